@@ -1,0 +1,1 @@
+"""One module a formalism. Each only builds a hypergraph."""

@@ -1,0 +1,21 @@
+"""The errors that Tiaoxu raises on purpose. Each message names the cause, on one line."""
+
+
+class TiaoxuError(Exception):
+    """The base of every error below."""
+
+
+class RequestError(TiaoxuError):
+    """A translation request has a wrong option or passes a limit."""
+
+
+class InputError(TiaoxuError):
+    """A user's file (a corpus, a glossary, a Moses system) cannot be used."""
+
+
+class ModelError(TiaoxuError):
+    """A model folder is missing, damaged or from a newer release."""
+
+
+class CancelledError(TiaoxuError):
+    """The caller stopped the search."""

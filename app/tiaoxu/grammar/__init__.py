@@ -1,0 +1,1 @@
+"""Rule tables and their vocabularies."""

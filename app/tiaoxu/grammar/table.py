@@ -1,0 +1,127 @@
+"""A rule table: a trie of source sides, and for each rule its target side and features.
+
+Trie nodes are numbered breadth first from the root, 0, so the children of a node are consecutive,
+in the order of their labels, and so are its rules. A target symbol is a word's number, or `~k` for
+the source side's k-th variable.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.kernels import Array, allocating, frozen, inlined, offsets
+
+ROOT = 0
+NO_NODE = -1
+PADDING = -1  # fills a row of `sources` after its last symbol
+LINKED_POSITIONS = 16
+
+
+class Trie(NamedTuple):
+    labels: Array
+    first_child: Array
+    first_rule: Array
+
+
+class RuleTable(NamedTuple):
+    labels: Array
+    first_child: Array
+    first_rule: Array
+    first_symbol: Array
+    symbols: Array
+    links: Array  # for each target symbol, a bit for each source position aligned to it
+    features: Array  # one row a rule
+
+    @property
+    def trie(self) -> Trie:
+        return Trie(self.labels, self.first_child, self.first_rule)
+
+    def translated_alone(self, vocabulary_size: int) -> Array:
+        """For each source word, whether it has a one-word rule."""
+        nodes = np.arange(self.first_child[ROOT], self.first_child[ROOT + 1])
+        translated = np.zeros(vocabulary_size, bool)
+        translated[self.labels[nodes]] = self.first_rule[nodes + 1] > self.first_rule[nodes]
+        return translated
+
+    def sources(self, width: int) -> Array:
+        """Each rule's source side as a padded row, as `build_table` takes them."""
+        rows = np.full((len(self.labels), width), PADDING, np.int32)
+        parents = np.repeat(np.arange(len(self.labels)), np.diff(self.first_child))
+        start = 1
+        for depth in range(width):
+            end = self.first_child[start]
+            rows[start:end] = rows[parents[start - 1 : end - 1]]
+            rows[start:end, depth] = self.labels[start:end]
+            start = end
+        return np.repeat(rows, np.diff(self.first_rule), axis=0)
+
+
+@inlined
+def word_child(trie: Trie, node: int, word: int) -> int:
+    low = int(trie.first_child[node])
+    count = trie.first_child[node + 1] - low
+    if count == 0:
+        return NO_NODE
+    while count > 1:
+        half = count >> 1
+        low += half if trie.labels[low + half] <= word else 0
+        count -= half
+    return low if trie.labels[low] == word else NO_NODE
+
+
+@inlined
+def variable_child(trie: Trie, node: int) -> int:
+    first = int(trie.first_child[node])
+    found = first < trie.first_child[node + 1] and trie.labels[first] == VARIABLE
+    return first if found else NO_NODE
+
+
+@allocating
+def gather_runs(values: Array, starts: Array, chosen: Array) -> Array:
+    """The chosen runs of `values`, one after another."""
+    total = 0
+    for run in chosen:
+        total += starts[run + 1] - starts[run]
+    gathered = np.empty(total, values.dtype)
+    total = 0
+    for run in chosen:
+        for position in range(starts[run], starts[run + 1]):
+            gathered[total] = values[position]
+            total += 1
+    return gathered
+
+
+def build_table(
+    sources: Array,
+    first_symbol: Array,
+    symbols: Array,
+    links: Array,
+    features: Array,
+    keep: Array | None = None,
+) -> RuleTable:
+    """Index rules given in any order; those of one source side stay in theirs."""
+    rules = np.arange(len(sources), dtype=np.int32) if keep is None else np.flatnonzero(keep)
+    nodes = np.zeros(len(rules), np.int32)
+    labels, parents, node_count = [np.array([PADDING], np.int32)], [], 1
+    for depth in range(sources.shape[1]):
+        column = sources[rules, depth]
+        longer = column != PADDING
+        arcs, arc_of = np.unique(
+            nodes[longer].astype(np.int64) << 32 | column[longer], return_inverse=True
+        )
+        nodes[longer] = node_count + arc_of
+        node_count += len(arcs)
+        labels.append(arcs.astype(np.int32))
+        parents.append((arcs >> 32).astype(np.int32))
+    order = rules[np.argsort(nodes, kind="stable")].astype(np.int32)
+    table = RuleTable(
+        labels=np.concatenate(labels),
+        first_child=1 + offsets(np.bincount(np.concatenate(parents), minlength=node_count)),
+        first_rule=offsets(np.bincount(nodes, minlength=node_count)),
+        first_symbol=offsets(np.diff(first_symbol)[order]),
+        symbols=gather_runs(frozen(symbols), frozen(first_symbol), order),
+        links=gather_runs(frozen(links), frozen(first_symbol), order),
+        features=features[order],
+    )
+    return RuleTable(*map(frozen, table))

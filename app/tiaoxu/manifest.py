@@ -1,0 +1,67 @@
+"""`manifest.json`: what a model has, how it scores, and the checksum of each of its files."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+FORMAT = 1
+MAX_BEAM = 2000
+
+Features = dict[str, float]
+Segmentation = Literal["coarse", "medium", "fine"]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class TextSettings(_Strict):
+    segmentation: Segmentation = "medium"
+    clause_marks: str = ",;:"  # after width folding; none means that a sentence is one search
+    clause_items: int = Field(16, ge=1, le=1000)
+
+
+class FeatureRoles(_Strict):
+    """Which features the search counts itself, and the values of the rules that no table holds."""
+
+    lm: str
+    words: str
+    rules: str | None = None
+    begin: Features = {}
+    join: Features = {}
+    end: Features = {}
+    unknown: Features = {}
+
+
+class DecoderSettings(_Strict):
+    table: str = Field(pattern=r"^\w+$")
+    columns: list[str]
+    max_span: int = Field(ge=1)
+    rule_limit: int = Field(ge=1)
+    roles: FeatureRoles
+    weights: dict[str, Features] = Field(min_length=1)  # by reordering; the first is the default
+
+    @model_validator(mode="after")
+    def _every_feature_has_a_weight(self) -> Self:
+        roles = self.roles
+        used = {*self.columns, roles.lm, roles.words, roles.rules or roles.lm}
+        used.update(roles.begin, roles.join, roles.end, roles.unknown)
+        for reordering, weights in self.weights.items():
+            if missing := sorted(used - weights.keys()):
+                raise ValueError(f"the weights for {reordering!r} lack {', '.join(missing)}")
+        return self
+
+
+class Manifest(_Strict):
+    format: int = FORMAT
+    name: str
+    beam: int = Field(ge=1, le=MAX_BEAM)
+    text: TextSettings
+    decoders: dict[str, DecoderSettings] = Field(min_length=1)  # the first is the default
+    packed: bool = False
+    files: dict[str, str] = {}  # the SHA-256 of each file, by its path in the folder
+
+    def with_weights(self, decoder: str, reordering: str, weights: Features) -> "Manifest":
+        old = self.decoders[decoder]
+        new = old.model_copy(update={"weights": old.weights | {reordering: weights}})
+        return self.model_copy(update={"decoders": self.decoders | {decoder: new}})

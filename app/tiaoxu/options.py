@@ -1,0 +1,52 @@
+"""The options of a translation, the same in the library, on the command line and over HTTP."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from tiaoxu.errors import RequestError
+
+SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
+TARGET_LANGUAGES = ("en", "en-US", "en-GB")
+
+
+def describe(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'request'}: {first['msg'].removeprefix('Value error, ')}"
+
+
+def _language(code: str, supported: tuple[str, ...]) -> str:
+    for known in supported:
+        if code.replace("_", "-").lower() == known.lower():
+            return known
+    raise ValueError(f"{code[:20]!r} is not supported; use one of {', '.join(supported)}")
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    source: str = Field("zh", description="Chinese in either script, or auto")
+    target: str = "en"
+    format: Literal["text", "html"] = "text"
+    alternatives: int = Field(0, ge=0, description="At most this many other translations")
+    decoder: str | None = Field(None, description="By default, the model's first")
+    reordering: str | None = Field(None, description="By default, the decoder's first")
+    beam: int | None = Field(None, ge=1, description="Search effort; by default, the model's")
+    glossary: dict[str, str] | None = Field(None, description="Terms to use as written")
+
+    @field_validator("source")
+    @classmethod
+    def _source(cls, code: str) -> str:
+        return _language(code, SOURCE_LANGUAGES)
+
+    @field_validator("target")
+    @classmethod
+    def _target(cls, code: str) -> str:
+        return _language(code, TARGET_LANGUAGES)
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise RequestError(describe(error)) from error

@@ -1,0 +1,1 @@
+"""The one search: a hypergraph goes in, derivations come out. It knows no formalism."""

@@ -1,0 +1,155 @@
+"""The search from end to end, in memory that is reused and grows only when it runs out."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.errors import CancelledError
+from tiaoxu.kernels import Array, allocating
+from tiaoxu.lm.binding import LanguageModel
+from tiaoxu.lm.chart import Chart, clear, new_chart
+from tiaoxu.search.beam import Effort, Task, fill_nodes
+from tiaoxu.search.books import Book, Scoring
+from tiaoxu.search.derivations import STEP, Derivations, write_derivation
+from tiaoxu.search.hypergraph import Hypergraph
+from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, Arena
+from tiaoxu.search.kbest import NOTE, explore_next
+from tiaoxu.search.outlook import measure_slack
+from tiaoxu.search.reader import Reader
+
+_START_CAPACITY = 1 << 16
+_KEPT_CAPACITY = 1 << 20  # larger memory is given back after the search that needed it
+_NO_READER = Reader()
+
+
+class Cancellation:
+    """Lets any thread stop the searches that were given this object."""
+
+    def __init__(self) -> None:
+        self.flag = np.zeros(1, np.uint8)
+
+    def cancel(self) -> None:
+        self.flag[0] = 1
+
+
+_NEVER = Cancellation()
+
+
+class _Memory(NamedTuple):
+    graph: Hypergraph
+    chart: Chart
+    arena: Arena
+    notes: Array
+    stack: Array
+    words: Array
+    steps: Array
+
+
+def effort_for(beam: int | None, scoring: Scoring) -> Effort:
+    """Spread a beam over the nodes. `None` prunes nothing."""
+    if beam is None:
+        return Effort(1 << 40, math.inf, math.inf)
+    # The first pass errs by what n-gram context changes, so the language model sets the scale.
+    nat = max(abs(scoring.weights[scoring.lm_feature]), 0.05 * np.abs(scoring.weights).max(), 1e-9)
+    return Effort(beam, float(6 * nat), float((2 + 2.1 * math.log(beam)) * nat))
+
+
+@allocating
+def _search(
+    memory: _Memory,
+    books: tuple[Book, ...],
+    scoring: Scoring,
+    reader: Reader,
+    effort: Effort,
+    count: int,
+    cancel: Array,
+) -> tuple[int, tuple[Array, ...]]:
+    graph, arena = memory.graph, memory.arena
+    nodes, edges = graph.size[0].nodes, graph.size[0].edges
+    slack, promises, best = np.empty(nodes), np.empty(edges), np.empty(nodes, np.int32)
+    measure_slack(graph, books, np.empty(nodes), promises, slack)
+    if 2 * memory.chart.used.max() > len(memory.chart.states):
+        clear(memory.chart)
+    arena.used[:] = 0
+    task = Task(graph, books, scoring, reader, memory.chart, arena, promises, best, memory.words)
+    status = fill_nodes(task, effort, slack, cancel)
+    found = Derivations(
+        np.empty(count),
+        np.zeros((count, len(scoring.weights))),
+        np.zeros(count + 1, np.int32),
+        memory.words,
+        np.zeros(count + 1, np.int32),
+        memory.steps,
+    )
+    written, latest, path = 0, best[nodes - 1], np.empty(nodes, np.int32)
+    while status == DONE and latest != NONE and written < count:
+        status = write_derivation(task, latest, found, written, memory.stack)
+        written += 1
+        if status == DONE and written < count:
+            status = explore_next(graph, books, arena, memory.notes, path, latest)
+            status = CANCELLED if cancel[0] else status
+            latest = arena.hypotheses[latest].next_best
+    return (
+        status,
+        (
+            found.scores[:written],
+            found.features[:written],
+            found.first_word[: written + 1],
+            found.words[: found.first_word[written]].copy(),
+            found.first_step[: written + 1],
+            found.steps[: found.first_step[written]].copy(),
+        ),
+    )
+
+
+class Searcher:
+    """Runs one search at a time; each thread needs its own."""
+
+    def __init__(self, language_model: LanguageModel, capacity: int = _START_CAPACITY) -> None:
+        self._language_model = language_model
+        self._allocate(capacity)
+
+    def _allocate(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._memory = _Memory(
+            Hypergraph.allocate(capacity),
+            new_chart(self._language_model, 2 * capacity),
+            Arena.allocate(capacity),
+            np.empty(capacity, NOTE),
+            np.empty(capacity, np.int32),
+            np.empty(4 * capacity, np.int32),
+            np.empty(capacity, STEP),
+        )
+
+    @property
+    def chart(self) -> Chart:
+        return self._memory.chart
+
+    def search(
+        self,
+        build: Callable[[Hypergraph], None],
+        books: tuple[Book, ...],
+        scoring: Scoring,
+        effort: Effort,
+        count: int = 1,
+        reader: Reader = _NO_READER,
+        cancellation: Cancellation | None = None,
+    ) -> Derivations:
+        """The best `count` derivations with distinct words, of the hypergraph that `build` fills."""
+        flag = (cancellation or _NEVER).flag
+        while True:
+            graph, status = self._memory.graph, FULL
+            graph.clear()
+            build(graph)
+            if not graph.overflowed():
+                status, found = _search(self._memory, books, scoring, reader, effort, count, flag)
+            if status != FULL:
+                break
+            self._allocate(4 * self._capacity)
+        if self._capacity > _KEPT_CAPACITY:
+            self._allocate(_KEPT_CAPACITY)
+        if status == CANCELLED:
+            raise CancelledError("the search was cancelled")
+        return Derivations(*found)

@@ -1,0 +1,86 @@
+"""What a decoder hands to the search.
+
+A decoder adds a node's edges with `add_tail` and `add_edge`, and then calls `close_node`. Tails are
+nodes closed earlier, and the last node is the goal. An edge stands for a run of rules in one book,
+best first, that all take the same tails. If the arrays run out, the calls only count, and
+`overflowed` tells the caller to build again in larger ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.kernels import Array, inlined
+
+# A hidden node only serves to compose others: explanations hang its children on its parent.
+NODE = np.dtype(
+    [("start", "i4"), ("end", "i4"), ("first_edge", "i4"), ("end_edge", "i4"), ("hidden", "i4")]
+)
+# `bonus` is the weighted sum of features that belong to the edge rather than to its rules.
+EDGE = np.dtype(
+    [
+        ("book", "i4"),
+        ("first_rule", "i4"),
+        ("end_rule", "i4"),
+        ("first_tail", "i4"),
+        ("arity", "i4"),
+        ("bonus", "f4"),
+    ]
+)
+_SIZE = np.dtype([("nodes", "i8"), ("edges", "i8"), ("tails", "i8"), ("closed_edges", "i8")])
+ABSENT = -1
+
+
+class Hypergraph(NamedTuple):
+    nodes: Array
+    edges: Array
+    tails: Array
+    size: Array
+
+    @classmethod
+    def allocate(cls, edges: int) -> "Hypergraph":
+        tails = np.empty(2 * edges, np.int32)
+        return cls(np.empty(edges, NODE), np.empty(edges, EDGE), tails, np.zeros(1, _SIZE))
+
+    def clear(self) -> None:
+        self.size.fill(0)
+
+    def overflowed(self) -> bool:
+        _, edges, tails, _ = self.size.item()
+        return bool(edges > len(self.edges) or tails > len(self.tails))
+
+
+@inlined
+def add_tail(graph: Hypergraph, node: int) -> None:
+    size = graph.size[0]
+    if size.tails < len(graph.tails):
+        graph.tails[size.tails] = node
+    size.tails += 1
+
+
+@inlined
+def add_edge(
+    graph: Hypergraph, book: int, first_rule: int, end_rule: int, arity: int, bonus: float
+) -> None:
+    """Add an edge over the last `arity` tails."""
+    size = graph.size[0]
+    if size.edges < len(graph.edges):
+        edge = graph.edges[size.edges]
+        edge.book, edge.first_rule, edge.end_rule = book, first_rule, end_rule
+        edge.first_tail, edge.arity, edge.bonus = size.tails - arity, arity, bonus
+    size.edges += 1
+
+
+@inlined
+def close_node(graph: Hypergraph, start: int, end: int, hidden: bool) -> int:
+    """Make a node of the edges added since the last one; `ABSENT` if there are none."""
+    size = graph.size[0]
+    if size.edges == size.closed_edges:
+        return ABSENT
+    if size.nodes < len(graph.nodes):
+        node = graph.nodes[size.nodes]
+        node.start, node.end, node.hidden = start, end, hidden
+        node.first_edge, node.end_edge = size.closed_edges, size.edges
+    size.closed_edges = size.edges
+    size.nodes += 1
+    return int(size.nodes - 1)

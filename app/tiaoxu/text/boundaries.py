@@ -1,0 +1,69 @@
+"""Where sentences and clauses end. A range is a pair of token indices, the end excluded."""
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate, pairwise
+
+from tiaoxu.text.tokens import CLOSERS, OPENERS, SENTENCE_MARKS, WALL, Token
+
+Range = tuple[int, int]
+
+LONGEST_CLAUSE = 80  # a longer one is cut, which keeps a search's memory bounded
+_LONGEST_BRACKET, _LONGEST_QUOTE = 60, 8  # a longer quotation is speech, with clauses of its own
+
+
+def _brackets(tokens: Sequence[Token]) -> Iterable[Range]:
+    opened: dict[str, list[int]] = {closer: [] for closer in CLOSERS}
+    for place, token in enumerate(tokens):
+        if token.word in OPENERS:
+            opened[OPENERS[token.word]].append(place)
+        elif opened.get(token.word):
+            start = opened[token.word].pop()
+            if place - start <= (_LONGEST_QUOTE if token.word == "”" else _LONGEST_BRACKET):
+                yield start, place + 1
+
+
+def _inside(ranges: Iterable[Range], size: int) -> list[int]:
+    """For each gap between tokens, how many of the ranges lie across it."""
+    steps = [0] * (size + 2)
+    for start, end in ranges:
+        steps[start + 1] += 1
+        steps[end] -= 1
+    return list(accumulate(steps))
+
+
+def ends_sentence(token: Token) -> bool:
+    if token.word == WALL:
+        return (token.literal or "").startswith(("!!", "??", "!?", "?!", "<br", "\\n"))
+    return token.word in SENTENCE_MARKS and token.kind != "glossary"
+
+
+def _split(tokens: Sequence[Token], marks: Collection[str], whole: Sequence[Range], longest: int) -> list[Range]:
+    enclosed = _inside(whole, len(tokens))
+    bracketed = _inside(_brackets(tokens), len(tokens))
+    cuts, ended = [0], False
+    for place, token in enumerate(tokens):
+        trailing = token.word in CLOSERS or ends_sentence(token)
+        natural = ended and not trailing and not bracketed[place]
+        if place and not enclosed[place] and (natural or place - cuts[-1] >= longest):
+            cuts.append(place)
+        ended = ends_sentence(token) or token.word in marks or (ended and trailing)
+    return list(pairwise([*cuts, len(tokens)])) if tokens else []
+
+
+def sentences(tokens: Sequence[Token], whole: Sequence[Range] = ()) -> list[Range]:
+    """No range in `whole` is cut."""
+    return _split(tokens, (), whole, 25 * LONGEST_CLAUSE)
+
+
+def clauses(tokens: Sequence[Token], marks: str, whole: Sequence[Range] = ()) -> list[Range]:
+    """A clause includes its closing mark."""
+    return _split(tokens, frozenset(marks), whole, LONGEST_CLAUSE)
+
+
+def closing_marks(words: Sequence[str], marks: str) -> int:
+    """How many of a clause's last words are its closing mark and the brackets or tags that follow that."""
+    count = 0
+    while count < len(words) and words[-1 - count] in (*CLOSERS, WALL):
+        count += 1
+    mark = words[-1 - count] if count < len(words) else ""
+    return count + 1 if mark in SENTENCE_MARKS or mark in {*marks, ",", ";", ":"} else 0

@@ -1,0 +1,22 @@
+"""Restores capitals to lower-case words."""
+
+from collections.abc import Iterable, Sequence
+
+
+class Casing:
+    """Built from the usual forms of words (`Beijing`) and of pairs (`United States`)."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._forms = {form.lower(): form for form in forms}
+
+    def restore(self, words: Sequence[str]) -> list[str]:
+        cased = [self._forms.get(word, word) for word in words]
+        raised = -1  # a capital that one pair gave, the next does not take away
+        for place in range(len(words) - 1):
+            if pair := self._forms.get(f"{words[place]} {words[place + 1]}"):
+                first, cased[place + 1] = pair.split(" ")
+                if raised != place:
+                    cased[place] = first
+                if cased[place + 1] != words[place + 1]:
+                    raised = place + 1
+        return cased

@@ -1,0 +1,162 @@
+"""A request's text as sentences to translate, and the text to copy between them."""
+
+import html
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from tiaoxu.text import boundaries
+from tiaoxu.text.events import Event, Kind, plain_events
+from tiaoxu.text.folding import fold_width, narrow
+from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.markup import html_events
+from tiaoxu.text.spans import ANCHOR, OBJECT
+from tiaoxu.text.tokenizer import tokenize
+from tiaoxu.text.tokens import HAN, NAME, NUMBER, Token
+from tiaoxu.text.unknown import resolve
+
+_HAN = re.compile(f"[{HAN}]")
+_STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
+_CHINESE_MARKS = str.maketrans("。、【】「」『』《》", '.,[]""""""')
+
+
+class Zone(NamedTuple):
+    """A range that a pair of inline tags encloses."""
+
+    start: int
+    end: int
+    opening: str
+    closing: str
+
+
+class Sentence(NamedTuple):
+    tokens: list[Token]  # with offsets into the text as sent
+    zones: list[Zone]  # token ranges, the outer before the inner
+
+
+@dataclass(frozen=True)
+class DocumentReader:
+    segmentation: str
+    known: Callable[[str], bool]
+    glossaries: Sequence[Glossary]
+    html: bool
+    # Translates a branch of an ICU message, told whether the message opens its sentence.
+    translate_branch: Callable[[str, bool], str]
+    in_message: bool = False
+
+    def read(self, source: str) -> list[str | Sentence]:
+        events = html_events(source) if self.html else plain_events(source)
+        parts: list[str | Sentence] = []
+        for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
+            run = list(group)
+            parts += [source[run[0].start : run[-1].end]] if copied else _Passage(self, source, run).parts()
+        return parts
+
+
+class _Passage:
+    """The text between two breaks, with its inline markup taken out."""
+
+    def __init__(self, reader: DocumentReader, source: str, events: list[Event]) -> None:
+        self._reader, self._source = reader, source
+        self._start, self._end = events[0].start, events[-1].end
+        self._starts: list[int] = []  # each character's range in the source
+        self._ends: list[int] = []
+        self._taken_out: dict[int, Event] = {}
+        self._zones: list[Zone] = []  # character ranges
+        pieces, opened = [], []
+        for event in events:
+            place, written = len(self._starts), source[event.start : event.end]
+            if event.kind is Kind.OPEN:
+                opened.append((place, written))
+            elif event.kind is Kind.CLOSE:
+                start, opening = opened.pop()
+                self._zones.append(Zone(start, place, opening, written))
+            elif event.kind is Kind.TEXT and not event.text:
+                pieces.append(written)
+                self._starts += range(event.start, event.end)
+                self._ends += range(event.start + 1, event.end + 1)
+            else:
+                pieces.append(event.text or (ANCHOR if event.kind is Kind.ANCHOR else OBJECT))
+                self._starts.append(event.start)
+                self._ends.append(event.end)
+                self._taken_out[place] = event
+        self._text = "".join(pieces)
+
+    def parts(self) -> Iterator[str | Sentence]:
+        cuts = sorted({place for zone in self._zones for place in zone[:2]})
+        tokens = tokenize(self._text, self._reader.segmentation, self._reader.glossaries, cuts)
+        branches = any(event.branches for event in self._taken_out.values())
+        if not (branches or _HAN.search(self._text) or any(t.kind == "glossary" for t in tokens)):
+            yield from self._untranslated(tokens)
+            return
+        before, after = self._text[: tokens[0].start], self._text[tokens[-1].end :]
+        tokens = [part for token in tokens for part in self._known_parts(token)]
+        starts = [token.start for token in tokens]
+        # Zones were noted as they closed, so of two with one range the outer is the later.
+        zones = [
+            Zone(bisect_left(starts, zone.start), bisect_left(starts, zone.end), *zone[2:])
+            for zone in reversed(self._zones)
+        ]
+        zones.sort(key=lambda zone: (zone.start, -zone.end))
+        for place, token in enumerate(tokens):
+            self._restore(token, opens=place == 0 or boundaries.ends_sentence(tokens[place - 1]))
+        yield before
+        zone_starts = [zone.start for zone in zones]
+        for start, end in boundaries.sentences(tokens, [zone[:2] for zone in zones]):
+            if start and not (tokens[start].joins_left or tokens[start - 1].joins_right):
+                yield " "
+            inner = zones[bisect_left(zone_starts, start) : bisect_right(zone_starts, end - 1)]
+            moved = [Zone(zone.start - start, zone.end - start, *zone[2:]) for zone in inner]
+            yield Sentence(tokens[start:end], moved)
+        yield after
+
+    def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
+        """With no Chinese in it, a passage is one protected span."""
+        if not tokens or self._reader.html:
+            yield self._source[self._start : self._end]
+            return
+        start, end = tokens[0].start, tokens[-1].end
+        literal = self._text[start:end]
+        if not any(token.literal and token.literal != narrow(token.literal) for token in tokens):
+            literal = narrow(fold_width(literal)).translate(_CHINESE_MARKS)
+        token = Token(NAME, self._starts[start], self._ends[end - 1], "verbatim", literal)
+        yield from (self._text[:start], Sentence([token], []), self._text[end:])
+
+    def _known_parts(self, token: Token) -> list[Token]:
+        if token.kind != "word" or self._reader.known(token.word):
+            return [token]
+        return resolve(token, self._reader.known)
+
+    def _restore(self, token: Token, opens: bool) -> None:
+        """Put markup back into a token's literal, and move its offsets into the source."""
+        start, end = token.start, token.end
+        token.start, token.end = self._starts[start], self._ends[end - 1]
+        if token.literal is None:
+            return
+        if self._reader.in_message and token.literal == "#":
+            token.word, token.joins_right = NUMBER, False
+        if self._reader.html:
+            token.literal = html.escape(token.literal, quote=False)
+        if token.kind == "protected" and self._taken_out:
+            anchor = token.literal == ANCHOR
+            places = (found.start() for found in _STAND_IN.finditer(self._text, start, end))
+            token.literal = _STAND_IN.sub(lambda _: self._written(next(places), opens), token.literal)
+            if anchor:
+                meaning = html.unescape(token.literal)
+                closes = meaning.startswith(("</", "”", "’"))
+                token.joins_left = closes or meaning.isspace() or meaning.lower().startswith("<br")
+                token.joins_right = not closes
+
+    def _written(self, place: int, opens: bool) -> str:
+        event = self._taken_out.get(place)
+        if event is None:
+            return self._text[place]
+        pieces, done = [], event.start
+        for start, end in event.branches:
+            branch = self._reader.translate_branch(self._source[start:end], opens)
+            pieces += [self._source[done:start], branch]
+            done = end
+        return "".join(pieces) + self._source[done : event.end]

@@ -1,0 +1,47 @@
+"""Full-width and Traditional forms to plain ones. Every character keeps its offset."""
+
+import re
+from functools import cache
+from typing import Any
+
+from tiaoxu.text.tokens import HAN
+
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# These end a URL or an identifier in Chinese text, so they stay wide while those are looked for.
+WIDE_MARKS = "，；：！？（）"
+_INVISIBLE = "\u3000\u00ad\u200b\u2060\ufeff"
+_WIDTH = {code: narrow for code, narrow in _NARROW.items() if chr(code) not in WIDE_MARKS}
+_WIDTH |= dict.fromkeys(map(ord, _INVISIBLE), ord(" ")) | str.maketrans("￥￡", "¥£")
+_NEEDS_FOLDING = re.compile(f"[{re.escape(''.join(map(chr, _WIDTH)))}]")
+_WIDE_INSIDE = re.compile("(?<=[０-９])，(?=[０-９]{3})|(?<=[０-９ａ-ｚＡ-Ｚ])[：？](?=[０-９ａ-ｚ／＼])")
+
+_HAN_RUN = re.compile(f"[{HAN}]{{1,200}}")
+# Taiwan writes 著 for both 著 and 着, so the word decides which one it is, in either script.
+_ZHU = re.compile("(?<=[显名土原巨专卓昭编论合所拙译遗])着|着(?=[名作称述者])")
+
+
+def fold_width(text: str) -> str:
+    if not _NEEDS_FOLDING.search(text):
+        return text
+    return _WIDE_INSIDE.sub(lambda mark: mark[0].translate(_NARROW), text).translate(_WIDTH)
+
+
+def narrow(text: str) -> str:
+    return text.translate(_NARROW)
+
+
+@cache
+def _converter() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+def _simplify_run(run: re.Match[str]) -> str:
+    simple: str = _converter().convert(run[0])
+    return simple if len(simple) == len(run[0]) else run[0]
+
+
+def simplify(text: str) -> str:
+    simple = _HAN_RUN.sub(_simplify_run, text).replace("著", "着").replace("妳", "你")
+    return _ZHU.sub("著", simple) if "着" in simple else simple

@@ -1,0 +1,86 @@
+"""A derivation's words as English text: literals put back, then casing, spacing and quotes."""
+
+import html
+import re
+from collections.abc import Sequence
+
+from tiaoxu.text.boundaries import ends_sentence
+from tiaoxu.text.casing import Casing
+from tiaoxu.text.tokens import CLASSES, LINK, SYMBOL, WALL, Token
+from tiaoxu.tree import Tag, Word
+
+_JOINS_LEFT = frozenset((*",.;:!?)]”%'", "'s", "..."))
+_JOINS_RIGHT = frozenset("([“")
+_VOWEL_SOUND = re.compile(
+    r"[AEFHILMNORSX](?![a-z])|(?!U[A-Z]|[Uu]ni|[Uu]s[aeu]|[Uu]rl|[Ee]u|[Oo]ne)[AEIOUaeiou]"
+    r"|8|1[18](?!\d)"
+)
+
+
+def source_of(word: Word, tokens: Sequence[Token]) -> Token | None:
+    """The token whose literal a word stands for, if it does."""
+    return tokens[word.sources[0]] if word.verbatim or word.text in CLASSES else None
+
+
+def spelling(word: Word, tokens: Sequence[Token]) -> str:
+    token = source_of(word, tokens)
+    return word.text if token is None else token.literal or ""
+
+
+def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: bool) -> list[str]:
+    spelt, quotes = casing.restore([word.text for word in words]), 0
+    for place, word in enumerate(words):
+        text, token = spelt[place], source_of(word, tokens)
+        if token is not None:
+            text = token.literal or ""
+            if place and words[place - 1].text in ("a", "an") and text[0].isalnum():
+                if not words[place - 1].verbatim:
+                    spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
+            if capital and token.kind == "number":
+                text = text[0].upper() + text[1:]
+            capital = ends_sentence(token) or (capital and token.word in (WALL, SYMBOL))
+        elif text == "“":
+            text, quotes = "\"'"[quotes % 2], quotes + 1
+            capital = capital or (place > 0 and words[place - 1].text == ":")
+        elif text == "”":
+            quotes = max(quotes - 1, 0)
+            text = "\"'"[quotes % 2]
+        elif text in (".", "?", "!"):
+            capital = True
+        elif text[0].isalnum():
+            text = text[0].upper() + text[1:] if capital and text.islower() else text
+            capital = False
+        spelt[place] = text
+    return spelt
+
+
+def render(
+    pieces: Sequence[Word | Tag],
+    tokens: Sequence[Token],
+    casing: Casing,
+    *,
+    escape: bool = False,
+    capital: bool = True,
+) -> str:
+    words = [piece for piece in pieces if isinstance(piece, Word)]
+    spelt = iter(_spell(words, tokens, casing, capital))
+    out: list[str] = []
+    opening, joined, after_link = "", True, False
+    for piece in pieces:
+        if isinstance(piece, Tag):
+            opening += piece.text
+            if not piece.opening:
+                out.append(opening)
+                opening = ""
+            continue
+        text, token = next(spelt), source_of(piece, tokens)
+        if token is None:
+            text = html.escape(text, quote=False) if escape else text
+            suffix = len(text) > 1 and text[0] in "-'" and text[1].isalpha()
+            joins = not after_link if suffix else piece.text in _JOINS_LEFT
+        else:
+            joins = token.joins_left
+        out += ["" if joined or joins else " ", opening, text]
+        opening, after_link = "", token is not None and token.word == LINK
+        joined = piece.text in _JOINS_RIGHT if token is None else token.joins_right
+    return "".join(out)

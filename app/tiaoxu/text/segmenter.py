@@ -1,0 +1,70 @@
+"""Cuts a run of simplified Chinese into words."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import accumulate
+from typing import Any
+
+from tiaoxu.text.names import COMPOUND_SURNAMES, looks_like_name
+
+MEASURE_WORD = (
+    "(?:分钟|小时|公里|公斤|千米|千克|厘米|毫米|英里|英尺|英寸|个月|周年|秒钟|万人|"
+    "[个名位人次天年月日周岁米吨斤倍种件本只张条家份辆台部场项所座间层楼块元秒度页章篇首颗支架艘起例国类套笔封杯瓶])"
+)
+_COUNTED = re.compile(f"[二两三四五六七八九十](?={MEASURE_WORD}$)")
+_LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
+
+
+@cache
+def _jieba() -> Any:
+    import rjieba
+
+    return rjieba
+
+
+def word_starts(text: str) -> Iterator[int]:
+    return accumulate(map(len, _jieba().cut(text, False)), initial=0)
+
+
+def part_of_speech(word: str) -> str:
+    """The dictionary's tag for a word that it lists."""
+    return str(_jieba().tag(word, False)[0][1]) if _jieba().has_word(word) else ""
+
+
+def _subwords(word: str) -> tuple[str, ...]:
+    """Two listed words that make up a longer one, if there are."""
+    for cut in sorted(range(2, len(word) - 1), key=lambda place: abs(2 * place - len(word))):
+        if _jieba().has_word(word[:cut]) and _jieba().has_word(word[cut:]):
+            return (*_subwords(word[:cut]), *_subwords(word[cut:]))
+    return (word,)
+
+
+@lru_cache(maxsize=1 << 16)
+def _refine(word: str, segmentation: str) -> tuple[str, ...]:
+    if _COUNTED.match(word):
+        return word[0], word[1:]
+    if segmentation == "coarse" or len(word) == 1:
+        return (word,)
+    if not _jieba().has_word(word):  # the segmenter guessed it, which is worth keeping for names
+        return (word,) if looks_like_name(word) else tuple(_jieba().cut(word, False))
+    if segmentation == "fine" and not part_of_speech(word).startswith(("nr", "ns", "i")):
+        return _subwords(word)
+    return (word,)
+
+
+def _completes_name(name: str, word: str) -> bool:
+    unfinished = len(name) == 2 or not _jieba().has_word(name)
+    spare = len(word) == 1 or not _jieba().has_word(word)
+    return unfinished and spare and looks_like_name(name + word)
+
+
+def segment(run: str, segmentation: str) -> list[str]:
+    words: list[str] = []
+    for start in range(0, len(run), _LONGEST_RUN):
+        for word in _jieba().cut(run[start : start + _LONGEST_RUN], True):
+            if words and words[-1][:2] in COMPOUND_SURNAMES and _completes_name(words[-1], word):
+                words[-1] += word
+            else:
+                words += _refine(word, segmentation)
+    return words

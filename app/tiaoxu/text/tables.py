@@ -1,0 +1,188 @@
+"""Two-language tables as people save them: TSV and CSV, and the XML of TBX and TMX."""
+
+import csv
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from tiaoxu.errors import InputError
+from tiaoxu.files import file_type, open_bytes, read_lines
+from tiaoxu.text.tokens import HAN
+
+_log = logging.getLogger(__name__)
+_SAMPLE = 1000
+_HAN = re.compile(f"[{HAN}]")
+_LATIN = re.compile("[A-Za-z]")
+_CHINESE_CODE = re.compile(r"(?i)(zh|zho|chi|cmn|zt)([-_]\w+)*")
+_ENGLISH_CODE = re.compile(r"(?i)(en|eng)([-_]\w+)*")
+_CHINESE_HEADING = re.compile(rf"(?i){_CHINESE_CODE.pattern}|cn|(\w+ )?chinese.*|(简体|繁體|繁体)?中文.{{0,4}}|汉语")
+_ENGLISH_HEADING = re.compile(rf"(?i){_ENGLISH_CODE.pattern}|english.*|英[文语語].{{0,4}}")
+_HEADING = re.compile(
+    r"(?i)(source|target|src|tgt|term|translation|original|msgid|msgstr)s?([ _](text|term|string))?"
+    r"|原文|[译譯]文|[术術][语語]|翻[译譯]|源语言|目标语言|源文本|译名"
+)
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[str]
+
+
+def is_chinese(code: str | None) -> bool:
+    return bool(code and _CHINESE_CODE.fullmatch(code))
+
+
+def is_english(code: str | None) -> bool:
+    return bool(code and _ENGLISH_CODE.fullmatch(code))
+
+
+def _tab_cells(line: str) -> list[str]:
+    """Quotes in a TSV file are text, unless the whole cell is quoted as spreadsheets do it."""
+    cells = line.rstrip("\r\n").split("\t")
+    if '"' not in line:
+        return cells
+    quoted = [re.fullmatch(r'"((?:[^"]|"")*+)"', cell) for cell in cells]
+    return [
+        found[1].replace('""', '"') if found and '""' in found[1] else cell
+        for cell, found in zip(cells, quoted, strict=True)
+    ]
+
+
+def _delimiter(sample: list[str]) -> str:
+    """The one that cuts the most lines into the same number of cells."""
+
+    def agreement(delimiter: str) -> int:
+        rows = csv.reader(sample, delimiter=delimiter, skipinitialspace=True)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    return max("\t;,", key=agreement)
+
+
+def read_rows(path: Path, encoding: str) -> Iterator[Row]:
+    """The rows that are not blank."""
+    lines = read_lines(path, encoding, newline="")
+    sample, number = list(islice(lines, _SAMPLE)), 1
+    try:
+        if file_type(path) != ".csv" and any("\t" in line for line in sample):
+            for number, line in enumerate(chain(sample, lines), 1):
+                if line.strip():
+                    yield Row(f"line {number}", _tab_cells(line))
+            return
+        delimiter = _delimiter(sample) if file_type(path) == ".csv" else "\t"
+        reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield Row(f"line {number}", cells)
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {number}: {error}; check its quotation marks") from error
+
+
+def _is_header(cells: list[str]) -> bool:
+    named = [
+        cell
+        for cell in map(str.strip, cells)
+        if any(name.fullmatch(cell) for name in (_CHINESE_HEADING, _ENGLISH_HEADING, _HEADING))
+    ]
+    # 中文/Chinese and 翻译/translation are entries; a header's names are of two different things.
+    same_thing = len(named) == 2 and _HAN.search(named[0]) and not _HAN.search(named[1]) and not (
+        _CHINESE_HEADING.fullmatch(named[0]) and _ENGLISH_HEADING.fullmatch(named[1])
+    )
+    return len(named) >= 2 and not same_thing
+
+
+def _columns(path: Path, header: list[str], rows: list[list[str]]) -> tuple[int, int]:
+    """Which column is Chinese and which English: by their names, or else by their script."""
+    chinese, english = (
+        [place for place, cell in enumerate(header) if name.fullmatch(cell.strip())]
+        for name in (_CHINESE_HEADING, _ENGLISH_HEADING)
+    )
+    if len(chinese) == len(english) == 1:
+        return chinese[0], english[0]
+    named = [place for place, cell in enumerate(header) if _is_header([cell, "src"])]
+    cells = [cell for row in rows for cell in enumerate(row) if len(named) != 2 or cell[0] in named]
+    filled = Counter(place for place, cell in cells if _HAN.search(cell) or _LATIN.search(cell))
+    han = Counter(place for place, cell in cells if _HAN.search(cell))
+    used = sorted(place for place, count in filled.items() if 2 * count >= len(rows))
+    if len(used) > 2:
+        raise InputError(
+            f"{path}: it has {len(used)} columns of text; add a header row that names two of "
+            "them zh and en"
+        )
+    first, second = used if len(used) == 2 else (0, 1)
+    return (second, first) if han[second] > han[first] else (first, second)
+
+
+def in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+    """Rows as Chinese and English, without titles or headers. A misshapen row passes unchanged."""
+    rows = iter(rows)
+    sample = list(islice(rows, _SAMPLE))
+    filled = [sum(map(bool, map(str.strip, row.cells))) for row in sample]
+    start = next((place for place, count in enumerate(filled) if count > 1), None)
+    if start is None:
+        if sample:
+            raise InputError(
+                f"{path}, {sample[0].place}: expected Chinese and English with a tab between them "
+                "(or a comma, in a .csv file)"
+            )
+        return
+    headers = [place for place in range(start, min(start + 3, len(sample))) if _is_header(sample[place].cells)]
+    header = sample[headers[0]].cells if headers else []
+    start = headers[0] + 1 if headers else start
+    for row in sample[:start]:
+        _log.info("%s, %s: skipped as a title or header.", path, row.place)
+    body = sample[start:]
+    if not body:
+        return
+    chinese, english = _columns(path, header, [row.cells for row in body])
+    width = len(header) or max(chinese, english, Counter(len(row.cells) for row in body).most_common(1)[0][0] - 1) + 1
+    for row in chain(body, rows):
+        if len(row.cells) <= max(chinese, english) or any(map(str.strip, row.cells[width:])):
+            yield Row(row.place, row.cells if len(row.cells) != 2 else row.cells[:1])
+        elif row.cells != header:
+            yield Row(row.place, [row.cells[chinese], row.cells[english]])
+
+
+def _local_name(element: ElementTree.Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _segment_text(element: ElementTree.Element) -> str:
+    """Its text, without the native markup that TMX's inline elements carry."""
+    codes = ("bpt", "ept", "it", "ut")
+    inner = [("" if _local_name(child) in codes else _segment_text(child)) + (child.tail or "") for child in element]
+    return (element.text or "") + "".join(inner)
+
+
+def xml_rows(path: Path) -> Iterator[Row]:
+    """The Chinese and English of each TBX entry or TMX unit, found by language code.
+
+    Each Chinese synonym gives a row, with the first English one.
+    """
+    number, paired, codes = 0, False, set()
+    with open_bytes(path) as stream:
+        try:
+            for _, entry in ElementTree.iterparse(stream):
+                if _local_name(entry) not in ("termEntry", "conceptEntry", "tu"):
+                    continue
+                texts = [
+                    (side.get("{http://www.w3.org/XML/1998/namespace}lang") or side.get("lang"), _segment_text(term))
+                    for side in entry
+                    for term in side.iter()
+                    if _local_name(term) in ("term", "seg")
+                ]
+                number, english = number + 1, [text for code, text in texts if is_english(code)]
+                codes.update(str(code) for code, _ in texts)
+                for chinese in (text for code, text in texts if is_chinese(code) and english):
+                    paired = True
+                    yield Row(f"entry {number}", [chinese, english[0]])
+                entry.clear()
+        except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
+            raise InputError(f"{path}: it is not well-formed UTF-8 or UTF-16 XML: {error}") from error
+    if not paired:
+        raise InputError(f"{path}: no entry has both zh and en; its languages are {sorted(codes)}")

@@ -1,0 +1,74 @@
+"""Words that the rule table lacks: split into known parts, or else romanised."""
+
+import re
+from collections.abc import Callable
+
+from tiaoxu.text import names
+from tiaoxu.text.numerals import CARDINALS
+from tiaoxu.text.segmenter import part_of_speech
+from tiaoxu.text.tokens import ENGLISH_MARKS, HAN, Token
+
+# What even a model trained on a few pairs must not lose.
+_ESSENTIALS = {
+    **dict.fromkeys(("不", "没", "没有", "未", "非"), "not"),
+    **{"无": "no", "别": "don't", "勿": "don't", "两": "two"},
+    **dict(zip("零一二三四五六七八九十", CARDINALS, strict=True)),
+    **ENGLISH_MARKS,
+}
+_PLACE_SUFFIXES = "省市县区镇乡村州路街山河湖岛港"
+_LONGEST_PART = 8
+_HAN = re.compile(f"[{HAN}]")
+
+
+def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
+    """The split with the fewest unknown characters, and then the fewest parts."""
+    best: list[tuple[int, int, int]] = [(0, 0, 0)]  # unknown characters, parts, the last one's start
+    for end in range(1, len(word) + 1):
+        options = [(best[-1][0] + 1, best[-1][1] + 1, end - 1)]
+        for start in range(max(0, end - _LONGEST_PART), end):
+            if known(word[start:end]) or word[start:end] in _ESSENTIALS:
+                options.append((best[start][0], best[start][1] + 1, start))
+        best.append(min(options))
+    parts, end = [], len(word)
+    while end:
+        parts.append(word[best[end][2] : end])
+        end = best[end][2]
+    return parts[::-1]
+
+
+def _romanised(word: str, start: int, personal: bool) -> Token:
+    literal = names.romanise(word, personal)
+    kind = "unknown" if _HAN.search(literal) else "romanised"
+    return Token(word, start, start + len(word), kind, literal)
+
+
+def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
+    """The tokens that take the place of an unknown word."""
+    word, start = token.word, token.start
+    if word in _ESSENTIALS:
+        return [Token(word, start, token.end, "unknown", _ESSENTIALS[word])]
+    if len(word) == 1:
+        return [_romanised(word, start, personal=False)]
+    parts, tag = _parts(word, known), part_of_speech(word)
+    whole_words = all(len(part) > 1 for part in parts)
+    if tag == "ns" and len(word) > 2 and word[-1] in _PLACE_SUFFIXES and not whole_words:
+        parts = [word[:-1], word[-1]]
+        if not known(parts[0]):
+            suffix = Token(word[-1], token.end - 1, token.end, "split")
+            rest = [suffix] if known(suffix.word) else resolve(suffix, known)
+            return [_romanised(parts[0], start, personal=False), *rest]
+    elif not whole_words and names.may_be_name(word):
+        personal = names.looks_like_name(word) and (not tag or tag.startswith("nr"))
+        if personal or names.is_foreign(word) or (tag in ("ns", "nrt") and len(parts) == len(word)):
+            return [_romanised(word, start, personal)]
+    tokens: list[Token] = []
+    for part in parts:
+        piece = Token(part, start, start + len(part), "split")
+        if known(part):
+            tokens.append(piece)
+        elif part not in _ESSENTIALS and tokens and tokens[-1].kind == "romanised":
+            tokens[-1] = _romanised(tokens[-1].word + part, tokens[-1].start, personal=False)
+        else:
+            tokens += resolve(piece, known)
+        start += len(part)
+    return tokens

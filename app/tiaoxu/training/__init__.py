@@ -1,0 +1,1 @@
+"""From raw pairs, or from a Moses system, to a model folder."""

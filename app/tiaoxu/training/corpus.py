@@ -1,0 +1,180 @@
+"""Raw text to arrays of word numbers, on every core."""
+
+import multiprocessing
+import signal
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from tiaoxu import components
+from tiaoxu.errors import InputError
+from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering, Vocabulary
+from tiaoxu.kernels import Array, offsets
+from tiaoxu.manifest import TextSettings
+from tiaoxu.text import boundaries, tokens
+from tiaoxu.text.tokenizer import tokenize
+from tiaoxu.training import english, truecasing
+from tiaoxu.training.pairs import Pair
+from tiaoxu.training.progress import cores, in_order
+
+LONGEST_SENTENCE = 120
+_LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
+_BATCH = 5000
+Item = TypeVar("Item")
+
+
+class Corpus(NamedTuple):
+    source: Array
+    source_starts: Array
+    opens_clause: Array  # for each source token
+    partners: Array  # for each source token that is a class, its place in the English sentence
+    target: Array  # the pairs' English, and after it the monolingual text
+    target_starts: Array
+
+    @property
+    def pairs(self) -> int:
+        return len(self.source_starts) - 1
+
+
+def load_corpus(folder: Path) -> Corpus:
+    return Corpus(*(components.map_array(folder / f"{name}.npy") for name in Corpus._fields))
+
+
+class _Side:
+    """Sentences of one language, in a numbering of their own."""
+
+    def __init__(self) -> None:
+        self.numbering = Numbering()
+        self.words, self.lengths = array("i"), array("i")
+
+    def add(self, words: Sequence[str]) -> None:
+        self.words.extend(map(self.numbering.__getitem__, words))
+        self.lengths.append(len(words))
+
+    def merge(self, other: "_Side") -> None:
+        numbers = np.fromiter(map(self.numbering.__getitem__, other.numbering), np.int32)
+        self.words.frombytes(numbers[np.asarray(other.words)].tobytes())
+        self.lengths.extend(other.lengths)
+
+
+class _Batch:
+    def __init__(self) -> None:
+        self.source, self.target = _Side(), _Side()
+        self.opens_clause, self.partners = bytearray(), array("b")
+        self.dropped: Counter[str] = Counter()
+
+    def merge(self, other: "_Batch") -> None:
+        self.source.merge(other.source)
+        self.target.merge(other.target)
+        self.opens_clause += other.opens_clause
+        self.partners.extend(other.partners)
+        self.dropped += other.dropped
+
+    def add_pair(self, pair: Pair, settings: TextSettings) -> str | None:
+        """Add a pair, or say why not."""
+        if max(map(len, pair)) > _LONGEST_LINE:
+            return f"over {LONGEST_SENTENCE} words"
+        source = tokenize(pair[0], settings.segmentation)
+        target, partners = english.tokenize(pair[1], source)
+        shorter, longer = sorted((len(source), len(target)))
+        if not shorter:
+            return "an empty side"
+        if longer > LONGEST_SENTENCE:
+            return f"over {LONGEST_SENTENCE} words"
+        if longer > 4 * shorter + 6:
+            return "sides of very different lengths"
+        if not any(token.kind == "word" and token.word.isalpha() for token in source):
+            return "no Chinese words"
+        if pair[0] == pair[1]:
+            return "not translated"
+        self.source.add([token.word for token in source])
+        self.target.add(target)
+        self.partners.extend(partners)
+        for start, end in boundaries.clauses(source, settings.clause_marks):
+            self.opens_clause += b"\1" + bytes(end - start - 1)
+        return None
+
+
+def _tokenize_pairs(settings: TextSettings, pairs: list[Pair]) -> _Batch:
+    batch = _Batch()
+    batch.dropped.update(filter(None, [batch.add_pair(pair, settings) for pair in pairs]))
+    return batch
+
+
+def _tokenize_english(lines: list[str]) -> _Batch:
+    batch = _Batch()
+    for line in lines:
+        for start in range(0, len(line), _LONGEST_LINE):
+            if words := english.tokenize(line[start : start + _LONGEST_LINE].strip())[0]:
+                batch.target.add(words)
+    return batch
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, _BATCH)):
+        yield batch
+
+
+def _by_frequency(words: list[str], counts: Array, reserved: Sequence[str]) -> Numbering:
+    """Small numbers for common words compress well."""
+    totals: Counter[str] = Counter()
+    for word, count in zip(words, counts.tolist(), strict=False):
+        if count:
+            totals[word] += count
+    return Numbering([*reserved, *(word for word, _ in totals.most_common())])
+
+
+def _save(batch: _Batch, folder: Path) -> None:
+    source, cased = np.asarray(batch.source.words), np.asarray(batch.target.words)
+    source_words = list(batch.source.numbering)
+    source_numbers = _by_frequency(source_words, np.bincount(source), SOURCE_RESERVED)
+    source_starts, target_starts = (offsets(s.lengths, np.int64) for s in (batch.source, batch.target))
+
+    forms = list(batch.target.numbering)
+    lower = [form.lower() for form in forms]
+    parallel = cased[: target_starts[len(source_starts) - 1]]
+    target_numbers = _by_frequency(lower, np.bincount(parallel), TARGET_RESERVED)
+    # No rule can write a word that only the monolingual text has, and most of those are names.
+    name = target_numbers[tokens.NAME]
+    lowered = np.array([target_numbers.get(word, name) for word in lower], np.int32)
+
+    corpus = Corpus(
+        np.array([source_numbers[word] for word in source_words], np.int32)[source],
+        source_starts,
+        np.asarray(batch.opens_clause),
+        np.asarray(batch.partners),
+        lowered[cased],
+        target_starts,
+    )
+    for field, values in corpus._asdict().items():
+        np.save(folder / f"{field}.npy", values)
+    Vocabulary(source_numbers).save(folder / components.SOURCE_WORDS)
+    Vocabulary(target_numbers).save(folder / components.TARGET_WORDS)
+    casing = truecasing.learn(forms, np.where(lowered == name, -1, lowered), cased, target_starts)
+    Vocabulary(casing).save(folder / components.CASING)
+
+
+def prepare(
+    pairs: Iterable[Pair], mono: Iterable[str], settings: TextSettings, folder: Path
+) -> Counter[str]:
+    """Write the corpus and its word lists into `folder`; return why pairs were dropped."""
+    whole = _Batch()
+    context = multiprocessing.get_context("spawn")
+    quiet = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(cores(), context, quiet) as pool:
+        for batch in in_order(pool, partial(_tokenize_pairs, settings), _batches(pairs)):
+            whole.merge(batch)
+        if not whole.source.lengths:
+            raise InputError(f"there is no usable pair to train on; dropped: {dict(whole.dropped)}")
+        for batch in in_order(pool, _tokenize_english, _batches(mono)):
+            whole.merge(batch)
+    _save(whole, folder)
+    return whole.dropped

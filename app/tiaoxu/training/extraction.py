@@ -1,0 +1,218 @@
+"""Hiero rules, counted in a table of fixed size.
+
+A rule's *anchor* is its first source word. All instances of one source side share an anchor word,
+so the corpus can be worked through a few anchor words at a time, with exact counts.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from tiaoxu.grammar.table import PADDING
+from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.kernels import Array, Record, bucket, inlined, kernel, mix
+from tiaoxu.training.guards import Guards, permitted
+from tiaoxu.training.phrases import FORBIDDEN, MAX_SPAN, NO_PHRASE, Phrases
+
+MAX_SOURCE, MAX_TARGET = 5, 9  # symbols
+OVERFLOW = -1
+
+RULE = np.dtype(
+    [
+        ("key", "u8"),
+        ("source_key", "u8"),
+        ("target_key", "u8"),
+        ("source", "i4", MAX_SOURCE),
+        ("target", "i4", MAX_TARGET),
+        ("links", "u1", MAX_TARGET),
+        ("length", "u1"),
+        ("dropped", "u1"),  # source words with no link
+        ("added", "u1"),  # target words with no link
+        ("count", "i4"),  # of anchors; 0 for a word that was only ever part of a longer phrase
+        ("anchor", "i8"),  # the last one counted
+    ],
+    align=True,
+)
+Block: TypeAlias = tuple[int, int, int, int]  # a source range, and a target range
+_NO_HOLE = (-1, -1, -1, -1)
+
+
+class Tally(NamedTuple):
+    phrases: Phrases
+    guards: Guards
+    target_classes: Array
+    rules: Array
+    slots: Array  # twice as many as rules; 0 is empty, so rule 0 is never used
+    size: Array
+    places: Array  # scratch: the corpus place of each source symbol
+    part: int  # only source sides whose hash is `part` modulo `parts` are counted
+    parts: int
+    loose: int
+
+
+@inlined
+def _write_source(tally: Tally, rule: Record, outer: Block, first: Block, second: Block) -> bool:
+    phrases, key, size, place = tally.phrases, np.uint64(0), 0, outer[0]
+    rule.dropped = 0
+    while place < outer[1]:
+        word, following = phrases.source[place], place + 1
+        if place == first[0] or place == second[0]:
+            word, following = VARIABLE, first[1] if place == first[0] else second[1]
+        elif word == FORBIDDEN:
+            return False
+        else:
+            rule.dropped += phrases.reach[place, 1] == NO_PHRASE
+        rule.source[size], tally.places[size] = word, place
+        key, size, place = mix(key, word), size + 1, following
+    for rest in range(size, MAX_SOURCE):
+        rule.source[rest] = PADDING
+    rule.source_key = key
+    return bool(bucket(key, tally.parts) == tally.part)
+
+
+@inlined
+def _write_target(tally: Tally, rule: Record, outer: Block, first: Block, second: Block) -> bool:
+    phrases, key, size, place = tally.phrases, np.uint64(0), 0, outer[2]
+    base = phrases.target_starts[phrases.pair_of[outer[0]]]
+    pairing, rule.added = 0, 0
+    while place < outer[3]:
+        symbol, following, links = phrases.target[base + place], place + 1, 0
+        if place == first[2] or place == second[2]:
+            symbol, following = (~0, first[3]) if place == first[2] else (~1, second[3])
+        elif symbol == FORBIDDEN:
+            return False
+        else:
+            linked = phrases.linked_to[base + place]
+            for position in range(MAX_SOURCE):
+                if rule.source[position] > 0:
+                    links |= (linked >> (tally.places[position] & 31) & 1) << position
+            rule.added += links == 0
+            pairing = pairing * 32 + links if tally.target_classes[symbol] else pairing
+        if size == MAX_TARGET:
+            return False
+        rule.target[size], rule.links[size] = symbol, links
+        key, size, place = mix(key, symbol), size + 1, following
+    # Two rules differ if they pair their classes differently, though their words are the same.
+    rule.length, rule.target_key, rule.key = size, key, mix(mix(key, pairing), rule.source_key)
+    return True
+
+
+@inlined
+def _loses_a_word(tally: Tally, rule: Record) -> bool:
+    """Whether a word of substance has no link, and nothing in the rule can be standing for it."""
+    terminals, substance = 0, False
+    for position in range(MAX_SOURCE):
+        if rule.source[position] > 0:
+            terminals += 1
+            unlinked = tally.phrases.reach[tally.places[position], 1] == NO_PHRASE
+            substance |= unlinked and not tally.guards.droppable[rule.source[position]]
+    return substance and (rule.added == 0 or rule.dropped == terminals)
+
+
+@kernel
+def _count(tally: Tally, anchor: int, outer: Block, first: Block, second: Block, weight: int) -> None:
+    if tally.size[0] == len(tally.rules):
+        return
+    rule = tally.rules[tally.size[0]]
+    if not _write_source(tally, rule, outer, first, second):
+        return
+    if not _write_target(tally, rule, outer, first, second):
+        return
+    slot = bucket(rule.key, len(tally.slots))
+    while tally.slots[slot] and tally.rules[tally.slots[slot]].key != rule.key:
+        slot = (slot + 1) & (len(tally.slots) - 1)
+    if tally.slots[slot]:
+        known = tally.rules[tally.slots[slot]]
+        if known.anchor != anchor:
+            known.count, known.anchor = known.count + weight, anchor
+    elif permitted(tally.guards, rule) and not (rule.dropped and _loses_a_word(tally, rule)):
+        rule.count, rule.anchor, tally.slots[slot] = weight, anchor, tally.size[0]
+        tally.size[0] += 1
+
+
+@inlined
+def _block(phrases: Phrases, start: int, end: int) -> Block:
+    low, high = phrases.ranges[start, end - start - 1, 0], phrases.ranges[start, end - start - 1, 1]
+    return start, end, int(np.int64(low)), int(np.int64(high))
+
+
+@inlined
+def _cut_last_hole(tally: Tally, anchor: int, outer: Block, hole: Block, earliest: int) -> None:
+    """Count the rules of `outer` that have `hole`, if that is one, and another after it."""
+    symbols = outer[1] - outer[0] - max(hole[1] - hole[0] - 1, 0)
+    for start in range(earliest, outer[1]):
+        for end in range(start + max(symbols + 1 - MAX_SOURCE, 1), outer[1] + 1):
+            other = _block(tally.phrases, start, end)
+            if other[3] != NO_PHRASE:
+                first, second = (other, _NO_HOLE) if hole[0] < 0 else (hole, other)
+                _count(tally, anchor, outer, first, second, 1)
+
+
+@inlined
+def _cut_rules(tally: Tally, anchor: int, outer: Block) -> None:
+    """Count the rules of `outer` that have variables, and `anchor` as their first word."""
+    if outer[0] < anchor:
+        leading = _block(tally.phrases, outer[0], anchor)
+        if outer[1] - anchor < MAX_SOURCE:
+            _count(tally, anchor, outer, leading, _NO_HOLE, 1)
+        _cut_last_hole(tally, anchor, outer, leading, anchor + 1)
+        return
+    _cut_last_hole(tally, anchor, outer, _NO_HOLE, anchor + 1)
+    for start in range(anchor + 1, min(anchor + MAX_SOURCE - 2, outer[1])):
+        for end in range(start + 1, outer[1] - 1):
+            hole = _block(tally.phrases, start, end)
+            if hole[3] != NO_PHRASE:
+                _cut_last_hole(tally, anchor, outer, hole, end + 1)
+
+
+@inlined
+def _count_loose(tally: Tally, anchor: int, outer: Block) -> None:
+    """Count `outer` with an unlinked English word before it, such as an article, or after it."""
+    phrases = tally.phrases
+    pair = phrases.pair_of[anchor]
+    base, size = phrases.target_starts[pair], phrases.target_starts[pair + 1] - phrases.target_starts[pair]
+    start, end, low, high = outer
+    if low > 0 and not phrases.linked_to[base + low - 1]:
+        _count(tally, anchor, (start, end, low - 1, high), _NO_HOLE, _NO_HOLE, 1)
+    if high < size and not phrases.linked_to[base + high]:
+        _count(tally, anchor, (start, end, low, high + 1), _NO_HOLE, _NO_HOLE, 1)
+
+
+@inlined
+def _outer(phrases: Phrases, start: int, end: int, loose: int) -> Block:
+    """The phrase pair over `start:end`, which may have one unlinked source word at either end."""
+    first = start + (phrases.reach[start, 1] == NO_PHRASE and loose & 2 > 0)
+    last = end - (phrases.reach[end - 1, 1] == NO_PHRASE and loose & 2 > 0)
+    if first >= last or (first > start and phrases.opens_clause[first]) or (last < end and phrases.opens_clause[last]):
+        return start, end, 0, NO_PHRASE
+    inner = _block(phrases, first, last)
+    return start, end, inner[2], inner[3]
+
+
+@kernel
+def count_rules(tally: Tally, anchors: Array) -> int:
+    """Count into `tally.rules[1:]`; return where they end, or `OVERFLOW`."""
+    phrases = tally.phrases
+    tally.size[0] = 1
+    for anchor in anchors:
+        pair = phrases.pair_of[anchor]
+        first, last = phrases.source_starts[pair], phrases.source_starts[pair + 1]
+        for start in range(max(first, anchor + 1 - MAX_SPAN), anchor + 1):
+            if start < anchor and _block(phrases, start, anchor)[3] == NO_PHRASE:
+                continue
+            for end in range(anchor + 1, min(start + MAX_SPAN, last) + 1):
+                outer = _outer(phrases, start, end, tally.loose)
+                if outer[3] == NO_PHRASE:
+                    continue
+                if start == anchor and end - start <= MAX_SOURCE:
+                    _count(tally, anchor, outer, _NO_HOLE, _NO_HOLE, 1)
+                    if tally.loose & 1:
+                        _count_loose(tally, anchor, outer)
+                if tally.loose & 4 or _block(phrases, start, end)[3] != NO_PHRASE:
+                    _cut_rules(tally, anchor, outer)
+        low, high = np.int64(phrases.reach[anchor, 0]), np.int64(phrases.reach[anchor, 1])
+        if 0 < high - low <= 2 and _block(phrases, anchor, anchor + 1)[3] == NO_PHRASE:
+            _count(tally, anchor, (anchor, anchor + 1, int(low), int(high)), _NO_HOLE, _NO_HOLE, 0)
+        if tally.size[0] == len(tally.rules):
+            return OVERFLOW
+    return int(tally.size[0])

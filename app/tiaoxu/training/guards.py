@@ -1,0 +1,148 @@
+"""What no rule may do, however often the corpus seems to do it.
+
+Every derivation covers each source word exactly once, so what each rule keeps, the whole
+translation keeps: negation, small numbers, units, brackets and the closing mark. And what no rule
+adds, it does not add: a negation, an obscenity, a question mark.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.kernels import Array, Record, inlined
+from tiaoxu.text.tokens import ENGLISH_MARKS
+from tiaoxu.training.lexicon import NULL, Lexicon, share_translated_as
+
+# Chinese words, and what an English word must match wherever one of them is.
+_KEPT = {
+    "。": r"\.$",
+    r"\?": r"\?",
+    "!": "!",
+    "第?[二两]": r"\b(two|both|twice|second|double|couple|pairs?|dual|either|twin|ii|bi\w+)\b",
+    "第?三": r"\b(three|third|thrice|iii|tri\w+)",
+    "第?四": r"\b(four|quarter|quad|iv\b)",
+    "第?五": r"\b(five|fifth|v)\b",
+    "第?六": r"\b(six|sixth|vi)\b",
+    "第?七": r"\b(seven|seventh|vii)\b",
+    "第?八": r"\b(eight|eighth|viii)\b",
+    "第?九": r"\b(nine|ninth|ix)\b",
+    "第?十": r"\b(ten|tenth|decade|x)\b",
+    "公里|千米": r"kilomet|\bkms?\b",
+    "英里": r"\b(miles?|mi|mph)\b",
+    "英尺": r"\b(feet|foot|ft)\b",
+    "英寸": r"\binch",
+    "厘米|公分": r"centimet|\bcm\b",
+    "毫米": r"millimet|\bmm\b",
+    "公斤|千克": r"\bkilo|\bkgs?\b",
+    "吨|公吨": r"\b(tons?|tonnes?|tonnage)\b",
+    "分钟": r"\bmin",
+    "小时|个小时": r"hour|\b(hrs?|h|mph|kph)\b",
+    "秒|秒钟": r"\bsec",
+}
+_NEGATION, _OBSCENITY = 1 << len(_KEPT), 2 << len(_KEPT)
+_FULL_STOP, _QUESTION, _EXCLAMATION = 1, 2, 4  # the first three above
+_SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
+
+_NEGATORS = re.compile("(?:[并绝决从毫永尚还也都]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无")
+_NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭]")
+_NOT = re.compile(r"not|never|cannot|no|\w+n't")
+_NEGATIVE = re.compile(
+    r"none|nothing|nobody|nowhere|neither|nor|without|unless|until|hardly|barely|rather|instead"
+    r"|except|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forbid|den[yi]|absen|miss|wrong)\w*"
+    r"|(?:no|non|not)-.+|\w{3,}less(?:ly)?|.+-free|dont|cant"
+)
+_NEGATIVE_PREFIX = re.compile("(?:un|dis|non|in|im|il|ir)(.{4,})")
+_OBSCENE = re.compile(
+    r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
+    r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
+)
+_CHINESE_OBSCENE = re.compile("[他她你]妈的|^[他她]妈$|^妈的|^[我卧]?[操草艹靠]$|操你|肏|屎|屌|屄|婊|狗屁|该死|[混王]八?蛋|傻逼|贱人|杂种|狗娘")
+# Brackets and quotes: an odd code opens, and the next even one closes.
+_PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
+_DROPPED_OFTEN = 0.15
+
+
+class Guards(NamedTuple):
+    """Bit sets for each word. A rule's target must *give* all that its source *needs*, and its
+    source must *allow* all that its target *claims*."""
+
+    needs: Array
+    allows: Array
+    gives: Array
+    claims: Array
+    source_marks: Array
+    target_marks: Array
+    droppable: Array  # source words that English often has no word for
+
+
+def _flags(pattern: str | re.Pattern[str], words: list[str], whole: bool = False) -> Array:
+    compiled = re.compile(pattern)
+    test = compiled.fullmatch if whole else compiled.search
+    return np.array([test(word) is not None for word in words])
+
+
+def _negative_words(words: list[str]) -> Array:
+    listed = set(words)
+    prefixed = [(found := _NEGATIVE_PREFIX.fullmatch(w)) is not None and found[1] in listed for w in words]
+    return np.asarray(_flags(_NOT, words, True) | _flags(_NEGATIVE, words, True) | np.array(prefixed))
+
+
+def make_guards(source: list[str], target: list[str], lexicon: Lexicon, counts: Array) -> Guards:
+    """`counts` is how often each source word occurs."""
+    needs, gives = np.zeros(len(source), np.int64), np.zeros(len(target), np.int64)
+    for bit, (chinese, english) in enumerate(_KEPT.items()):
+        needs |= _flags(chinese, source, True).astype(np.int64) << bit
+        gives |= _flags(english, target).astype(np.int64) << bit
+
+    # 不同 and 非常 hold a negative character and negate nothing; the links tell them apart.
+    plain_no, negative = _flags(_NOT, target, True), _negative_words(target)
+    said_no = share_translated_as(lexicon, plain_no)
+    marked = _flags(_NEGATIVE_CHARACTER, source)
+    needs |= _NEGATION * (_flags(_NEGATORS, source, True) | (marked & (said_no > 0.3)))
+    gives |= _NEGATION * negative
+
+    allows = needs & _SENTENCE_MARKS | _FULL_STOP * _flags(r"[,;:]|\.\.\.", source, True)
+    allows |= _NEGATION * (marked | (said_no > 0.1)) | _OBSCENITY * _flags(_CHINESE_OBSCENE, source)
+    claims = gives * _flags("[.?!]", target, True) | _NEGATION * plain_no
+    claims |= _OBSCENITY * _flags(_OBSCENE, target)
+
+    unaligned = share_translated_as(lexicon, np.arange(len(target)) == NULL)
+    return Guards(
+        needs,
+        allows,
+        gives,
+        claims,
+        np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8),
+        np.array([_PAIRED.get(word, 0) for word in target], np.int8),
+        (unaligned >= _DROPPED_OFTEN) & (counts >= 10) | _flags(r"[,、·的了]", source, True),
+    )
+
+
+@inlined
+def _after_mark(marks: int, depth: int, code: int) -> tuple[int, int]:
+    return (marks * 7 + code, depth + 2 * (code & 1) - 1) if code else (marks, depth)
+
+
+@inlined
+def permitted(guards: Guards, rule: Record) -> bool:
+    needs = allows = gives = claims = ending = 0
+    # The marks in order, and how deep in them each variable lies, must be the same on both sides.
+    source_marks = source_places = target_marks = target_places = depth = variable = 0
+    for word in rule.source:
+        if word == VARIABLE:
+            source_places, variable = source_places + (depth << 8 * variable), variable + 1
+        elif word > 0:
+            needs, allows = needs | guards.needs[word], allows | guards.allows[word]
+            source_marks, depth = _after_mark(source_marks, depth, guards.source_marks[word])
+    depth = 0
+    for word in rule.target[: rule.length]:
+        if word < 0:
+            target_places, ending = target_places + (depth << 8 * ~word), 0
+        else:
+            gives, claims = gives | guards.gives[word], claims | guards.claims[word]
+            target_marks, depth = _after_mark(target_marks, depth, guards.target_marks[word])
+            ending = ending if guards.target_marks[word] else guards.gives[word]
+    kept = not needs & ~gives and not needs & _SENTENCE_MARKS & ~ending and not claims & ~allows
+    return kept and source_marks == target_marks and source_places == target_places
