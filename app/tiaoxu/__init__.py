@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+from tiaoxu.assembly import Translation
 from tiaoxu.errors import CancelledError, InputError, ModelError, RequestError, TiaoxuError
+from tiaoxu.version import __version__
 
 if TYPE_CHECKING:
-    from tiaoxu.translator import Translation, Translator
+    from tiaoxu.translator import Translator
 
-__version__ = "0.1.0"
 __all__ = [
     "CancelledError",
     "InputError",
@@ -16,13 +17,14 @@ __all__ = [
     "TiaoxuError",
     "Translation",
     "Translator",
+    "__version__",
 ]
 
 
 def __getattr__(name: str) -> Any:
     # Numba takes half a second to import, which `tiaoxu --help` should not wait for.
-    if name not in ("Translation", "Translator"):
+    if name != "Translator":
         raise AttributeError(f"module 'tiaoxu' has no attribute {name!r}")
-    from tiaoxu import translator
+    from tiaoxu.translator import Translator
 
-    return getattr(translator, name)
+    return Translator

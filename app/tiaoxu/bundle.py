@@ -14,7 +14,7 @@ from tiaoxu.grammar.table import RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.kernels import Array
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.manifest import FORMAT, Manifest
+from tiaoxu.manifest import FORMAT, DecoderSettings, Manifest
 
 MANIFEST = "manifest.json"
 
@@ -89,13 +89,18 @@ class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
+        self._tables = sorted({settings.table for settings in self.manifest.decoders.values()})
+        form = packing if self.manifest.packed else components
+        for name in form.file_names(self._tables):
+            if name not in self.manifest.files:
+                raise ModelError(f"{folder / MANIFEST} is damaged: it does not list {name}")
         for name, checksum in self.manifest.files.items():
             _verify(folder / name, checksum)
         self._mapped = self._unpacked() if self.manifest.packed else folder
-        self.source = Vocabulary.load(self._path(components.SOURCE_WORDS))
-        self.target = Vocabulary.load(self._path(components.TARGET_WORDS))
-        self.language_model = LanguageModel(self._path(components.LM))
-        self.lm_words = components.map_array(self._path(components.LM_WORDS))
+        self.source = Vocabulary.load(self._mapped / components.SOURCE_WORDS)
+        self.target = Vocabulary.load(self._mapped / components.TARGET_WORDS)
+        self.language_model = LanguageModel(self._mapped / components.LM)
+        self.lm_words = components.map_array(self._mapped / components.LM_WORDS)
 
     @cached_property
     def checksum(self) -> str:
@@ -103,19 +108,16 @@ class Bundle:
         return _digest(self.manifest.model_dump_json())
 
     def casing(self) -> list[str]:
-        return Vocabulary.load(self._path(components.CASING)).words
+        return Vocabulary.load(self._mapped / components.CASING).words
 
-    def table(self, name: str) -> tuple[RuleTable, Array]:
-        """A rule table, and the language model's estimate for each of its rules."""
-        estimates = self._path(f"{name}/{components.ESTIMATES}")
-        return components.map_table(estimates.parent), components.map_array(estimates)
-
-    def _path(self, name: str) -> Path:
-        if not self.manifest.packed and name not in self.manifest.files:
-            raise ModelError(f"{self.folder / MANIFEST} is damaged: it does not list {name}")
-        return self._mapped / name
+    def table(self, settings: DecoderSettings) -> tuple[RuleTable, Array]:
+        """A decoder's rule table, and the language model's estimate for each of its rules."""
+        folder = self._mapped / settings.table
+        table = components.map_table(folder)
+        if table.features.shape[1] != len(settings.columns):
+            raise ModelError(f"{self.folder / MANIFEST} is damaged: columns does not fit the table")
+        return table, components.map_array(folder / components.ESTIMATES)
 
     def _unpacked(self) -> Path:
-        files = json.dumps([FORMAT, self.manifest.files])
-        tables = sorted({settings.table for settings in self.manifest.decoders.values()})
-        return packing.unpack_once(self.folder, tables, cache_folder() / "models" / _digest(files))
+        name = _digest(json.dumps([FORMAT, self.manifest.files]))
+        return packing.unpack_once(self.folder, self._tables, cache_folder() / "models" / name)

@@ -12,8 +12,14 @@ from tiaoxu.lm.chart import new_chart
 from tiaoxu.search.books import estimate_rules
 
 SOURCE_WORDS, TARGET_WORDS, CASING = "source.words", "target.words", "casing.words"
+WORD_LISTS = (SOURCE_WORDS, TARGET_WORDS, CASING)
 LM, LM_WORDS = "lm.binary", "lm.words.npy"
 ESTIMATES = "estimates.npy"
+
+
+def file_names(tables: list[str]) -> list[str]:
+    arrays = [ESTIMATES, *(f"{name}.npy" for name in RuleTable._fields)]
+    return [*WORD_LISTS, LM, LM_WORDS, *(f"{table}/{name}" for table in tables for name in arrays)]
 
 
 def map_array(path: Path) -> Array:

@@ -1,13 +1,12 @@
 """A sentence's derivation as plain data: the `sentences` of `/explain`."""
 
-from collections.abc import Callable
 from typing import Any
 
-from tiaoxu.kernels import Array
 from tiaoxu.system import Result
+from tiaoxu.text.document import Sentence
 from tiaoxu.text.rendering import source_of, spelling
 from tiaoxu.text.tokens import Token
-from tiaoxu.tree import Node
+from tiaoxu.tree import Node, Word
 
 Json = dict[str, Any]
 
@@ -23,10 +22,8 @@ def _source_side(node: Node, tokens: list[Token]) -> str:
 def _origin(node: Node, tokens: list[Token]) -> str:
     """A rule that does nothing but pass a class through is shown as what the class holds."""
     only = node.target[0] if len(node.target) == node.end - node.start == 1 else None
-    if node.origin == "table" and only and not isinstance(only, int):
-        if token := source_of(only, tokens):
-            return token.kind
-    return node.origin
+    token = source_of(only, tokens) if node.origin == "table" and isinstance(only, Word) else None
+    return token.kind if token else node.origin
 
 
 def _node(node: Node, tokens: list[Token], names: list[str]) -> Json:
@@ -46,34 +43,36 @@ def _node(node: Node, tokens: list[Token], names: list[str]) -> Json:
     }
 
 
-def _scored(result: Result, choice: int, root: Node, tokens: list[Token]) -> Json:
+def _scored(result: Result, choice: int, tokens: list[Token]) -> Json:
     names, weights = result.system.names, result.system.scoring.weights.tolist()
-    values: Array = result.features[choice]
-    pairs = list(zip(values.tolist(), weights, strict=True))
+    pairs = list(zip(result.features[choice].tolist(), weights, strict=True))
     return {
         "score": sum(value * weight for value, weight in pairs),
         "features": {
             name: {"value": value, "weight": weight}
             for name, (value, weight) in zip(names, pairs, strict=True)
         },
-        "derivation": _node(root, tokens, names),
+        "derivation": _node(result.node(choice, detailed=True), tokens, names),
     }
 
 
-def explain_sentence(
-    text: str, tokens: list[Token], result: Result, render: Callable[[Node], str], alternatives: int
-) -> Json:
-    found: dict[str, Json] = {}
-    for choice in range(len(result)):
-        root = result.node(choice, detailed=True)
-        if len(found) <= alternatives and (translation := render(root)) not in found:
-            found[translation] = {"translation": translation, **_scored(result, choice, root, tokens)}
-    best, *others = found.values()
-    words = result.node(0).words()
+def explain_sentence(sentence: Sentence, result: Result, translations: dict[str, int]) -> Json:
+    """`translations` are the best and its alternatives, each with its place in `result`."""
+    text, tokens, _ = sentence
+    best, *others = (
+        {"translation": translation, **_scored(result, choice, tokens)}
+        for translation, choice in translations.items()
+    )
+    words, first = result.node(0).words(), tokens[0].start
     return {
-        "source": text[tokens[0].start : tokens[-1].end],
+        "source": text,
         "tokens": [
-            {"text": text[t.start : t.end], "start": t.start, "end": t.end, "kind": t.kind}
+            {
+                "text": text[t.start - first : t.end - first],
+                "start": t.start,
+                "end": t.end,
+                "kind": t.kind,
+            }
             for t in tokens
         ],
         "targetTokens": [spelling(word, tokens) for word in words],

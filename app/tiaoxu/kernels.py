@@ -25,7 +25,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _config: Any = numba.config
 
 
-def _cache_path() -> Path:
+def _fingerprint() -> str:
     # Numba's cache notices neither a changed callee in another file nor the bounds-check flag.
     digest = hashlib.sha256(f"{numba.__version__} {_config.BOUNDSCHECK}".encode())
     for path in sorted(Path(__file__).parent.rglob("*.py")):
@@ -33,11 +33,11 @@ def _cache_path() -> Path:
         if b"\n@kernel" in source or b"\n@inlined" in source or b"\n@allocating" in source:
             digest.update(source)
     digest.update(Path(__file__).read_bytes())
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels")
-    return root / digest.hexdigest()[:16]
+    return digest.hexdigest()[:16]
 
 
-_CACHE = _cache_path()
+FINGERPRINT = _fingerprint()
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels") / FINGERPRINT
 
 
 def compiled(name: str) -> bool:
@@ -84,7 +84,8 @@ def offsets(lengths: Any, dtype: Any = np.int32) -> Array:
 @inlined
 def mix(seed: Hash, value: int) -> Hash:
     """Fold an integer into a hash. The low bits are fit to index a table."""
-    product = (np.uint64(seed) + np.uint64(value) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    odd = np.uint64(0x9E3779B97F4A7C15)
+    product = (np.uint64(seed) + np.uint64(value) + odd) * odd
     product = (product ^ (product >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
     return product ^ (product >> np.uint64(32))
 

@@ -2,10 +2,11 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 FORMAT = 1
 MAX_BEAM = 2000
+DECODERS = {"hiero": ("none",)}  # and the reordering models of each
 
 Features = dict[str, float]
 Segmentation = Literal["coarse", "medium", "fine"]
@@ -60,6 +61,14 @@ class Manifest(_Strict):
     decoders: dict[str, DecoderSettings] = Field(min_length=1)  # the first is the default
     packed: bool = False
     files: dict[str, str] = {}  # the SHA-256 of each file, by its path in the folder
+
+    @field_validator("decoders")
+    @classmethod
+    def _only_known(cls, decoders: dict[str, DecoderSettings]) -> dict[str, DecoderSettings]:
+        for name, settings in decoders.items():
+            if unknown := [r for r in settings.weights if r not in DECODERS.get(name, ())]:
+                raise ValueError(f"this release has no {name} decoder with reordering {unknown[0]}")
+        return decoders
 
     def with_weights(self, decoder: str, reordering: str, weights: Features) -> "Manifest":
         old = self.decoders[decoder]

@@ -1,6 +1,6 @@
 """The options of a translation, the same in the library, on the command line and over HTTP."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -10,9 +10,16 @@ SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
 TARGET_LANGUAGES = ("en", "en-US", "en-GB")
 
 
-def describe(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'request'}: {first['msg'].removeprefix('Value error, ')}"
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], values: dict[str, Any]) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise RequestError(f"{first['loc'][0]}: {cause}") from None
 
 
 def _language(code: str, supported: tuple[str, ...]) -> str:
@@ -43,10 +50,3 @@ class Options(BaseModel):
     @classmethod
     def _target(cls, code: str) -> str:
         return _language(code, TARGET_LANGUAGES)
-
-    @classmethod
-    def parse(cls, values: Any) -> Self:
-        try:
-            return cls.model_validate(values)
-        except ValidationError as error:
-            raise RequestError(describe(error)) from error

@@ -11,6 +11,7 @@ import numpy as np
 from filelock import FileLock
 
 from tiaoxu import components
+from tiaoxu.components import WORD_LISTS
 from tiaoxu.errors import ModelError
 from tiaoxu.folders import staged
 from tiaoxu.grammar.table import RuleTable
@@ -19,9 +20,12 @@ from tiaoxu.kernels import Array
 from tiaoxu.lm.arpa import Ngrams, write_binary
 
 PACKED_LM = "lm.npz"
-WORD_LISTS = (components.SOURCE_WORDS, components.TARGET_WORDS, components.CASING)
 _SIZES = "sizes.json"
 _log = logging.getLogger(__name__)
+
+
+def file_names(tables: list[str]) -> list[str]:
+    return [PACKED_LM, *(f"{name}.xz" for name in WORD_LISTS), *(f"{name}.npz" for name in tables)]
 
 
 def _encode(values: Array, sorted_runs: bool) -> dict[str, Array]:
@@ -73,9 +77,9 @@ def _load_columns(path: Path) -> dict[str, Array]:
     return {name: _decode(found, name.startswith("sorted")) for name, found in parts.items()}
 
 
-def pack_words(source: Path, folder: Path) -> None:
-    for name in WORD_LISTS:
-        (folder / f"{name}.xz").write_bytes(lzma.compress((source / name).read_bytes()))
+def pack_words(folder: Path, lists: list[list[str]]) -> None:
+    for name, words in zip(WORD_LISTS, lists, strict=True):
+        (folder / f"{name}.xz").write_bytes(lzma.compress("\n".join(words).encode()))
 
 
 def pack_table(path: Path, table: RuleTable) -> None:
@@ -158,6 +162,6 @@ def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
                     (draft / _SIZES).write_text(_sizes(draft))
     except OSError as error:
         raise ModelError(
-            f"cannot unpack {source} into {folder}: {error}; TIAOXU_CACHE_DIR names the cache folder"
+            f"cannot unpack {source} into {folder}: {error}; set TIAOXU_CACHE_DIR"
         ) from error
     return folder

@@ -55,6 +55,11 @@ class Unit(NamedTuple):
     nesting: int = 0  # 1 for an opening bracket or quote, -1 for a closing one
 
 
+def _first_options(units: Sequence[Unit]) -> list[int]:
+    counts = (0 if unit.choices is None else len(unit.choices.features) for unit in units)
+    return list(accumulate(counts, initial=0))
+
+
 @dataclass(slots=True)
 class _Fixed(Choices):
     fixed: Node
@@ -71,8 +76,17 @@ class Result(Choices):
     found: Derivations
     system: "System"
     units: Sequence[Unit]
-    first_option: Array
-    markup: tuple[str, str] | None = None
+    markup: tuple[str, str] | None
+
+    @classmethod
+    def of(
+        cls,
+        found: Derivations,
+        system: "System",
+        units: Sequence[Unit],
+        markup: tuple[str, str] | None = None,
+    ) -> "Result":
+        return cls(found.first_word, found.words, found.features, found, system, units, markup)
 
     def __len__(self) -> int:
         return len(self.found.scores)
@@ -82,7 +96,7 @@ class Result(Choices):
         steps = self.found.steps[first:end].tolist()
         # Read backwards, a step finds its children's nodes on the stack, in target order.
         stack: list[Node] = []
-        system, units = self.system, self.units
+        system, units, first_option = self.system, self.units, _first_options(self.units)
         glue_features = np.zeros(len(system.names)) if detailed else None
         for book, rule, _, start, stop, _, lm, _ in reversed(steps):
             if book == glue.GLUE_BOOK:
@@ -91,7 +105,7 @@ class Result(Choices):
             elif book == glue.OPTION_BOOK:
                 choices = units[start].choices
                 assert choices is not None
-                stack.append(choices.node(rule - int(self.first_option[start]), detailed))
+                stack.append(choices.node(rule - first_option[start], detailed))
                 if detailed and isinstance(choices, _Fixed):
                     stack[-1].features = system.with_lm(choices.features[0], lm)
             else:
@@ -121,7 +135,7 @@ class System:
         self._searchers: queue.SimpleQueue[Searcher] = queue.SimpleQueue()
         self._limits = hiero.Limits(settings.max_span, settings.rule_limit)
         self._unknown = self._vector(roles.unknown)
-        table, estimates = bundle.table(settings.table)
+        table, estimates = bundle.table(settings)
         self._table, self._trie = table, table.trie
         self._translated = table.translated_alone(len(bundle.source)).tolist()
 
@@ -182,8 +196,7 @@ class System:
 
     def _option_book(self, units: Sequence[Unit], searcher: Searcher) -> tuple[Book, Array]:
         offered = [unit.choices for unit in units if unit.choices is not None]
-        counts = [0 if unit.choices is None else len(unit.choices.features) for unit in units]
-        first_option = frozen(offsets(counts))
+        first_option = frozen(_first_options(units), np.int32)
         if not offered:
             return self._books[glue.GLUE_BOOK], first_option
         lengths = np.concatenate([each.first_word[1:] - each.first_word[:-1] for each in offered])
@@ -207,7 +220,7 @@ class System:
         sentence: bool = True,
         closing: int = 0,
         cancellation: Cancellation | None = None,
-    ) -> Result:
+    ) -> Derivations:
         """Search a sentence, or a part of one with no context. Its last `closing` units are
         marks that no rule may move."""
         try:
@@ -224,14 +237,11 @@ class System:
 
         books, effort = (*self._books, options), effort_for(beam, self.scoring)
         try:
-            found = searcher.search(
+            return searcher.search(
                 build, books, self.scoring, effort, count, cancellation=cancellation
             )
         finally:
             self._searchers.put(searcher)
-        return Result(
-            found.first_word, found.words, found.features, found, self, units, first_option
-        )
 
     def with_lm(self, features: Array, lm: float) -> Array:
         features = features.copy()

@@ -45,7 +45,7 @@ class RuleTable(NamedTuple):
         return translated
 
     def sources(self, width: int) -> Array:
-        """Each rule's source side as a padded row, as `build_table` takes them."""
+        """Each rule's source side as a padded row, as `build_trie` takes them."""
         rows = np.full((len(self.labels), width), PADDING, np.int32)
         parents = np.repeat(np.arange(len(self.labels)), np.diff(self.first_child))
         start = 1
@@ -92,20 +92,11 @@ def gather_runs(values: Array, starts: Array, chosen: Array) -> Array:
     return gathered
 
 
-def build_table(
-    sources: Array,
-    first_symbol: Array,
-    symbols: Array,
-    links: Array,
-    features: Array,
-    keep: Array | None = None,
-) -> RuleTable:
-    """Index rules given in any order; those of one source side stay in theirs."""
-    rules = np.arange(len(sources), dtype=np.int32) if keep is None else np.flatnonzero(keep)
-    nodes = np.zeros(len(rules), np.int32)
+def build_trie(sources: Array) -> tuple[Trie, Array]:
+    """Index padded source sides. Also return the order that the trie expects their rules in."""
+    nodes = np.zeros(len(sources), np.int32)
     labels, parents, node_count = [np.array([PADDING], np.int32)], [], 1
-    for depth in range(sources.shape[1]):
-        column = sources[rules, depth]
+    for column in sources.T:
         longer = column != PADDING
         arcs, arc_of = np.unique(
             nodes[longer].astype(np.int64) << 32 | column[longer], return_inverse=True
@@ -114,14 +105,15 @@ def build_table(
         node_count += len(arcs)
         labels.append(arcs.astype(np.int32))
         parents.append((arcs >> 32).astype(np.int32))
-    order = rules[np.argsort(nodes, kind="stable")].astype(np.int32)
-    table = RuleTable(
-        labels=np.concatenate(labels),
-        first_child=1 + offsets(np.bincount(np.concatenate(parents), minlength=node_count)),
-        first_rule=offsets(np.bincount(nodes, minlength=node_count)),
-        first_symbol=offsets(np.diff(first_symbol)[order]),
-        symbols=gather_runs(frozen(symbols), frozen(first_symbol), order),
-        links=gather_runs(frozen(links), frozen(first_symbol), order),
-        features=features[order],
-    )
-    return RuleTable(*map(frozen, table))
+    first_child = 1 + offsets(np.bincount(np.concatenate(parents), minlength=node_count))
+    first_rule = offsets(np.bincount(nodes, minlength=node_count))
+    trie = Trie(*map(frozen, (np.concatenate(labels), first_child, first_rule)))
+    return trie, np.argsort(nodes, kind="stable").astype(np.int32)
+
+
+def select_rules(
+    trie: Trie, rules: Array, first_symbol: Array, symbols: Array, links: Array, features: Array
+) -> RuleTable:
+    """A table of the given rules, in that order. `features` is in that order already."""
+    runs = (gather_runs(frozen(values), frozen(first_symbol), rules) for values in (symbols, links))
+    return RuleTable(*trie, *map(frozen, (offsets(np.diff(first_symbol)[rules]), *runs, features)))

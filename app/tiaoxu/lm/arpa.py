@@ -78,7 +78,9 @@ def write_arpa(path: Path, orders: list[Ngrams], vocabulary: Vocabulary) -> None
                 rows = _spell_out(orders[:n], places)
                 text = np.empty(lengths[rows].sum() + len(rows) * (n + 2 * _NUMBER_BYTES), np.uint8)
                 chunk = Ngrams(*(column[places] for column in ngrams))
-                out.write(text[: _format(rows, chunk, n == len(orders), letters, starts, text)].data)
+                out.write(
+                    text[: _format(rows, chunk, n == len(orders), letters, starts, text)].data
+                )
         out.write(b"\n\\end\\\n")
 
 

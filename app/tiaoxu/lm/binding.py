@@ -24,7 +24,12 @@ UNKNOWN = 0
 
 # lm::ngram::State, and then a hash of its words that KenLM does not touch.
 STATE = np.dtype(
-    [("words", "u4", MAX_CONTEXT), ("backoffs", "f4", MAX_CONTEXT), ("length", "u1"), ("key", "u8")],
+    [
+        ("words", "u4", MAX_CONTEXT),
+        ("backoffs", "f4", MAX_CONTEXT),
+        ("length", "u1"),
+        ("key", "u8"),
+    ],
     align=True,
 )
 # lm::FullScoreReturn

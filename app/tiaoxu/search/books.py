@@ -92,7 +92,12 @@ def _rank(book: Book, scoring: Scoring, estimates: Array, first_rule: Array) -> 
 
 @kernel
 def _rank_into(
-    book: Book, scoring: Scoring, estimates: Array, first_rule: Array, features: Array, ranked: Array
+    book: Book,
+    scoring: Scoring,
+    estimates: Array,
+    first_rule: Array,
+    features: Array,
+    ranked: Array,
 ) -> None:
     weights = scoring.weights
     for group in range(len(first_rule) - 1):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,8 +27,9 @@ _NO_READER = Reader()
 class Cancellation:
     """Lets any thread stop the searches that were given this object."""
 
-    def __init__(self) -> None:
-        self.flag = np.zeros(1, np.uint8)
+    def __init__(self, shared_byte: Any = None) -> None:
+        """With a byte of shared memory, another process can stop them too, by setting it."""
+        self.flag = np.frombuffer(bytearray(1) if shared_byte is None else shared_byte, np.uint8)
 
     def cancel(self) -> None:
         self.flag[0] = 1
@@ -137,7 +138,7 @@ class Searcher:
         reader: Reader = _NO_READER,
         cancellation: Cancellation | None = None,
     ) -> Derivations:
-        """The best `count` derivations with distinct words, of the hypergraph that `build` fills."""
+        """The best `count` derivations with distinct words, of the graph that `build` fills."""
         flag = (cancellation or _NEVER).flag
         while True:
             graph, status = self._memory.graph, FULL

@@ -37,7 +37,9 @@ def ends_sentence(token: Token) -> bool:
     return token.word in SENTENCE_MARKS and token.kind != "glossary"
 
 
-def _split(tokens: Sequence[Token], marks: Collection[str], whole: Sequence[Range], longest: int) -> list[Range]:
+def _split(
+    tokens: Sequence[Token], marks: Collection[str], whole: Sequence[Range], longest: int
+) -> list[Range]:
     enclosed = _inside(whole, len(tokens))
     bracketed = _inside(_brackets(tokens), len(tokens))
     cuts, ended = [0], False
@@ -61,7 +63,7 @@ def clauses(tokens: Sequence[Token], marks: str, whole: Sequence[Range] = ()) ->
 
 
 def closing_marks(words: Sequence[str], marks: str) -> int:
-    """How many of a clause's last words are its closing mark and the brackets or tags that follow that."""
+    """How many of a clause's last words are its closing mark, and brackets or tags after it."""
     count = 0
     while count < len(words) and words[-1 - count] in (*CLOSERS, WALL):
         count += 1

@@ -15,10 +15,9 @@ from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup import html_events
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.text.tokens import HAN, NAME, NUMBER, Token
+from tiaoxu.text.tokens import HAN_CHARACTER, NAME, NUMBER, Token
 from tiaoxu.text.unknown import resolve
 
-_HAN = re.compile(f"[{HAN}]")
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
 _CHINESE_MARKS = str.maketrans("。、【】「」『』《》", '.,[]""""""')
 
@@ -33,6 +32,7 @@ class Zone(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    text: str
     tokens: list[Token]  # with offsets into the text as sent
     zones: list[Zone]  # token ranges, the outer before the inner
 
@@ -43,17 +43,19 @@ class DocumentReader:
     known: Callable[[str], bool]
     glossaries: Sequence[Glossary]
     html: bool
+    max_depth: int
     # Translates a branch of an ICU message, told whether the message opens its sentence.
     translate_branch: Callable[[str, bool], str]
     in_message: bool = False
 
-    def read(self, source: str) -> list[str | Sentence]:
-        events = html_events(source) if self.html else plain_events(source)
-        parts: list[str | Sentence] = []
+    def read(self, source: str) -> Iterator[str | Sentence]:
+        events = html_events(source, self.max_depth) if self.html else plain_events(source)
         for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
             run = list(group)
-            parts += [source[run[0].start : run[-1].end]] if copied else _Passage(self, source, run).parts()
-        return parts
+            if copied:
+                yield source[run[0].start : run[-1].end]
+            else:
+                yield from filter(None, _Passage(self, source, run).parts())
 
 
 class _Passage:
@@ -89,7 +91,11 @@ class _Passage:
         cuts = sorted({place for zone in self._zones for place in zone[:2]})
         tokens = tokenize(self._text, self._reader.segmentation, self._reader.glossaries, cuts)
         branches = any(event.branches for event in self._taken_out.values())
-        if not (branches or _HAN.search(self._text) or any(t.kind == "glossary" for t in tokens)):
+        if not (
+            branches
+            or HAN_CHARACTER.search(self._text)
+            or any(t.kind == "glossary" for t in tokens)
+        ):
             yield from self._untranslated(tokens)
             return
         before, after = self._text[: tokens[0].start], self._text[tokens[-1].end :]
@@ -110,8 +116,11 @@ class _Passage:
                 yield " "
             inner = zones[bisect_left(zone_starts, start) : bisect_right(zone_starts, end - 1)]
             moved = [Zone(zone.start - start, zone.end - start, *zone[2:]) for zone in inner]
-            yield Sentence(tokens[start:end], moved)
+            yield self._sentence(tokens[start:end], moved)
         yield after
+
+    def _sentence(self, tokens: list[Token], zones: list[Zone]) -> Sentence:
+        return Sentence(self._source[tokens[0].start : tokens[-1].end], tokens, zones)
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""
@@ -123,7 +132,7 @@ class _Passage:
         if not any(token.literal and token.literal != narrow(token.literal) for token in tokens):
             literal = narrow(fold_width(literal)).translate(_CHINESE_MARKS)
         token = Token(NAME, self._starts[start], self._ends[end - 1], "verbatim", literal)
-        yield from (self._text[:start], Sentence([token], []), self._text[end:])
+        yield from (self._text[:start], self._sentence([token], []), self._text[end:])
 
     def _known_parts(self, token: Token) -> list[Token]:
         if token.kind != "word" or self._reader.known(token.word):
@@ -143,7 +152,9 @@ class _Passage:
         if token.kind == "protected" and self._taken_out:
             anchor = token.literal == ANCHOR
             places = (found.start() for found in _STAND_IN.finditer(self._text, start, end))
-            token.literal = _STAND_IN.sub(lambda _: self._written(next(places), opens), token.literal)
+            token.literal = _STAND_IN.sub(
+                lambda _: self._written(next(places), opens), token.literal
+            )
             if anchor:
                 meaning = html.unescape(token.literal)
                 closes = meaning.startswith(("</", "”", "’"))

@@ -13,7 +13,9 @@ _INVISIBLE = "\u3000\u00ad\u200b\u2060\ufeff"
 _WIDTH = {code: narrow for code, narrow in _NARROW.items() if chr(code) not in WIDE_MARKS}
 _WIDTH |= dict.fromkeys(map(ord, _INVISIBLE), ord(" ")) | str.maketrans("￥￡", "¥£")
 _NEEDS_FOLDING = re.compile(f"[{re.escape(''.join(map(chr, _WIDTH)))}]")
-_WIDE_INSIDE = re.compile("(?<=[０-９])，(?=[０-９]{3})|(?<=[０-９ａ-ｚＡ-Ｚ])[：？](?=[０-９ａ-ｚ／＼])")
+_WIDE_INSIDE = re.compile(
+    "(?<=[０-９])，(?=[０-９]{3})|(?<=[０-９ａ-ｚＡ-Ｚ])[：？](?=[０-９ａ-ｚ／＼])"
+)
 
 _HAN_RUN = re.compile(f"[{HAN}]{{1,200}}")
 # Taiwan writes 著 for both 著 and 着, so the word decides which one it is, in either script.

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tiaoxu.errors import RequestError
 from tiaoxu.text.folding import fold_width, narrow, simplify
+from tiaoxu.text.tokens import SURROGATE
 
 MAX_TERM_LENGTH = 500
 _SPACE = re.compile(r"\s+")
@@ -29,6 +30,8 @@ class Glossary:
                     f"the glossary entry for {term[:20]!r} passes the limit of "
                     f"{MAX_TERM_LENGTH} characters"
                 )
+            if SURROGATE.search(term + translation):
+                raise RequestError(f"the glossary entry for {term!r} has half a surrogate pair")
             key, translation = term_key(term), translation.strip()
             if not key or len(translation.splitlines()) != 1:
                 raise RequestError(f"the glossary entry for {term!r} needs one line on each side")

@@ -65,6 +65,9 @@ class GlossaryFile:
             return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
+    def changed(self) -> bool:
+        return self._read_stamp() != self._stamp
+
     def current(self) -> Glossary:
         with self._lock:
             if (stamp := self._read_stamp()) != self._stamp:

@@ -8,7 +8,7 @@ from tiaoxu.errors import RequestError
 from tiaoxu.text.events import MESSAGE_START, Event, Kind, Messages
 from tiaoxu.text.folding import fold_width
 from tiaoxu.text.spans import ANCHOR, OBJECT
-from tiaoxu.text.tokens import HAN
+from tiaoxu.text.tokens import HAN_CHARACTER
 
 MAX_DEPTH = 256
 
@@ -35,7 +35,6 @@ _MARKUP = re.compile(
     rf"|(?P<message>{MESSAGE_START})|(?P<layout>[\t\n\f\r]\s*+)|[{OBJECT}{ANCHOR}]"
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|\S*+))?""")
-_HAN = re.compile(f"[{HAN}]")
 
 
 class _Element(NamedTuple):
@@ -55,8 +54,8 @@ def _opts_out(attributes: str) -> bool:
 
 
 class _Reader:
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, max_depth: int) -> None:
+        self.source, self._max_depth = source, max_depth
         self.events: list[Event] = []
         self._open: list[_Element] = []
         self._last_block = self._last_content = -1  # places in `events`
@@ -64,7 +63,10 @@ class _Reader:
     def add(self, event: Event) -> None:
         if event.kind is Kind.BREAK:
             self._last_block = len(self.events)
-        elif event.kind is not Kind.ANCHOR and fold_width(self.source[event.start : event.end]).strip():
+        elif (
+            event.kind is not Kind.ANCHOR
+            and fold_width(self.source[event.start : event.end]).strip()
+        ):
             self._last_content = len(self.events)
         self.events.append(event)
 
@@ -99,9 +101,13 @@ class _Reader:
         empty = name in _VOID or (attributes.endswith("/") and name not in _RAW_TEXT)
         inline = Kind.OBJECT if empty and name not in ("br", "wbr") else Kind.ANCHOR
         if not empty:
-            if len(self._open) == MAX_DEPTH:
-                raise RequestError(f"the HTML passes the depth limit of {MAX_DEPTH} nested elements")
-            self._open.append(_Element(name, len(self.events), name in _KEPT or _opts_out(attributes)))
+            if len(self._open) == self._max_depth:
+                raise RequestError(
+                    f"the HTML passes the depth limit of {self._max_depth} nested elements"
+                )
+            self._open.append(
+                _Element(name, len(self.events), name in _KEPT or _opts_out(attributes))
+            )
         self.add(Event(Kind.BREAK if name in _BLOCKS else inline, start, end))
 
 
@@ -109,13 +115,15 @@ def _other_event(found: re.Match[str]) -> Event:
     if not found["entity"]:
         return Event(Kind.ANCHOR if found.lastgroup else Kind.OBJECT, *found.span())
     meaning = html.unescape(found[0])
-    if _HAN.match(meaning):
+    if HAN_CHARACTER.match(meaning):
         return Event(Kind.TEXT, *found.span(), meaning)
-    return Event(Kind.ANCHOR if meaning.isspace() or meaning in "“”‘’" else Kind.OBJECT, *found.span())
+    return Event(
+        Kind.ANCHOR if meaning.isspace() or meaning in "“”‘’" else Kind.OBJECT, *found.span()
+    )
 
 
-def html_events(source: str) -> list[Event]:
-    reader, messages, done, position = _Reader(source), Messages(source), 0, 0
+def html_events(source: str, max_depth: int) -> list[Event]:
+    reader, messages, done, position = _Reader(source, max_depth), Messages(source), 0, 0
     while found := _MARKUP.search(source, position):
         position, name = found.end(), (found["name"] or "").lower()
         message = messages.read(found) if found["message"] else None

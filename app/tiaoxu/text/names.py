@@ -10,10 +10,17 @@ _SURNAMES = frozenset(
     "敖巩佘池麻苑迟邝萧赖洪习"
 )
 COMPOUND_SURNAMES = frozenset(
-    "欧阳 司马 诸葛 上官 司徒 皇甫 尉迟 公孙 慕容 令狐 夏侯 端木 宇文 长孙 南宫 轩辕 闻人 申屠".split()
+    "欧阳 司马 诸葛 上官 司徒 皇甫 尉迟 公孙 慕容 令狐 夏侯 端木 宇文 长孙 南宫 轩辕 申屠".split()
 )
 # Surnames that are not read as the character usually is.
-_READINGS = {"曾": "zeng", "仇": "qiu", "翟": "zhai", "缪": "miao", "尉迟": "yuchi", "长孙": "zhangsun"}
+_READINGS = {
+    "曾": "zeng",
+    "仇": "qiu",
+    "翟": "zhai",
+    "缪": "miao",
+    "尉迟": "yuchi",
+    "长孙": "zhangsun",
+}
 # The characters that spell foreign names by sound.
 _SOUNDS = frozenset(
     "阿埃艾爱安昂奥澳巴芭拜班邦保堡鲍贝本比彼毕宾波伯勃博卜布查察茨达戴黛丹道德登邓迪狄蒂丁杜敦顿多厄恩尔法凡范"
@@ -23,7 +30,9 @@ _SOUNDS = frozenset(
     "森沙莎珊尚绍舍申圣施什史士舒丝司斯松苏索塔泰坦汤唐陶特滕提廷图土托陀瓦万旺威韦维魏温文翁沃乌伍武西希锡夏肖"
     "谢辛欣兴休修逊雅亚延扬耶叶伊依因英尤约泽扎詹珍芝朱卓兹祖佐娅娃曾"
 )
-_NEVER_IN_A_NAME = re.compile("[的了是在不没未无别和与及或也都就把被说称等们我你他她它这有将对从到个吗呢吧啊已还又很会要让给]")
+_NEVER_IN_A_NAME = re.compile(
+    "[的了是在不没未无别和与及或也都就把被说称等们我你他她它这有将对从到个吗呢吧啊已还又很会要让给]"
+)
 
 
 def _surname(word: str) -> str:

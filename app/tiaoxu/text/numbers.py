@@ -74,7 +74,11 @@ def date_value(year: str | None, month: int, day: int | None) -> str:
 def number_class(value: str) -> str:
     if value == "1":
         return tokens.ONE
-    return tokens.YEAR if len(value) == 4 and "1500" <= value < "2100" and value.isdecimal() else tokens.NUMBER
+    return (
+        tokens.YEAR
+        if len(value) == 4 and "1500" <= value < "2100" and value.isdecimal()
+        else tokens.NUMBER
+    )
 
 
 def _date(found: re.Match[str]) -> _Reading | None:
@@ -85,6 +89,11 @@ def _date(found: re.Match[str]) -> _Reading | None:
     literal = MONTHS[month - 1] + (f" {day}" if day else "")
     literal += f"{',' if day else ''} {year}" if year else ""
     return _Reading(tokens.DATE if day else tokens.MONTH, literal, date_value(year, month, day))
+
+
+def _day(found: re.Match[str]) -> _Reading | None:
+    day = _whole(found["day"], 1, 31)
+    return None if day is None else _Reading(tokens.DATE, f"the {numerals.ordinal(day)}", str(day))
 
 
 def _decade(found: re.Match[str]) -> _Reading | None:
@@ -112,18 +121,22 @@ def _time(found: re.Match[str]) -> _Reading | None:
     elif not period:
         literal += " o'clock"
     if period and 0 < hour <= 12:
-        night = (period[0] == "晚" and (hour == 12 or hour < 5)) or (period == "中午" and hour == 11)
+        night = (period[0] == "晚" and (hour == 12 or hour < 5)) or (
+            period == "中午" and hour == 11
+        )
         literal += " a.m." if period in _MORNING or night else " p.m."
     return _Reading(tokens.TIME, literal, f"{hour % 12}:{minute}")
 
 
 def _fraction(found: re.Match[str]) -> _Reading | None:
-    above = _amount(found["above"])
+    above = _amount(found["above"]) or _amount("一" + found["above"])
     below = parse(found["below"]) or parse("一" + found["below"])
     if above is None or not below:
         return None
     if found["below"] in ("百", "千"):
-        return _Reading(tokens.SHARE, above[0] + ("%" if below == 100 else "‰"), f"{plain(above[1])}%")
+        return _Reading(
+            tokens.SHARE, above[0] + ("%" if below == 100 else "‰"), f"{plain(above[1])}%"
+        )
     literal = value = f"{plain(above[1])}/{plain(below)}"
     if 0 < above[1] < below <= 10 and not re.search(r"[\d点]", found[0]):
         part = {2: "half", 4: "quarter"}.get(int(below), ORDINALS[int(below)])
@@ -133,7 +146,11 @@ def _fraction(found: re.Match[str]) -> _Reading | None:
 
 def _percent(found: re.Match[str]) -> _Reading | None:
     value = parse(found["amount"])
-    return None if value is None else _Reading(tokens.SHARE, found[0].replace(" ", ""), f"{plain(value)}%")
+    return (
+        None
+        if value is None
+        else _Reading(tokens.SHARE, found[0].replace(" ", ""), f"{plain(value)}%")
+    )
 
 
 def _tenths(found: re.Match[str]) -> _Reading:
@@ -143,7 +160,9 @@ def _tenths(found: re.Match[str]) -> _Reading:
 
 def _ordinal(found: re.Match[str]) -> _Reading | None:
     number = _whole(found["amount"], 0 if found["amount"].isascii() else 11, 10**6)
-    return None if number is None else _Reading(tokens.ORDINAL, numerals.ordinal(number), str(number))
+    return (
+        None if number is None else _Reading(tokens.ORDINAL, numerals.ordinal(number), str(number))
+    )
 
 
 def _numbered(found: re.Match[str]) -> _Reading | None:
@@ -194,7 +213,15 @@ def _code(found: re.Match[str]) -> _Reading:
 
 
 _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
-    (rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_SMALL}) ?月(?:份| ?(?P<day>{_SMALL}) ?[日号])?", _date),
+    (
+        rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_SMALL}) ?月(?:份| ?(?P<day>{_SMALL}) ?[日号])?",
+        _date,
+    ),
+    (
+        r"(?<![第续共每过满])(?<![第续共每过满] )"
+        r"(?P<day>[1-9]\d?) ?日(?![元圆内间以之游均]|[前后](?!往))",
+        _day,
+    ),
     (rf"(?:(?P<century>{_SMALL}) ?世纪 ?)?(?P<decade>{_YEAR}|{_SMALL}) ?年代", _decade),
     (rf"{_DIGIT}{{4}}(?=年)", _year),
     (
@@ -217,7 +244,8 @@ _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
     ),
     (rf"(?={_DIGIT}{{0,20}}[零〇]){_DIGIT}{{3,20}}+(?!{_UNIT})", _code),
     (
-        rf"(?:(?P<before>新台币|人民币|港币) ?)?(?:(?P<low>{_ARABIC}|{_DIGIT}) ?(?P<to>[-~至到]) ?"
+        rf"(?:(?P<before>新台币|人民币|港币) ?)?"
+        rf"(?:(?P<low>{_ARABIC}|{_DIGIT}) ?(?P<to>[-~至到]) ?"
         rf"(?=[\d.,{numerals.DIGIT_CHARACTERS}十]{{1,12}} ?[百千万亿]))?"
         rf"(?P<amount>{_AMOUNT})(?![-~./:]\d|[²³¹⁰-⁹])"
         rf"(?:(?P<more>[多余])(?:(?P<scale>[万亿]{{1,2}})|(?={_CURRENCY})))?"
@@ -239,7 +267,7 @@ _CONTEXT = 6
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """Whether a match is made of whole words, unlike the numerals of 一五一十 or 统一时."""
-    if re.search(r"\d|分之", text[start:end]):
+    if re.search(r"\d|分之|^第", text[start:end]):
         return True
     left = max(start - _CONTEXT, 0)
     starts = {left + place for place in word_starts(text[left : end + _CONTEXT])}

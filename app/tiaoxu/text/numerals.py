@@ -4,7 +4,16 @@ import re
 from decimal import Decimal
 
 _DIGITS = str.maketrans("零〇一二两三四五六七八九壹贰叁肆伍陆柒捌玖", "001223456789123456789")
-_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8, "拾": 10, "佰": 100, "仟": 1000}
+_UNITS = {
+    "十": 10,
+    "百": 100,
+    "千": 1000,
+    "万": 10**4,
+    "亿": 10**8,
+    "拾": 10,
+    "佰": 100,
+    "仟": 1000,
+}
 DIGIT_CHARACTERS = "".join(map(chr, _DIGITS))
 UNIT_CHARACTERS = "".join(_UNITS)
 _PIECE = re.compile(rf"\d[\d,]*(?:\.\d+)?|[{DIGIT_CHARACTERS}](?:点[{DIGIT_CHARACTERS}]+)?|\S")

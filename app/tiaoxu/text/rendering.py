@@ -33,9 +33,9 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
         text, token = spelt[place], source_of(word, tokens)
         if token is not None:
             text = token.literal or ""
-            if place and words[place - 1].text in ("a", "an") and text[0].isalnum():
-                if not words[place - 1].verbatim:
-                    spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
+            before = words[place - 1]
+            if place and before.text in ("a", "an") and not before.verbatim and text[0].isalnum():
+                spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
             if capital and token.kind == "number":
                 text = text[0].upper() + text[1:]
             capital = ends_sentence(token) or (capital and token.word in (WALL, SYMBOL))

@@ -15,13 +15,11 @@ OBJECT, ANCHOR = "\ufffc", "\ufff9"
 _LETTER = rf"[^\W{HAN}]"
 _URL_CHAR = rf"(?:{_LETTER}|[-.~:/?#@!$&*+,;=%|^]|'(?=\w)|\([!-'*-~]{{0,200}}\)|\[[\w:]{{0,64}}\])"
 # Chinese after a URL is the sentence going on, unless the URL's own syntax says otherwise.
-_URL_HAN = (
-    rf"(?:(?<=[=#])|(?<=/wiki/)|(?<=/item/))[{HAN}]{{1,32}}+"
-    rf"|(?<=[/_-])[{HAN}]{{1,32}}+(?=/|[._?-][A-Za-z0-9])"
-)
+_URL_HAN = rf"(?<=[/_=#-])[{HAN}]{{1,32}}+(?=[/&]|[._?#-][A-Za-z0-9])"
+_URL_LAST_HAN = rf"(?:(?<=[=#])|(?<=/wiki/)|(?<=/item/))[{HAN}]{{1,32}}+"
 _URL = (
     r"(?:[A-Za-z][A-Za-z0-9+]{1,15}://|www\.(?=\w)|mailto:)"
-    rf"(?:{_URL_CHAR}|{_URL_HAN})+(?<![.,;:!?*])"
+    rf"(?:{_URL_CHAR}|{_URL_HAN})+(?<![.,;:!?*])(?:{_URL_LAST_HAN})?"
 )
 _EMAIL = r"[A-Za-z0-9][A-Za-z0-9._%+'-]{0,63}+@[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+)++"
 _PATH_PART = (
@@ -90,7 +88,9 @@ def find_spans(text: str, position: int, end: int) -> Iterator[Token]:
         start, position = found.span()
         group, literal = found.lastgroup or "", found[0]
         if group == "word" and not _HAS_LETTER.search(literal) and literal[0].isdecimal():
-            if _SHARE_SIGN.match(text, position, end) and not _PLACEHOLDER_AHEAD.match(text, position):
-                position += 2 if text[position] == ' ' else 1
+            if _SHARE_SIGN.match(text, position, end) and not _PLACEHOLDER_AHEAD.match(
+                text, position
+            ):
+                position += 2 if text[position] == " " else 1
             continue
         yield Token(_CLASSES.get(group, SYMBOL), start, position, "protected", literal, group)

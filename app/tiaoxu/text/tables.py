@@ -12,15 +12,16 @@ from xml.etree import ElementTree
 
 from tiaoxu.errors import InputError
 from tiaoxu.files import file_type, open_bytes, read_lines
-from tiaoxu.text.tokens import HAN
+from tiaoxu.text.tokens import HAN_CHARACTER
 
 _log = logging.getLogger(__name__)
 _SAMPLE = 1000
-_HAN = re.compile(f"[{HAN}]")
 _LATIN = re.compile("[A-Za-z]")
 _CHINESE_CODE = re.compile(r"(?i)(zh|zho|chi|cmn|zt)([-_]\w+)*")
 _ENGLISH_CODE = re.compile(r"(?i)(en|eng)([-_]\w+)*")
-_CHINESE_HEADING = re.compile(rf"(?i){_CHINESE_CODE.pattern}|cn|(\w+ )?chinese.*|(简体|繁體|繁体)?中文.{{0,4}}|汉语")
+_CHINESE_HEADING = re.compile(
+    rf"(?i){_CHINESE_CODE.pattern}|cn|(\w+ )?chinese.*|(简体|繁體|繁体)?中文.{{0,4}}|汉语"
+)
 _ENGLISH_HEADING = re.compile(rf"(?i){_ENGLISH_CODE.pattern}|english.*|英[文语語].{{0,4}}")
 _HEADING = re.compile(
     r"(?i)(source|target|src|tgt|term|translation|original|msgid|msgstr)s?([ _](text|term|string))?"
@@ -74,7 +75,9 @@ def read_rows(path: Path, encoding: str) -> Iterator[Row]:
                     yield Row(f"line {number}", _tab_cells(line))
             return
         delimiter = _delimiter(sample) if file_type(path) == ".csv" else "\t"
-        reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True
+        )
         for cells in reader:
             if any(map(str.strip, cells)):
                 yield Row(f"line {number}", cells)
@@ -90,8 +93,11 @@ def _is_header(cells: list[str]) -> bool:
         if any(name.fullmatch(cell) for name in (_CHINESE_HEADING, _ENGLISH_HEADING, _HEADING))
     ]
     # 中文/Chinese and 翻译/translation are entries; a header's names are of two different things.
-    same_thing = len(named) == 2 and _HAN.search(named[0]) and not _HAN.search(named[1]) and not (
-        _CHINESE_HEADING.fullmatch(named[0]) and _ENGLISH_HEADING.fullmatch(named[1])
+    same_thing = (
+        len(named) == 2
+        and HAN_CHARACTER.search(named[0])
+        and not HAN_CHARACTER.search(named[1])
+        and not (_CHINESE_HEADING.fullmatch(named[0]) and _ENGLISH_HEADING.fullmatch(named[1]))
     )
     return len(named) >= 2 and not same_thing
 
@@ -106,8 +112,10 @@ def _columns(path: Path, header: list[str], rows: list[list[str]]) -> tuple[int,
         return chinese[0], english[0]
     named = [place for place, cell in enumerate(header) if _is_header([cell, "src"])]
     cells = [cell for row in rows for cell in enumerate(row) if len(named) != 2 or cell[0] in named]
-    filled = Counter(place for place, cell in cells if _HAN.search(cell) or _LATIN.search(cell))
-    han = Counter(place for place, cell in cells if _HAN.search(cell))
+    filled = Counter(
+        place for place, cell in cells if HAN_CHARACTER.search(cell) or _LATIN.search(cell)
+    )
+    han = Counter(place for place, cell in cells if HAN_CHARACTER.search(cell))
     used = sorted(place for place, count in filled.items() if 2 * count >= len(rows))
     if len(used) > 2:
         raise InputError(
@@ -131,7 +139,11 @@ def in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
                 "(or a comma, in a .csv file)"
             )
         return
-    headers = [place for place in range(start, min(start + 3, len(sample))) if _is_header(sample[place].cells)]
+    headers = [
+        place
+        for place in range(start, min(start + 3, len(sample)))
+        if _is_header(sample[place].cells)
+    ]
     header = sample[headers[0]].cells if headers else []
     start = headers[0] + 1 if headers else start
     for row in sample[:start]:
@@ -140,7 +152,11 @@ def in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     if not body:
         return
     chinese, english = _columns(path, header, [row.cells for row in body])
-    width = len(header) or max(chinese, english, Counter(len(row.cells) for row in body).most_common(1)[0][0] - 1) + 1
+    width = (
+        len(header)
+        or max(chinese, english, Counter(len(row.cells) for row in body).most_common(1)[0][0] - 1)
+        + 1
+    )
     for row in chain(body, rows):
         if len(row.cells) <= max(chinese, english) or any(map(str.strip, row.cells[width:])):
             yield Row(row.place, row.cells if len(row.cells) != 2 else row.cells[:1])
@@ -155,7 +171,10 @@ def _local_name(element: ElementTree.Element) -> str:
 def _segment_text(element: ElementTree.Element) -> str:
     """Its text, without the native markup that TMX's inline elements carry."""
     codes = ("bpt", "ept", "it", "ut")
-    inner = [("" if _local_name(child) in codes else _segment_text(child)) + (child.tail or "") for child in element]
+    inner = [
+        ("" if _local_name(child) in codes else _segment_text(child)) + (child.tail or "")
+        for child in element
+    ]
     return (element.text or "") + "".join(inner)
 
 
@@ -164,14 +183,17 @@ def xml_rows(path: Path) -> Iterator[Row]:
 
     Each Chinese synonym gives a row, with the first English one.
     """
-    number, paired, codes = 0, False, set()
+    number, paired, codes = 0, False, set[str]()
     with open_bytes(path) as stream:
         try:
             for _, entry in ElementTree.iterparse(stream):
                 if _local_name(entry) not in ("termEntry", "conceptEntry", "tu"):
                     continue
                 texts = [
-                    (side.get("{http://www.w3.org/XML/1998/namespace}lang") or side.get("lang"), _segment_text(term))
+                    (
+                        side.get("{http://www.w3.org/XML/1998/namespace}lang") or side.get("lang"),
+                        _segment_text(term),
+                    )
                     for side in entry
                     for term in side.iter()
                     if _local_name(term) in ("term", "seg")
@@ -183,6 +205,8 @@ def xml_rows(path: Path) -> Iterator[Row]:
                     yield Row(f"entry {number}", [chinese, english[0]])
                 entry.clear()
         except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
-            raise InputError(f"{path}: it is not well-formed UTF-8 or UTF-16 XML: {error}") from error
+            raise InputError(
+                f"{path}: it is not well-formed UTF-8 or UTF-16 XML: {error}"
+            ) from error
     if not paired:
         raise InputError(f"{path}: no entry has both zh and en; its languages are {sorted(codes)}")

@@ -26,7 +26,9 @@ _SIGNS = frozenset("-+$¥£€")
 _COUNTS_SOMETHING = re.compile(r" ?[个名位人次天年月日岁倍种件条万亿]")
 
 
-def _with_terms(spans: list[Token], text: str, glossaries: Sequence[Glossary], cuts: Sequence[int]) -> list[Token]:
+def _with_terms(
+    spans: list[Token], text: str, glossaries: Sequence[Glossary], cuts: Sequence[int]
+) -> list[Token]:
     uncuttable, reserved = bytearray(len(text) + 1), bytearray(len(text))
     atoms = [(span.start, span.end) for span in spans]
     for start, end in (*atoms, *(number.span() for number in _NUMBER_INSIDE.finditer(text))):
@@ -44,7 +46,9 @@ def _with_terms(spans: list[Token], text: str, glossaries: Sequence[Glossary], c
     covered = bytearray(len(text))
     for start, end, _ in terms:
         covered[start:end] = b"\1" * (end - start)
-    tokens = [Token(text[start:end], start, end, "glossary", english) for start, end, english in terms]
+    tokens = [
+        Token(text[start:end], start, end, "glossary", english) for start, end, english in terms
+    ]
     tokens += [span for span in spans if not covered[span.start]]
     return sorted(tokens, key=lambda token: token.start)
 
@@ -100,7 +104,9 @@ def _fuse(run: list[Token], text: str) -> Iterator[Token]:
         run = run[-1:]
     token, literal = run[0], text[run[0].start : run[-1].end]
     if all(part.value == "symbol" for part in run):
-        token = Token(SYMBOL if literal in _MOVABLE else WALL, token.start, run[-1].end, "protected", literal)
+        token = Token(
+            SYMBOL if literal in _MOVABLE else WALL, token.start, run[-1].end, "protected", literal
+        )
         spaced = " " in text[max(token.start - 1, 0) : token.end + 1]
         token.joins_left = literal[0] in "!?.%" or (literal in ("/", "-") and not spaced)
         token.joins_right = literal in ("/", "-", "#", "@") and not spaced
@@ -134,7 +140,11 @@ def _with_signs(tokens: list[Token], cuts: frozenset[int]) -> list[Token]:
         sign = signed[-1] if signed and token.kind == "number" else None
         if sign and sign.literal in _SIGNS and sign.end == token.start not in cuts:
             between = len(signed) > 1 and signed[-2].end == sign.start and signed[-2].literal
-            if not between and sign.kind == "protected" and token.word in (NUMBER, ONE, SHARE, MONEY):
+            if (
+                not between
+                and sign.kind == "protected"
+                and token.word in (NUMBER, ONE, SHARE, MONEY)
+            ):
                 token.start, token.literal = signed.pop().start, f"{sign.literal}{token.literal}"
                 token.word = token.word if sign.literal in "-+" else MONEY
         signed.append(token)
@@ -153,7 +163,10 @@ def _pair_up(tokens: list[Token], text: str) -> None:
             token.joins_left = literal.startswith(("</", "\\"))
             token.joins_right = not literal.startswith("</")
         elif token.word == WALL and _EMPHASIS.fullmatch(literal):
-            before, after = text[max(token.start - 1, 0) : token.start], text[token.end : token.end + 1]
+            before, after = (
+                text[max(token.start - 1, 0) : token.start],
+                text[token.end : token.end + 1],
+            )
             if literal in open_marks:
                 token.joins_left = before != " "
                 open_marks.remove(literal)
@@ -174,7 +187,10 @@ def tokenize(
     marker = _LIST_MARKER.match(text)
     if marker and not cuts and not (claimed and claimed[0].start < marker.end()):
         literal = f"{marker[1]}." if marker[1] else marker[0].strip()
-        claimed.insert(0, Token(WALL, marker.end() - len(literal), marker.end(), "protected", literal, "marker"))
+        claimed.insert(
+            0,
+            Token(WALL, marker.end() - len(literal), marker.end(), "protected", literal, "marker"),
+        )
     tokens: list[Token] = []
     for piece in _between(claimed, 0, len(text)):
         if isinstance(piece, Token):

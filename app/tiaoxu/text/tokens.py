@@ -4,6 +4,7 @@ Rules and the language model see only a token's class, so they learn where such 
 itself is put back at the end. No user text can spell a class, since its brackets are symbols.
 """
 
+import re
 from dataclasses import dataclass
 
 NAME = "⟦name⟧"  # words in other scripts, identifiers, versions
@@ -19,6 +20,8 @@ NUMBER_CLASSES = frozenset({NUMBER, ONE, ORDINAL, SHARE, MONEY, YEAR, DECADE, MO
 CLASSES = PROTECTED_CLASSES | NUMBER_CLASSES
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+HAN_CHARACTER = re.compile(f"[{HAN}]")
+SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, and UTF-8 cannot
 
 OPENERS = {"(": ")", "[": "]", "“": "”", "《": "》"}
 CLOSERS = frozenset(OPENERS.values())

@@ -1,28 +1,31 @@
 """Words that the rule table lacks: split into known parts, or else romanised."""
 
-import re
 from collections.abc import Callable
 
 from tiaoxu.text import names
 from tiaoxu.text.numerals import CARDINALS
 from tiaoxu.text.segmenter import part_of_speech
-from tiaoxu.text.tokens import ENGLISH_MARKS, HAN, Token
+from tiaoxu.text.tokens import ENGLISH_MARKS, HAN_CHARACTER, Token
 
 # What even a model trained on a few pairs must not lose.
 _ESSENTIALS = {
     **dict.fromkeys(("不", "没", "没有", "未", "非"), "not"),
-    **{"无": "no", "别": "don't", "勿": "don't", "两": "two"},
+    "无": "no",
+    "别": "don't",
+    "勿": "don't",
+    "两": "two",
     **dict(zip("零一二三四五六七八九十", CARDINALS, strict=True)),
     **ENGLISH_MARKS,
 }
 _PLACE_SUFFIXES = "省市县区镇乡村州路街山河湖岛港"
 _LONGEST_PART = 8
-_HAN = re.compile(f"[{HAN}]")
 
 
 def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
     """The split with the fewest unknown characters, and then the fewest parts."""
-    best: list[tuple[int, int, int]] = [(0, 0, 0)]  # unknown characters, parts, the last one's start
+    best: list[tuple[int, int, int]] = [
+        (0, 0, 0)
+    ]  # unknown characters, parts, the last one's start
     for end in range(1, len(word) + 1):
         options = [(best[-1][0] + 1, best[-1][1] + 1, end - 1)]
         for start in range(max(0, end - _LONGEST_PART), end):
@@ -38,7 +41,7 @@ def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
 
 def _romanised(word: str, start: int, personal: bool) -> Token:
     literal = names.romanise(word, personal)
-    kind = "unknown" if _HAN.search(literal) else "romanised"
+    kind = "unknown" if HAN_CHARACTER.search(literal) else "romanised"
     return Token(word, start, start + len(word), kind, literal)
 
 

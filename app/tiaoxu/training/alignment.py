@@ -40,8 +40,10 @@ def _write_side(path: Path, words: Array, starts: Array) -> None:
 
 @allocating
 def _parse_links(text: Array, pairs: int) -> Links:
-    count = np.count_nonzero(text == 45)
-    links = Links(np.zeros(pairs + 1, np.int64), np.empty(count, np.uint8), np.empty(count, np.uint8))
+    count = int(np.count_nonzero(text == 45))
+    links = Links(
+        np.zeros(pairs + 1, np.int64), np.empty(count, np.uint8), np.empty(count, np.uint8)
+    )
     count, pair, number = 0, 0, -1
     for byte in text:
         if 48 <= byte <= 57:
@@ -84,7 +86,9 @@ def _grow(grid: Array, taken: Array, proposed: Array) -> None:
         grown = False
         for link in range(len(proposed)):
             source, target = proposed[link, 0], proposed[link, 1]
-            if not (taken[0, source] and taken[1, target]) and _touches_chosen(grid, source, target):
+            if not (taken[0, source] and taken[1, target]) and _touches_chosen(
+                grid, source, target
+            ):
                 _choose(grid, taken, source, target)
                 grown = True
     for link in range(len(proposed)):
@@ -99,7 +103,10 @@ def symmetrise(corpus: Corpus, classes: ClassWords, forward: Links, reverse: Lin
     size = len(corpus.source) + corpus.target_starts[len(forward.starts) - 1]
     links = Links(np.zeros_like(forward.starts), np.empty(size, np.uint8), np.empty(size, np.uint8))
     grid = np.zeros((LONGEST_SENTENCE + 1, LONGEST_SENTENCE + 1), np.uint8)
-    taken, proposed = np.zeros((2, LONGEST_SENTENCE), np.bool_), np.empty((2 * len(grid), 2), np.int64)
+    taken, proposed = (
+        np.zeros((2, LONGEST_SENTENCE), np.bool_),
+        np.empty((2 * len(grid), 2), np.int64),
+    )
     for pair in range(len(forward.starts) - 1):
         first = corpus.source_starts[pair]
         source = corpus.source[first : corpus.source_starts[pair + 1]]
@@ -127,7 +134,9 @@ def symmetrise(corpus: Corpus, classes: ClassWords, forward: Links, reverse: Lin
 
 
 def class_words(source_words: list[str], target_words: list[str]) -> ClassWords:
-    return ClassWords(*(np.array([w in CLASSES for w in side]) for side in (source_words, target_words)))
+    return ClassWords(
+        *(np.array([w in CLASSES for w in side]) for side in (source_words, target_words))
+    )
 
 
 def align(corpus: Corpus, source_words: list[str], target_words: list[str], scratch: Path) -> Links:
@@ -149,5 +158,7 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
             n_iterations=(max(rounds // 4, 3), max(rounds // 4, 3), rounds),
             n_samplers=1,
         )
-        found = [_parse_links(np.fromfile(path, np.uint8), corpus.pairs) for path in (forward, reverse)]
+        found = [
+            _parse_links(np.fromfile(path, np.uint8), corpus.pairs) for path in (forward, reverse)
+        ]
     return symmetrise(corpus, class_words(source_words, target_words), *found)

@@ -18,11 +18,11 @@ from tiaoxu.errors import InputError
 from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering, Vocabulary
 from tiaoxu.kernels import Array, offsets
 from tiaoxu.manifest import TextSettings
+from tiaoxu.progress import cores, in_order
 from tiaoxu.text import boundaries, tokens
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.training import english, truecasing
 from tiaoxu.training.pairs import Pair
-from tiaoxu.training.progress import cores, in_order
 
 LONGEST_SENTENCE = 120
 _LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
@@ -136,7 +136,9 @@ def _save(batch: _Batch, folder: Path) -> None:
     source, cased = np.asarray(batch.source.words), np.asarray(batch.target.words)
     source_words = list(batch.source.numbering)
     source_numbers = _by_frequency(source_words, np.bincount(source), SOURCE_RESERVED)
-    source_starts, target_starts = (offsets(s.lengths, np.int64) for s in (batch.source, batch.target))
+    source_starts, target_starts = (
+        offsets(s.lengths, np.int64) for s in (batch.source, batch.target)
+    )
 
     forms = list(batch.target.numbering)
     lower = [form.lower() for form in forms]

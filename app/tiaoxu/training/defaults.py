@@ -6,20 +6,21 @@ from tiaoxu.training.scoring import COLUMNS, RULE_LIMIT
 
 TABLE = "hiero"
 BEAM = 60
+# Rounded from weights tuned on general text. They serve a corpus that is too small to tune on.
 WEIGHTS = {
-    "lm": 0.2,
-    "word_penalty": -0.5,
-    "target_given_source": 0.15,
-    "source_given_target": 0.08,
-    "lexical_target_given_source": 0.06,
-    "lexical_source_given_target": 0.06,
-    "coherence": 0.08,
-    "rarity": -0.15,
-    "variables": -0.05,
-    "swaps": -0.05,
-    "dropped_words": -0.05,
-    "rules": 0.0,
-    "glue": 0.0,
+    "lm": 0.135,
+    "word_penalty": -0.42,
+    "target_given_source": 0.11,
+    "source_given_target": 0.07,
+    "lexical_target_given_source": 0.04,
+    "lexical_source_given_target": 0.045,
+    "coherence": 0.14,
+    "rarity": -0.55,
+    "variables": 0.03,
+    "swaps": -0.08,
+    "dropped_words": -0.06,
+    "rules": -0.05,
+    "glue": -0.06,
     "unknown": -1.0,
 }
 

@@ -15,7 +15,9 @@ UNPAIRED = -1
 
 _TEENS = "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-_SPELT = {word: str(value) for value, word in (*enumerate(CARDINALS + _TEENS), *enumerate(ORDINALS))}
+_SPELT = {
+    word: str(value) for value, word in (*enumerate(CARDINALS + _TEENS), *enumerate(ORDINALS))
+}
 _SPELT |= {
     f"{tens}-{CARDINALS[unit]}".removesuffix("-zero"): str(10 * place + unit)
     for place, tens in enumerate(_TENS, 2)
@@ -25,13 +27,13 @@ _SPELT |= {"one-third": "1/3", "two-thirds": "2/3", "three-quarters": "3/4", "on
 
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 _MONTH = rf"(?:{'|'.join(MONTHS)}|(?:Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.?(?= \d))"
-_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?![\w:]|[.,]\d)"
+_DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?(?!\w|[.,:]\d)"
 _DIGITS = r"\d{1,15}(?:,\d{3}){0,5}(?:\.\d{1,9})?"
 _SCALE = f"(?:{'|'.join(SCALES)})"
 _NUMBER = re.compile(
     r"(?=[\dA-Z$£€¥])(?<![\w.-])(?:"
     rf"(?P<date>(?:(?P<early>{_DAY}) (?:of )?)?(?P<month>{_MONTH})(?(early)|(?: (?P<late>{_DAY}))?)"
-    r"(?:,? (?P<year>\d{4}))?)"
+    r"(?:,? (?:of )?(?P<year>\d{4}))?)"
     r"|(?P<decade>(?:\d\d)?\d0'?s)"
     r"|(?P<time>(?P<hour>\d\d?)(?P<minute>:\d\d)?(?::\d\d)?"
     r"(?: ?(?i:[ap]\.m\.|[ap]m|o'clock)|(?(minute)|(?!))))"
@@ -44,7 +46,8 @@ _NUMBER = re.compile(
 )
 _SPAN = re.compile(
     rf"(?<!\w)(?P<link>{LINK_PATTERN})|(?P<slot>{SLOT_PATTERN})|(?P<wall>{TAG_PATTERN})"
-    rf"|(?<!\w)(?P<name>\w*[_{HAN}][\w.]*+(?<!\.)(?:\(\))?|\w\w+(?:\.[a-z_]\w+)+(?:\(\))?|\w+\(\))"
+    rf"|(?<!\w)(?P<name>\w*[_{HAN}][\w.]*+(?<!\.)(?:\(\))?"
+    r"|\w\w+(?:\.[a-z_]\w+)+(?:\(\))?|\w+\(\))"
 )
 _MAY_HOLD_SPAN = re.compile(rf"[/\\@%{{$\[<_{HAN}]|\w\.[a-z]|\(\)")
 _SPAN_CLASSES = {"link": tokens.LINK, "slot": tokens.SLOT, "wall": tokens.WALL, "name": tokens.NAME}
@@ -54,7 +57,8 @@ _FIRST_MARKER = 0xF0000
 _MARKERS = "\U000f0000-\U000fffff"
 _WORD = r"[^\W_]+(?:(?:[-&]|'(?![sS]\b))[^\W_]+)*"
 _TOKEN = re.compile(
-    r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|Inc|Ltd|Co|Corp|Jr|Mt|vs)\.|(?:etc|[A-Z]|No)\.(?=,| \S)"
+    r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|Inc|Ltd|Co|Corp|Jr|Mt|vs)\."
+    r"|(?:etc|[A-Z]|No)\.(?=,| \S)"
     rf"|{_WORD}|(?<=\S)'[sS]\b|(?<=[{_MARKERS}])-{_WORD}|\.\.\.+|\S"
 )
 _OPENING = re.compile(r"""(?:(?<=[\s(\[—“])|^)["'”](?=\S)""")
@@ -89,6 +93,7 @@ def _read_number(found: re.Match[str]) -> tuple[str, str] | None:
 
 
 def _find_literal(text: str, literal: str) -> int:
+    """Where `literal` stands in `text` as a whole word, in any case, or -1."""
     folded, wanted = text.lower(), literal.lower()
     if len(folded) != len(text) or len(wanted) != len(literal):
         folded, wanted = text, literal
@@ -127,9 +132,11 @@ def tokenize(line: str, source: Sequence[Token] = ()) -> tuple[list[str], list[i
     protected = [place for place, token in enumerate(source) if token.kind == "protected"]
     for place in sorted(protected, key=lambda place: -len(source[place].literal or "")):
         literal = source[place].literal or ""
-        if (start := _find_literal(text, literal)) >= 0:
-            marker = spans.marker(source[place].word, partner=place)
-            text = text[:start] + marker + text[start + len(literal) :]
+        for form in (literal, f"{literal}s"):
+            if (start := _find_literal(text, form)) >= 0:
+                marker = spans.marker(source[place].word, partner=place)
+                text = text[:start] + marker + text[start + len(form) :]
+                break
     if _MAY_HOLD_SPAN.search(text):
         text = _SPAN.sub(spans.span_marker, text)
     text = _NUMBER.sub(spans.number_marker, text)

@@ -6,19 +6,18 @@ from typing import Any
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from tiaoxu.text.document import Sentence
+from tiaoxu.job import Job
 from tiaoxu.training.pairs import Pair
-from tiaoxu.translator import Job
 
 
 def evaluate(job: Job, pairs: list[Pair]) -> dict[str, Any]:
     """BLEU and chrF with and without case, and the speed on one core."""
     sources, references = map(list, zip(*pairs, strict=True))
     job.translate("你好，世界。")  # loads the kernels and dictionaries before the clock starts
+    job.search.counts.clear()
     start = time.perf_counter()
     translations = [str(job.translate(source)) for source in sources]
     seconds = time.perf_counter() - start
-    words = sum(len(p.tokens) for s in sources for p in job.read(s) if isinstance(p, Sentence))
     report: dict[str, Any] = {"pairs": len(pairs)}
     signatures = {}
     for suffix, lowercase in (("", True), ("_cased", False)):
@@ -31,6 +30,6 @@ def evaluate(job: Job, pairs: list[Pair]) -> dict[str, Any]:
                 report["length_ratio"] = round(score.ratio, 3)
     return report | {
         "seconds": round(seconds, 3),
-        "words_per_second": round(words / seconds),
-        "signatures": {"translation": job.signature, **signatures},
+        "words_per_second": round(job.search.counts["words"] / seconds),
+        "signatures": {"translation": job.search.signature, **signatures},
     }

@@ -4,6 +4,7 @@ A rule's *anchor* is its first source word. All instances of one source side sha
 so the corpus can be worked through a few anchor words at a time, with exact counts.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,7 +16,8 @@ from tiaoxu.training.guards import Guards, permitted
 from tiaoxu.training.phrases import FORBIDDEN, MAX_SPAN, NO_PHRASE, Phrases
 
 MAX_SOURCE, MAX_TARGET = 5, 9  # symbols
-OVERFLOW = -1
+_OVERFLOW = -1
+_MOST_PARTS = 256
 
 RULE = np.dtype(
     [
@@ -37,6 +39,12 @@ Block: TypeAlias = tuple[int, int, int, int]  # a source range, and a target ran
 _NO_HOLE = (-1, -1, -1, -1)
 
 
+class Material(NamedTuple):
+    phrases: Phrases
+    guards: Guards
+    target_classes: Array
+
+
 class Tally(NamedTuple):
     phrases: Phrases
     guards: Guards
@@ -47,7 +55,6 @@ class Tally(NamedTuple):
     places: Array  # scratch: the corpus place of each source symbol
     part: int  # only source sides whose hash is `part` modulo `parts` are counted
     parts: int
-    loose: int
 
 
 @inlined
@@ -110,7 +117,9 @@ def _loses_a_word(tally: Tally, rule: Record) -> bool:
 
 
 @kernel
-def _count(tally: Tally, anchor: int, outer: Block, first: Block, second: Block, weight: int) -> None:
+def _count(
+    tally: Tally, anchor: int, outer: Block, first: Block, second: Block, weight: int
+) -> None:
     if tally.size[0] == len(tally.rules):
         return
     rule = tally.rules[tally.size[0]]
@@ -170,7 +179,10 @@ def _count_loose(tally: Tally, anchor: int, outer: Block) -> None:
     """Count `outer` with an unlinked English word before it, such as an article, or after it."""
     phrases = tally.phrases
     pair = phrases.pair_of[anchor]
-    base, size = phrases.target_starts[pair], phrases.target_starts[pair + 1] - phrases.target_starts[pair]
+    base, size = (
+        phrases.target_starts[pair],
+        phrases.target_starts[pair + 1] - phrases.target_starts[pair],
+    )
     start, end, low, high = outer
     if low > 0 and not phrases.linked_to[base + low - 1]:
         _count(tally, anchor, (start, end, low - 1, high), _NO_HOLE, _NO_HOLE, 1)
@@ -179,19 +191,23 @@ def _count_loose(tally: Tally, anchor: int, outer: Block) -> None:
 
 
 @inlined
-def _outer(phrases: Phrases, start: int, end: int, loose: int) -> Block:
+def _outer(phrases: Phrases, start: int, end: int) -> Block:
     """The phrase pair over `start:end`, which may have one unlinked source word at either end."""
-    first = start + (phrases.reach[start, 1] == NO_PHRASE and loose & 2 > 0)
-    last = end - (phrases.reach[end - 1, 1] == NO_PHRASE and loose & 2 > 0)
-    if first >= last or (first > start and phrases.opens_clause[first]) or (last < end and phrases.opens_clause[last]):
+    first = start + (phrases.reach[start, 1] == NO_PHRASE)
+    last = end - (phrases.reach[end - 1, 1] == NO_PHRASE)
+    if (
+        first >= last
+        or (first > start and phrases.opens_clause[first])
+        or (last < end and phrases.opens_clause[last])
+    ):
         return start, end, 0, NO_PHRASE
     inner = _block(phrases, first, last)
     return start, end, inner[2], inner[3]
 
 
 @kernel
-def count_rules(tally: Tally, anchors: Array) -> int:
-    """Count into `tally.rules[1:]`; return where they end, or `OVERFLOW`."""
+def _count_anchors(tally: Tally, anchors: Array) -> int:
+    """Count into `tally.rules[1:]`; return where they end, or `_OVERFLOW`."""
     phrases = tally.phrases
     tally.size[0] = 1
     for anchor in anchors:
@@ -201,18 +217,35 @@ def count_rules(tally: Tally, anchors: Array) -> int:
             if start < anchor and _block(phrases, start, anchor)[3] == NO_PHRASE:
                 continue
             for end in range(anchor + 1, min(start + MAX_SPAN, last) + 1):
-                outer = _outer(phrases, start, end, tally.loose)
+                outer = _outer(phrases, start, end)
                 if outer[3] == NO_PHRASE:
                     continue
                 if start == anchor and end - start <= MAX_SOURCE:
                     _count(tally, anchor, outer, _NO_HOLE, _NO_HOLE, 1)
-                    if tally.loose & 1:
-                        _count_loose(tally, anchor, outer)
-                if tally.loose & 4 or _block(phrases, start, end)[3] != NO_PHRASE:
-                    _cut_rules(tally, anchor, outer)
+                    _count_loose(tally, anchor, outer)
+                _cut_rules(tally, anchor, outer)
         low, high = np.int64(phrases.reach[anchor, 0]), np.int64(phrases.reach[anchor, 1])
         if 0 < high - low <= 2 and _block(phrases, anchor, anchor + 1)[3] == NO_PHRASE:
             _count(tally, anchor, (anchor, anchor + 1, int(low), int(high)), _NO_HOLE, _NO_HOLE, 0)
         if tally.size[0] == len(tally.rules):
-            return OVERFLOW
+            return _OVERFLOW
     return int(tally.size[0])
+
+
+def count_rules(material: Material, anchors: Array, capacity: int) -> Iterator[Array]:
+    """The anchors' rules, in as many parts as it takes for each to fit in `capacity`, a power of
+    two. A source side's rules are all in one part, which is valid until the next is asked for."""
+    rules, slots = np.empty(capacity, RULE), np.empty(2 * capacity, np.int32)
+    size, places = np.zeros(1, np.int64), np.zeros(MAX_SOURCE, np.int64)
+    waiting = [(0, 1)]
+    while waiting:
+        part, parts = waiting.pop()
+        slots.fill(0)
+        end = _count_anchors(Tally(*material, rules, slots, size, places, part, parts), anchors)
+        if end != _OVERFLOW:
+            yield rules[1:end]
+        elif parts < _MOST_PARTS:
+            waiting += [(part + step * parts, 4 * parts) for step in range(4)]
+        else:  # a few source sides alone have that many translations
+            rules, slots = np.empty(2 * len(rules), RULE), np.empty(2 * len(slots), np.int32)
+            waiting.append((part, parts))

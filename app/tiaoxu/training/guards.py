@@ -45,7 +45,9 @@ _NEGATION, _OBSCENITY = 1 << len(_KEPT), 2 << len(_KEPT)
 _FULL_STOP, _QUESTION, _EXCLAMATION = 1, 2, 4  # the first three above
 _SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
 
-_NEGATORS = re.compile("(?:[并绝决从毫永尚还也都]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无")
+_NEGATORS = re.compile(
+    "(?:[并绝决从毫永尚还也都]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无"
+)
 _NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭]")
 _NOT = re.compile(r"not|never|cannot|no|\w+n't")
 _NEGATIVE = re.compile(
@@ -58,7 +60,9 @@ _OBSCENE = re.compile(
     r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
     r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
 )
-_CHINESE_OBSCENE = re.compile("[他她你]妈的|^[他她]妈$|^妈的|^[我卧]?[操草艹靠]$|操你|肏|屎|屌|屄|婊|狗屁|该死|[混王]八?蛋|傻逼|贱人|杂种|狗娘")
+_CHINESE_OBSCENE = re.compile(
+    "[他她你]妈的|^[他她]妈$|^妈的|^[我卧]?[操草艹靠]$|操你|肏|屎|屌|屄|婊|狗屁|该死|[混王]八?蛋|傻逼|贱人|杂种|狗娘"
+)
 # Brackets and quotes: an odd code opens, and the next even one closes.
 _PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
 _DROPPED_OFTEN = 0.15
@@ -85,8 +89,12 @@ def _flags(pattern: str | re.Pattern[str], words: list[str], whole: bool = False
 
 def _negative_words(words: list[str]) -> Array:
     listed = set(words)
-    prefixed = [(found := _NEGATIVE_PREFIX.fullmatch(w)) is not None and found[1] in listed for w in words]
-    return np.asarray(_flags(_NOT, words, True) | _flags(_NEGATIVE, words, True) | np.array(prefixed))
+    prefixed = [
+        (found := _NEGATIVE_PREFIX.fullmatch(w)) is not None and found[1] in listed for w in words
+    ]
+    return np.asarray(
+        _flags(_NOT, words, True) | _flags(_NEGATIVE, words, True) | np.array(prefixed)
+    )
 
 
 def make_guards(source: list[str], target: list[str], lexicon: Lexicon, counts: Array) -> Guards:

@@ -16,7 +16,7 @@ _FLOOR = 1e-7
 class Lexicon(NamedTuple):
     """One entry for each pair of words that was ever linked, sorted by source and then target."""
 
-    index: Trie  # a source word's "children" are its entries, labelled by target word
+    entries: Trie  # a source word's "children" are its entries, labelled by target word
     target_given_source: Array
     source_given_target: Array
 
@@ -50,14 +50,14 @@ def count_lexicon(corpus: Corpus, links: Links, source_size: int) -> Lexicon:
 
 def share_translated_as(lexicon: Lexicon, target_words: Array) -> Array:
     """For each source word, the share of its links that go to the flagged target words."""
-    sizes = np.diff(lexicon.index.first_child)
-    shares = lexicon.target_given_source * target_words[lexicon.index.labels]
+    sizes = np.diff(lexicon.entries.first_child)
+    shares = lexicon.target_given_source * target_words[lexicon.entries.labels]
     return np.bincount(np.repeat(np.arange(len(sizes)), sizes), shares, len(sizes))
 
 
 @inlined
 def _lookup(lexicon: Lexicon, probabilities: Array, source: int, target: int) -> float:
-    entry = word_child(lexicon.index, source, target)
+    entry = word_child(lexicon.entries, source, target)
     return _FLOOR if entry == NO_NODE else max(float(probabilities[entry]), _FLOOR)
 
 

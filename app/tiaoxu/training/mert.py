@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.kernels import Array, allocating, inlined, kernel
-from tiaoxu.training.progress import cores
+from tiaoxu.progress import cores
 
 ORDER = 4
 _LENGTH, _REFERENCE = 2 * ORDER, 2 * ORDER + 1  # after the matches and totals of each order
@@ -76,7 +76,9 @@ def _best_at(scores: Array, slopes: Array, first: int, end: int, step: float) ->
 
 
 @kernel
-def _overtaker(scores: Array, slopes: Array, first: int, end: int, leader: int) -> tuple[float, int]:
+def _overtaker(
+    scores: Array, slopes: Array, first: int, end: int, leader: int
+) -> tuple[float, int]:
     """The step at which another candidate first passes the leader, and which."""
     nearest, passer = np.inf, leader
     for other in range(first, end):
@@ -87,12 +89,16 @@ def _overtaker(scores: Array, slopes: Array, first: int, end: int, leader: int) 
 
 
 @allocating
-def line_search(pool: Pool, repeats: Array, scores: Array, slopes: Array, reach: float) -> tuple[float, float]:
+def line_search(
+    pool: Pool, repeats: Array, scores: Array, slopes: Array, reach: float
+) -> tuple[float, float]:
     """The step within `reach` that gives the best BLEU, and that BLEU. Sentences count `repeats`
     times each."""
     totals = np.zeros(pool.statistics.shape[1], np.int64)
     changes = [(reach, 0, 0, 0)]  # the step, the sentence, its leader before and after
-    for sentence in np.flatnonzero(repeats):
+    for sentence in range(len(repeats)):
+        if not repeats[sentence]:
+            continue
         first, end = pool.starts[sentence], pool.starts[sentence + 1]
         leader = _best_at(scores, slopes, first, end, -reach)
         totals += repeats[sentence] * pool.statistics[leader]

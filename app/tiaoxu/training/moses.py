@@ -14,7 +14,7 @@ from tiaoxu.bundle import require_free, seal
 from tiaoxu.errors import InputError
 from tiaoxu.files import read_lines
 from tiaoxu.folders import staged
-from tiaoxu.grammar.table import LINKED_POSITIONS, PADDING, RuleTable, build_table
+from tiaoxu.grammar.table import LINKED_POSITIONS, PADDING, RuleTable, build_trie, select_rules
 from tiaoxu.grammar.vocabulary import (
     SOURCE_RESERVED,
     TARGET_RESERVED,
@@ -117,8 +117,11 @@ def _read_table(ini: MosesIni, table: Feature, source: Numbering, target: Number
     filled = np.arange(max(source_lengths)) < np.array(source_lengths)[:, None]
     sources = np.full(filled.shape, PADDING, np.int32)
     sources[filled] = labels
+    trie, order = build_trie(sources)
     scores = np.array(features).reshape(len(sources), -1)
-    return build_table(sources, offsets(target_lengths), np.array(symbols), np.array(links), scores)
+    return select_rules(
+        trie, order, offsets(target_lengths), np.array(symbols), np.array(links), scores[order]
+    )
 
 
 def _read_glue(ini: MosesIni, table: Feature) -> dict[str, Features]:

@@ -1,5 +1,6 @@
 """An interpolated modified Kneser-Ney language model (Chen and Goodman 1998), and its pruning."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +72,9 @@ def estimate(words: Array, starts: Array, vocabulary_size: int) -> list[Level]:
             counts = np.where(before, before, counts).astype(np.int32)
         taken = _discounts(counts)[np.minimum(counts, 3)]
         totals, spare = (np.bincount(level.contexts, w).astype(np.float32) for w in (counts, taken))
-        lower = (counts - taken + spare[level.contexts] * lower[level.suffixes]) / totals[level.contexts]
+        lower = (counts - taken + spare[level.contexts] * lower[level.suffixes]) / totals[
+            level.contexts
+        ]
         lower = lower.astype(np.float32)
         levels[order] = level._replace(probabilities=lower)
     return levels
@@ -88,7 +91,9 @@ def _backoffs(level: Level, above: Level) -> Array:
 def as_ngrams(levels: list[Level]) -> list[Ngrams]:
     orders = []
     for level, above in zip(levels, [*levels[1:], None], strict=True):
-        backoffs = np.log10(_backoffs(level, above)) if above else np.zeros(len(level.words), np.float32)
+        backoffs = (
+            np.log10(_backoffs(level, above)) if above else np.zeros(len(level.words), np.float32)
+        )
         log10s = np.minimum(np.log10(level.probabilities), 0)
         orders.append(Ngrams(level.contexts, level.words, log10s, backoffs))
     return orders
@@ -101,7 +106,7 @@ def usefulness(levels: list[Level], usable: Array) -> list[Array]:
     words is not `usable`.
     """
     worths, allowed = [np.where(usable, np.float32(np.inf), np.float32(-np.inf))], usable
-    for below, level in zip(levels, levels[1:], strict=False):
+    for below, level in pairwise(levels):
         allowed = allowed[level.contexts] & usable[level.words]
         backed_off = _backoffs(below, level)[level.contexts] * below.probabilities[level.suffixes]
         expected = level.counts - _discounts(level.counts)[np.minimum(level.counts, 3)]
@@ -120,6 +125,8 @@ def select(levels: list[Level], keep: list[Array]) -> list[Level]:
     for level, kept in zip(levels, keep, strict=True):
         part = Level(*(column[kept] for column in level))
         contexts, suffixes = places[part.contexts], places[part.suffixes]
-        selected.append(part._replace(contexts=contexts, words=words[part.words], suffixes=suffixes))
+        selected.append(
+            part._replace(contexts=contexts, words=words[part.words], suffixes=suffixes)
+        )
         places = np.cumsum(kept, dtype=np.int32) - 1
     return selected

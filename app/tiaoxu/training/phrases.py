@@ -49,7 +49,9 @@ def _tight_phrases(phrases: Phrases, pair: int, back: Array) -> None:
                 continue
             low, high = min(low, phrases.reach[end - 1, 0]), max(high, phrases.reach[end - 1, 1])
             for target in range(low, high):
-                if back[target, 1] and (back[target, 0] < start - first or back[target, 1] > end - first):
+                if back[target, 1] and (
+                    back[target, 0] < start - first or back[target, 1] > end - first
+                ):
                     break
             else:
                 phrases.ranges[start, end - start - 1, 0] = low

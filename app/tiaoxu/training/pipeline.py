@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from tiaoxu import __version__, components, packing
+from tiaoxu import components
 from tiaoxu.bundle import read_manifest, require_free, seal, write_manifest
 from tiaoxu.errors import InputError
 from tiaoxu.files import DEFAULT_ENCODING, open_bytes, read_lines
@@ -22,10 +22,11 @@ from tiaoxu.folders import staged
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import write_binary
 from tiaoxu.manifest import Manifest, TextSettings
+from tiaoxu.progress import bar
 from tiaoxu.training import alignment, corpus, defaults, ngrams, scoring, shrinking, tuning
 from tiaoxu.training.pairs import Pair, read_pairs, read_test_pairs
-from tiaoxu.training.progress import bar
 from tiaoxu.translator import Translator
+from tiaoxu.version import __version__
 
 _MOST_HELD_OUT, _FEWEST_HELD_OUT = 1000, 50  # a tenth of the pairs, within these bounds
 _log = logging.getLogger(__name__)
@@ -109,17 +110,27 @@ class Training:
                     advance(1)
 
             unusable = corpus.prepare(pairs(), english(), recipe.text, folder)
-        (folder / "reading.json").write_text(json.dumps({"dev": dev, "dropped": dropped + unusable}))
+        (folder / "reading.json").write_text(
+            json.dumps({"dev": dev, "dropped": dropped + unusable})
+        )
 
     def run(self, name: str) -> Path:
         """Build the model inside the work folder, and say where."""
         recipe = self._recipe
         text = self._step("corpus", (self._inputs, recipe.encoding, recipe.text), self._read_corpus)
-        reading, sentences = json.loads((text / "reading.json").read_bytes()), corpus.load_corpus(text)
+        reading, sentences = (
+            json.loads((text / "reading.json").read_bytes()),
+            corpus.load_corpus(text),
+        )
         reasons = "".join(f"; {count:,}: {why}" for why, count in reading["dropped"].items())
         dropped = sum(reading["dropped"].values())
-        _log.info("Training on %s pairs; dropped %s%s.", f"{sentences.pairs:,}", f"{dropped:,}", reasons)
-        source, target = (Vocabulary.load(text / side) for side in (components.SOURCE_WORDS, components.TARGET_WORDS))
+        _log.info(
+            "Training on %s pairs; dropped %s%s.", f"{sentences.pairs:,}", f"{dropped:,}", reasons
+        )
+        source, target = (
+            Vocabulary.load(text / side)
+            for side in (components.SOURCE_WORDS, components.TARGET_WORDS)
+        )
 
         def align(folder: Path) -> None:
             with bar("Aligning"):
@@ -130,7 +141,9 @@ class Training:
             with np.load(aligned / "links.npz") as saved:
                 links = alignment.Links(**saved)
             with bar("Extracting rules", 1.2 * len(sentences.source)) as advance:
-                table = scoring.extract_table(sentences, links, source.words, target.words, advance)
+                table = scoring.extract_table(
+                    sentences, links, (source.words, target.words), folder, advance
+                )
                 components.save_table(folder / defaults.TABLE, table)
 
         def estimate(folder: Path) -> None:
@@ -150,13 +163,13 @@ class Training:
                 else:
                     for part in (rules, counted):
                         shutil.copytree(part, folder, copy_function=_share, dirs_exist_ok=True)
-                    for words in packing.WORD_LISTS:
+                    for words in components.WORD_LISTS:
                         _share(text / words, folder / words)
                     components.link_to_language_model(folder, [defaults.TABLE])
                 seal(folder, defaults.manifest(name, recipe.text, packed=bool(recipe.megabytes)))
 
         aligned = self._step("alignment", text.name, align)
-        rules = self._step("rules", (aligned.name, os.environ.get("LOOSE"), os.environ.get("LARGE")), extract)
+        rules = self._step("rules", aligned.name, extract)
         counted = self._step("n-grams", (text.name, bool(recipe.megabytes)), estimate)
         model = self._step("model", (rules.name, counted.name, recipe.megabytes, name), assemble)
         if reading["dev"]:

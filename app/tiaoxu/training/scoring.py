@@ -1,22 +1,33 @@
 """From the aligned corpus to a scored rule table."""
 
-import os
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.grammar.table import NO_NODE, ROOT, RuleTable, Trie, build_table, variable_child, word_child
+from tiaoxu.errors import InputError
+from tiaoxu.grammar.table import (
+    NO_NODE,
+    ROOT,
+    RuleTable,
+    Trie,
+    build_trie,
+    select_rules,
+    variable_child,
+    word_child,
+)
 from tiaoxu.grammar.vocabulary import VARIABLE
-from tiaoxu.kernels import Array, allocating, frozen, inlined, offsets
+from tiaoxu.kernels import Array, allocating, inlined, offsets
+from tiaoxu.progress import cores, in_order
 from tiaoxu.training.alignment import Links, class_words
 from tiaoxu.training.corpus import Corpus
-from tiaoxu.training.extraction import MAX_TARGET, OVERFLOW, RULE, Tally, count_rules
+from tiaoxu.training.extraction import MAX_SOURCE, MAX_TARGET, Material, count_rules
 from tiaoxu.training.guards import make_guards
 from tiaoxu.training.lexicon import Lexicon, count_lexicon, weigh_rules
 from tiaoxu.training.phrases import MAX_SPAN, find_phrases
-from tiaoxu.training.progress import cores, in_order
 
 RULE_LIMIT = 20
 COLUMNS = (
@@ -34,8 +45,8 @@ _FORWARD, _BACKWARD, _LEXICAL, _COHERENCE, _RARITY = 0, 1, slice(2, 4), 4, 5
 _ANCHORS = 20_000  # in one batch, unless one word has more
 _CAPACITY = 1 << 20  # rules that one thread counts at a time
 # Past this many source tokens, a rule with variables must have been seen twice. Those seen once
-# are nine tenths of all rules.
-_LARGE_CORPUS = int(os.environ.get("LARGE", 1_000_000))
+# would be most of the table.
+LARGE_CORPUS = 250_000
 
 
 class _Shard(NamedTuple):
@@ -57,9 +68,14 @@ def _score(rules: Array, lexicon: Lexicon, least_count: int) -> _Shard:
 
     features = np.zeros((len(rules), len(COLUMNS)), np.float32)
     weigh_rules(lexicon, rules, features[:, _LEXICAL])
-    counts, written = np.maximum(rules["count"], 1), np.arange(MAX_TARGET) < rules["length"][:, None]
+    counts, written = (
+        np.maximum(rules["count"], 1),
+        np.arange(MAX_TARGET) < rules["length"][:, None],
+    )
     variable_order = np.where(written, rules["target"], 0)
-    swapped = (variables == 2) & (np.argmax(variable_order == ~1, 1) < np.argmax(variable_order == ~0, 1))
+    swapped = (variables == 2) & (
+        np.argmax(variable_order == ~1, 1) < np.argmax(variable_order == ~0, 1)
+    )
     features[:, _FORWARD] = np.log(counts / np.maximum(totals, 1))
     features[:, _RARITY:] = np.stack([1 / counts, variables > 0, swapped, rules["dropped"]], axis=1)
 
@@ -86,27 +102,6 @@ def _anchor_batches(source: Array) -> Iterator[Array]:
         end = int(np.searchsorted(words, words[min(start + _ANCHORS, len(order)) - 1], "right"))
         yield order[start:end]
         start = end
-
-
-def _count_batch(tally: Tally, anchors: Array, capacity: int) -> Iterator[Array]:
-    """The batch's rules, in as many parts as it takes for each to fit."""
-    tally = tally._replace(
-        rules=np.empty(capacity, RULE),
-        slots=np.zeros(2 * capacity, np.int32),
-        size=np.zeros(1, np.int64),
-        places=np.zeros(MAX_SPAN, np.int64),
-    )
-    waiting = [(0, 1)]
-    while waiting:
-        part, parts = waiting.pop()
-        tally.slots.fill(0)
-        end = count_rules(tally._replace(part=part, parts=parts), anchors)
-        if end != OVERFLOW:
-            yield tally.rules[1:end]
-        elif parts < 1 << 12:
-            waiting += [(part + step * parts, 4 * parts) for step in range(4)]
-        else:  # one source side alone has that many translations
-            yield from _count_batch(tally, anchors, 2 * capacity)
 
 
 @inlined
@@ -143,49 +138,83 @@ def _count_occurrences(trie: Trie, source: Array, opens_clause: Array) -> Array:
     return counts
 
 
-def _concatenate(shards: list[_Shard]) -> _Shard:
-    columns = [list(column) for column in zip(*shards, strict=True)]
-    shards.clear()
-    return _Shard(*(np.concatenate(columns.pop(0)) for _ in _Shard._fields))
+def _shards(
+    corpus: Corpus,
+    links: Links,
+    words: tuple[list[str], list[str]],
+    advance: Callable[[float], None],
+    capacity: int,
+) -> Iterator[_Shard]:
+    classes, lexicon = class_words(*words), count_lexicon(corpus, links, len(words[0]))
+    guards = make_guards(*words, lexicon, np.bincount(corpus.source, minlength=len(words[0])))
+    material = Material(find_phrases(corpus, links, classes), guards, classes.target)
+    least_count = 2 if len(corpus.source) > LARGE_CORPUS else 1
+
+    def work(anchors: Array) -> list[_Shard]:
+        parts = count_rules(material, anchors, capacity)
+        found = [_score(rules, lexicon, least_count) for rules in parts]
+        advance(len(anchors))
+        return found
+
+    with ThreadPoolExecutor(cores()) as pool:
+        for found in in_order(pool, work, _anchor_batches(material.phrases.source)):
+            yield from found
 
 
-def _index(rules: _Shard) -> RuleTable:
-    _, targets = np.unique(rules.target_keys, return_inverse=True)
-    rules.features[:, _BACKWARD] = np.log(rules.counts / np.bincount(targets, rules.counts)[targets])
-    del targets
-    return build_table(rules.sources, offsets(rules.lengths), rules.symbols, rules.links, rules.features)
+class _Spill:
+    """The scored rules on disk, a file for each column, so that only one is in memory at a time."""
+
+    def __init__(self, shards: Iterable[_Shard], folder: Path) -> None:
+        self._folder, self._types = folder, {}
+        for shard in shards:
+            columns = shard._asdict() | dict(zip(COLUMNS, shard.features.T, strict=True))
+            del columns["features"]
+            for name, values in columns.items():
+                self._types[name] = values.dtype
+                with (folder / name).open("ab") as out:
+                    out.write(values.tobytes())
+
+    def __getitem__(self, name: str) -> Array:
+        return np.fromfile(self._folder / name, self._types[name])
+
+
+def _source_given_target(spill: _Spill) -> Array:
+    targets, counts = np.unique(spill["target_keys"], return_inverse=True)[1], spill["counts"]
+    return np.asarray(np.log(counts / np.bincount(targets, counts)[targets]), np.float32)
+
+
+def _index(spill: _Spill, corpus: Corpus) -> RuleTable:
+    backward = _source_given_target(spill)
+    trie, order = build_trie(spill["sources"].reshape(-1, MAX_SOURCE))
+    features = np.empty((len(order), len(COLUMNS)), np.float32)
+    for column, name in enumerate(COLUMNS):
+        features[:, column] = (backward if column == _BACKWARD else spill[name])[order]
+    occurrences = _count_occurrences(
+        trie, corpus.source, np.append(corpus.opens_clause, np.uint8(1))
+    )
+    occurrences = np.repeat(np.maximum(occurrences, 1).astype(np.float32), np.diff(trie.first_rule))
+    features[:, _COHERENCE] = np.log(np.minimum(source_counts(features) / occurrences, 1))
+    return select_rules(
+        trie, order, offsets(spill["lengths"]), spill["symbols"], spill["links"], features
+    )
+
+
+def source_counts(features: Array) -> Array:
+    """How many instances each rule's source side had."""
+    return np.asarray(np.exp(-features[:, _FORWARD]) / features[:, _RARITY])
 
 
 def extract_table(
     corpus: Corpus,
     links: Links,
-    source_words: list[str],
-    target_words: list[str],
+    words: tuple[list[str], list[str]],
+    scratch: Path,
     advance: Callable[[float], None] = lambda _: None,
     capacity: int = _CAPACITY,
 ) -> RuleTable:
-    """`advance` is told how many source tokens each step has dealt with."""
-    classes = class_words(source_words, target_words)
-    lexicon = count_lexicon(corpus, links, len(source_words))
-    frequencies = np.bincount(corpus.source, minlength=len(source_words))
-    guards = make_guards(source_words, target_words, lexicon, frequencies)
-    phrases, nothing = find_phrases(corpus, links, classes), np.empty(0)
-    tally = Tally(phrases, guards, classes.target, nothing, nothing, nothing, nothing, 0, 1, int(os.environ.get("LOOSE", 0)))
-    least_count = 2 if len(corpus.source) > _LARGE_CORPUS else 1
-
-    def work(anchors: Array) -> list[_Shard]:
-        found = [_score(rules, lexicon, least_count) for rules in _count_batch(tally, anchors, capacity)]
-        advance(len(anchors))
-        return found
-
-    with ThreadPoolExecutor(cores()) as pool:
-        shards = [shard for found in in_order(pool, work, _anchor_batches(phrases.source)) for shard in found]
-    opens_clause = phrases.opens_clause
-    tally = phrases = None
-    table = _index(_concatenate(shards))
-
-    occurrences = np.repeat(_count_occurrences(table.trie, corpus.source, opens_clause), np.diff(table.first_rule))
-    features = table.features.base
-    totals = np.exp(-features[:, _FORWARD]) / features[:, _RARITY]
-    features[:, _COHERENCE] = np.log(np.minimum(totals / np.maximum(occurrences, 1), 1))
-    return table
+    """`words` are both vocabularies. `advance` is told of each batch of source tokens."""
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        spill = _Spill(_shards(corpus, links, words, advance, capacity), Path(folder))
+        if not len(spill["counts"]):
+            raise InputError("no rule can be learnt from these pairs; are they translations?")
+        return _index(spill, corpus)

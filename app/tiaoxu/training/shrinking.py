@@ -1,0 +1,145 @@
+"""Prunes, quantises and packs a model to a size."""
+
+import os
+from collections.abc import Callable
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from tiaoxu import components, packing
+from tiaoxu.errors import InputError
+from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
+from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Vocabulary
+from tiaoxu.kernels import Array, offsets
+from tiaoxu.text.tokens import CLASSES
+from tiaoxu.training import defaults, ngrams
+from tiaoxu.training.extraction import MAX_SOURCE
+from tiaoxu.training.scoring import COLUMNS, source_counts
+
+_RULE_SHARE = float(
+    os.environ.get("SHARE", 0.65)
+)  # of the size, with the word lists; the language model gets what is left
+_MANIFEST_BYTES = 20_000  # with room for a model card
+# The step that each feature is rounded to. Rounding errors are far below the estimates' own.
+_STEPS = dict.fromkeys(COLUMNS, 1.0) | {
+    "target_given_source": 0.25,
+    "source_given_target": 0.5,
+    "coherence": 0.5,
+    "rarity": 1 / 6,
+}
+_LOG10_STEP = 0.1
+
+
+def save_levels(folder: Path, levels: list[ngrams.Level]) -> None:
+    for order, level in enumerate(levels, 1):
+        np.savez(folder / f"{order}.npz", **level._asdict())
+
+
+def _load_levels(folder: Path) -> list[ngrams.Level]:
+    levels = []
+    for order in range(1, ngrams.ORDER + 1):
+        with np.load(folder / f"{order}.npz") as saved:
+            levels.append(ngrams.Level(**saved))
+    return levels
+
+
+def _rounded(values: Array, step: Array | float) -> Array:
+    return np.asarray(np.round(values / step) * step + 0.0, np.float32)
+
+
+def _fit(budget: float, total: int, bytes_each: float, write: Callable[[int], int]) -> int:
+    """Call `write` with a count of items until its size is just under `budget`; return that."""
+    count = min(int(budget / bytes_each), total)
+    for attempt in range(20):
+        size = write(count)
+        if size <= budget and (size > 0.97 * budget or count == total or attempt >= 2):
+            return size
+        count = min(int(count * (0.99 * budget / size) ** 1.15), total)
+    raise InputError("--size is too small for even the word lists of this corpus")
+
+
+def _best(worths: Array, count: int) -> Array:
+    """Flags for about `count` items, with no tie broken."""
+    if count >= len(worths):
+        return worths > -np.inf
+    return np.asarray(worths > np.partition(worths, len(worths) - 1 - count)[-1 - count])
+
+
+def rule_worths(table: RuleTable, sources: Array) -> Array:
+    """Roughly the log of how often each rule would change a translation of unseen text."""
+    A, B, C, D = map(float, os.environ.get("WORTH", "1.5,3,0.7,0.7").split(","))
+    column = dict(zip(COLUMNS, table.features.T, strict=True))
+    sizes = np.diff(table.first_rule)
+    sizes = sizes[sizes > 0]
+    scores = table.features @ np.array([defaults.WEIGHTS[name] for name in COLUMNS], np.float32)
+    behind = np.repeat(np.maximum.reduceat(scores, offsets(sizes)[:-1]), sizes) - scores
+    occurrences = source_counts(table.features)
+    worths = np.log(occurrences - 0.7) - A * behind / defaults.WEIGHTS["lm"]
+    worths += B * (sources[:, 1] == PADDING) - C * column["variables"]
+    worths -= D * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
+    # Among equals, the rule whose words translate each other best.
+    worths += 0.02 * (column["lexical_target_given_source"] + column["lexical_source_given_target"])
+    return np.asarray(worths, np.float32)
+
+
+def _renumber(numbers: Array, words: list[str], reserved: int) -> tuple[Array, Array]:
+    """`numbers` in a vocabulary of only the words that they use, and flags for those words."""
+    used = np.array([word in CLASSES for word in words])
+    used[:reserved] = used[numbers[numbers >= 0]] = True
+    places = np.cumsum(used, dtype=np.int32) - 1
+    return np.where(numbers >= 0, places[np.maximum(numbers, 0)], numbers), used
+
+
+def _pack_rules(text: Path, table: RuleTable, budget: float, folder: Path) -> tuple[int, Array]:
+    """Return the bytes written, and flags for the target words that are still used."""
+    source, target, casing = (Vocabulary.load(text / name).words for name in components.WORD_LISTS)
+    sources = table.sources(MAX_SOURCE)
+    worths, steps = rule_worths(table, sources), np.array([_STEPS[name] for name in COLUMNS])
+    used = np.empty(0, bool)
+
+    def write(count: int) -> int:
+        nonlocal used
+        chosen = np.flatnonzero(_best(worths, count)).astype(np.int32)
+        labels, known = _renumber(sources[chosen], source, len(SOURCE_RESERVED))
+        trie, order = build_trie(labels)
+        features = _rounded(table.features[chosen[order]], steps)
+        kept = select_rules(
+            trie, chosen[order], table.first_symbol, table.symbols, table.links, features
+        )
+        symbols, used = _renumber(kept.symbols, target, len(TARGET_RESERVED))
+        packing.pack_table(folder / f"{defaults.TABLE}.npz", kept._replace(symbols=symbols))
+        english = list(compress(target, used))
+        listed = set(english)
+        forms = sorted(form for form in casing if listed.issuperset(form.lower().split()))
+        packing.pack_words(folder, [list(compress(source, known)), english, forms])
+        return sum(path.stat().st_size for path in folder.iterdir())
+
+    return _fit(budget, len(worths), 6.9, write), used
+
+
+def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: Path) -> None:
+    worths = ngrams.usefulness(levels, np.append(used, True))
+    everything, ends = np.concatenate(worths[1:]), offsets([len(each) for each in worths[1:]])[1:-1]
+
+    def write(count: int) -> int:
+        keep = [worths[0] > 0, *np.split(_best(everything, count), ends)]
+        orders = [
+            order._replace(
+                log10s=_rounded(order.log10s, _LOG10_STEP),
+                backoffs=_rounded(order.backoffs, _LOG10_STEP),
+            )
+            for order in ngrams.as_ngrams(ngrams.select(levels, keep))
+        ]
+        packing.pack_ngrams(path, orders)
+        return path.stat().st_size
+
+    _fit(budget, len(everything), 2.05, write)
+
+
+def shrink(text: Path, rules: Path, counted: Path, megabytes: float, folder: Path) -> None:
+    """Pack into `folder` what the training steps left in the other three."""
+    budget = megabytes * 1e6 - _MANIFEST_BYTES
+    table = components.map_table(rules / defaults.TABLE)
+    spent, used = _pack_rules(text, table, _RULE_SHARE * budget, folder)
+    _pack_ngrams(_load_levels(counted), used, budget - spent, folder / packing.PACKED_LM)

@@ -18,7 +18,9 @@ def _telling(forms: list[str], words: Array, starts: Array) -> tuple[Array, Arra
     """For each token, whether its line has ordinary case, and whether it opens a sentence."""
     capital = np.array([form[0].isupper() for form in forms])[words]
     small = np.array([form[0].islower() and len(form) > 3 for form in forms])[words]
-    has_capital, has_small = (np.logical_or.reduceat(flags, starts[:-1]) for flags in (capital, small))
+    has_capital, has_small = (
+        np.logical_or.reduceat(flags, starts[:-1]) for flags in (capital, small)
+    )
     ordinary = np.repeat(has_capital & has_small, np.diff(starts))
     opens = np.roll(np.array([form in _OPENERS for form in forms])[words], 1)
     opens[starts[:-1]] = True

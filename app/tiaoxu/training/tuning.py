@@ -11,12 +11,13 @@ import numpy as np
 from tiaoxu.kernels import Array, offsets
 from tiaoxu.manifest import Features
 from tiaoxu.options import Options
+from tiaoxu.planning import Planner
+from tiaoxu.progress import bar, cores
 from tiaoxu.sentence import SentenceSearch
 from tiaoxu.system import System
 from tiaoxu.text.document import Sentence
 from tiaoxu.training import english, mert
 from tiaoxu.training.pairs import Pair
-from tiaoxu.training.progress import bar, cores
 from tiaoxu.translator import Translator
 
 ROUNDS = 8
@@ -34,10 +35,10 @@ class _Example(NamedTuple):
 
 def _translate(search: SentenceSearch, example: _Example) -> Array:
     """Add a line's best translations to its candidates; return the statistics of the very best."""
-    scores, features = np.zeros(1), np.zeros((1, len(search.system.names)))
+    scores, features = np.zeros(1), np.zeros((1, len(search.planner.system.names)))
     texts = [np.empty(0, np.int32)]
-    for sentence in example.sentences:
-        found = search.run(sentence, _LIST_SIZE).found
+    for result in search.run(example.sentences, _LIST_SIZE):
+        found = result.found
         totals = np.add.outer(scores, found.scores)
         best = np.argsort(-totals, axis=None, kind="stable")[:_LIST_SIZE]
         earlier, latest = np.unravel_index(best, totals.shape)
@@ -66,19 +67,20 @@ def tune(
     BLEU is counted on the model's own tokens, which spares writing out every candidate.
     """
     job = translator.prepare(Options(decoder=decoder, reordering=reordering))
-    system, examples = job.search.system, []
+    system, examples = job.search.planner.system, []
     for chinese, reference in pairs:
         sentences = [part for part in job.read(chinese) if isinstance(part, Sentence)]
         words, _ = english.tokenize(reference, [t for each in sentences for t in each.tokens])
         numbers = [system.bundle.target.ids.get(word.lower(), _NOT_A_WORD) for word in words]
         examples.append(_Example(sentences, np.array(numbers, np.int32), {}))
-    settings = job.search.settings.model_copy(update={"clause_items": _LIST_SIZE // 2})
+    settings = job.search.planner.settings.model_copy(update={"clause_items": _LIST_SIZE // 2})
     names, weights = system.names, system.scoring.weights.copy()
     rounds: list[tuple[float, Features]] = []
     with bar("Tuning", ROUNDS + 1) as advance, ThreadPoolExecutor(cores()) as threads:
         for number in range(ROUNDS + 1):
             named = dict(zip(names, weights.round(6).tolist(), strict=True))
-            search = replace(job.search, system=System(system.bundle, decoder, named), settings=settings)
+            planner = Planner(System(system.bundle, decoder, named), settings)
+            search = replace(job.search, planner=planner, store=None)
             best = sum(threads.map(partial(_translate, search), examples))
             rounds.append((mert.bleu(np.asarray(best)), named))
             if number < ROUNDS:

@@ -1,0 +1,51 @@
+"""The `tiaoxu` command. Each command imports what it needs when it runs, so that it starts fast."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from tiaoxu.cli import building, serving, translating
+from tiaoxu.errors import TiaoxuError
+from tiaoxu.version import __version__
+
+app = typer.Typer(
+    help="Chinese-to-English translation that shows its work.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(translating.translate)
+app.command()(translating.explain)
+app.command()(serving.serve)
+app.command()(building.train)
+app.command()(building.tune)
+app.command()(building.evaluate)
+app.command("import")(building.import_system)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False
+) -> None:
+    if version or context.invoked_subcommand is None:
+        print(__version__ if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    try:
+        sys.exit(app(prog_name="tiaoxu", standalone_mode=False))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `| head`
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    except Exception as error:
+        usage = getattr(error, "format_message", None)  # typer's errors have no public base
+        if not (usage or isinstance(error, TiaoxuError | OSError)):
+            raise
+        print("tiaoxu:", *(usage() if usage else str(error)).splitlines(), file=sys.stderr)
+        sys.exit(2)

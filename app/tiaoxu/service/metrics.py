@@ -1,0 +1,40 @@
+"""Prometheus metrics. Workers report their counts with each result, so one registry holds all."""
+
+from collections.abc import Mapping
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+
+        def counter(name: str, meaning: str, *labels: str) -> Counter:
+            return Counter(f"tiaoxu_{name}", meaning, labels, registry=registry)
+
+        def histogram(name: str, meaning: str, *labels: str) -> Histogram:
+            return Histogram(f"tiaoxu_{name}", meaning, labels, registry=registry, buckets=_SECONDS)
+
+        self.requests = counter("requests", "Requests answered", "route", "status")
+        self.latency = histogram("request_seconds", "Time to answer a request", "route")
+        self.queue_wait = histogram("queue_wait_seconds", "Time until a worker took a request")
+        self.queue_depth = Gauge(
+            "tiaoxu_queue_depth", "Tasks that wait for a worker", registry=registry
+        )
+        self.workers = Gauge("tiaoxu_workers", "Workers that are running", registry=registry)
+        self.timeouts = counter("timeouts", "Requests that passed the deadline")
+        self.worker_restarts = counter("worker_restarts", "Workers that were replaced")
+        hits = counter("cache_hits", "Searches found in the cache", "kind")
+        misses = counter("cache_misses", "Searches not found in the cache", "kind")
+        self._reported = {
+            "words": counter("words", "Source tokens translated"),
+            "unknown_words": counter("unknown_words", "Tokens of words that the model lacks"),
+            **{f"{kind}_hit": hits.labels(kind) for kind in ("clause", "sentence")},
+            **{f"{kind}_miss": misses.labels(kind) for kind in ("clause", "sentence")},
+        }
+
+    def add(self, counts: Mapping[str, int]) -> None:
+        for name, count in counts.items():
+            self._reported[name].inc(count)

@@ -1,0 +1,178 @@
+"""The HTTP interface: LibreTranslate's protocol, `/explain`, health and metrics."""
+
+import asyncio
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
+from fastapi_offline import FastAPIOffline
+from prometheus_client import generate_latest
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from tiaoxu.assembly import Piece, assemble, explanation_json
+from tiaoxu.errors import RequestError
+from tiaoxu.options import validate
+from tiaoxu.service import languages, reading, schemas
+from tiaoxu.service.messages import Task
+from tiaoxu.service.middleware import Observed, error_response
+from tiaoxu.service.settings import Refusal
+from tiaoxu.service.state import CLIENT_GONE, Service
+from tiaoxu.version import __version__
+
+# Weblate will not save a service's settings unless exactly this request succeeds.
+_WEBLATE_PROBE = {"q": ["test"], "source": "en", "target": "de"}
+_ERRORS = {
+    400: "A bad request, or a limit passed",
+    403: "A missing or wrong key",
+    413: "The body is too large",
+    429: "Too many requests are waiting; see Retry-After",
+    503: "No worker can take it now; see Retry-After",
+    504: "The deadline passed",
+}
+router = APIRouter()
+
+
+def _documented(body: type[BaseModel]) -> dict[str, Any]:
+    """Bodies are read by hand, since FastAPI takes one content type a route."""
+    kinds = ("application/json", "application/x-www-form-urlencoded", "multipart/form-data")
+    content = {kind: {"schema": body.model_json_schema()} for kind in kinds}
+    return {
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
+        "responses": {
+            status: {"model": schemas.Error, "description": meaning}
+            for status, meaning in _ERRORS.items()
+        },
+    }
+
+
+def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _translate(request: Request, service: Service) -> Response:
+    fields = await reading.read_fields(request, service.settings)
+    if all(fields.get(name) == value for name, value in _WEBLATE_PROBE.items()):
+        return JSONResponse({"translatedText": fields["q"]})
+    asked = validate(schemas.TranslateRequest, fields)
+    texts = reading.texts_of(asked, service.settings)
+    reading.check_effort(asked, service.settings, explain=False)
+
+    def finish(pieces: list[list[Piece]], _: str) -> Response:
+        translations = [assemble(each, asked.alternatives) for each in pieces]
+        reply: dict[str, list[Any]] = {"translatedText": translations}
+        if asked.alternatives:
+            reply["alternatives"] = [translation.alternatives for translation in translations]
+        if asked.source == "auto":
+            reply["detectedLanguage"] = [languages.detect(text) for text in texts]
+        single = isinstance(asked.q, str)
+        return JSONResponse({name: each[0] if single else each for name, each in reply.items()})
+
+    return await service.perform(request, Task(asked.options(), False, texts), finish)
+
+
+async def _explain(request: Request, service: Service) -> Response:
+    asked = validate(schemas.ExplainRequest, await reading.read_fields(request, service.settings))
+    texts = reading.texts_of(asked, service.settings)
+    reading.check_effort(asked, service.settings, explain=True)
+
+    def finish(pieces: list[list[Piece]], signature: str) -> Response:
+        return Response(explanation_json(pieces[0], signature), media_type="application/json")
+
+    return await service.perform(request, Task(asked.options(), True, texts), finish)
+
+
+@router.post(
+    "/translate", response_model=schemas.Translated, **_documented(schemas.TranslateRequest)
+)
+async def translate(request: Request) -> Response:
+    """Translate Chinese to English. The fields may also come in the query string."""
+    service = _service(request)
+    return await service.within_deadline(_translate(request, service))
+
+
+@router.post("/explain", response_model=schemas.Explained, **_documented(schemas.ExplainRequest))
+async def explain(request: Request) -> Response:
+    """The same translation as `/translate`, with the rules and scores that made it."""
+    service = _service(request)
+    return await service.within_deadline(_explain(request, service))
+
+
+@router.post(
+    "/detect", response_model=list[schemas.Detection], **_documented(schemas.DetectRequest)
+)
+async def detect(request: Request) -> Response:
+    """Whether each text is Simplified Chinese (`zh`), Traditional Chinese (`zt`) or English."""
+    service = _service(request)
+    fields = await service.within_deadline(reading.read_fields(request, service.settings))
+    texts = reading.texts_of(validate(schemas.DetectRequest, fields), service.settings)
+    return JSONResponse(await asyncio.to_thread(lambda: [*map(languages.detect, texts)]))
+
+
+@router.get("/languages", response_model=list[schemas.Language])
+@router.post("/languages", response_model=list[schemas.Language])
+async def list_languages() -> Response:
+    return JSONResponse(languages.LANGUAGES)
+
+
+@router.get("/health", response_model=schemas.Health, responses={503: {"model": schemas.Health}})
+async def health(request: Request) -> Response:
+    """200 only when a translation can be served."""
+    report = await _service(request).health()
+    if report["status"] == "ok":
+        return JSONResponse(report)
+    return JSONResponse(
+        report | {"error": f"not ready: {report['status']}"}, 503, {"Retry-After": "1"}
+    )
+
+
+@router.get("/health/live", response_model=schemas.Live)
+async def live() -> Response:
+    """200 whenever the process is up."""
+    return JSONResponse({"status": "alive"})
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> Response:
+    text = generate_latest(_service(request).metrics.registry)
+    return Response(text, media_type="text/plain; version=0.0.4")
+
+
+@router.get("/", include_in_schema=False)
+async def home() -> Response:
+    return RedirectResponse("docs")
+
+
+async def _on_error(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse(
+            {"error": f"{error.detail}; see /docs"}, error.status_code, error.headers
+        )
+    status = CLIENT_GONE if isinstance(error, ClientDisconnect) else getattr(error, "status", 400)
+    return error_response(Refusal(status, str(error)))
+
+
+def create_app(service: Service) -> FastAPI:
+    app: FastAPI = FastAPIOffline(
+        title="Tiaoxu",
+        summary="Chinese-to-English translation that shows its work",
+        version=__version__,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.service = service
+    app.include_router(router)
+    for kind in (Refusal, RequestError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _on_error)
+    if origins := service.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+        )
+    app.add_middleware(Observed, settings=service.settings, metrics=service.metrics)
+    return app

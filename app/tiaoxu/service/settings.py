@@ -1,0 +1,69 @@
+"""What an operator can set. Each field is also the environment variable `TIAOXU_<NAME>`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from tiaoxu.files import DEFAULT_ENCODING
+from tiaoxu.manifest import MAX_BEAM
+from tiaoxu.progress import cores
+
+
+def _split(value: object) -> object:
+    return value.replace(",", " ").split() if isinstance(value, str) else value
+
+
+CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
+
+
+class WorkerSettings(BaseSettings):
+    """The part that workers need."""
+
+    model_config = SettingsConfigDict(env_prefix="TIAOXU_", env_ignore_empty=True, extra="ignore")
+
+    model: Path | None = None
+    no_cache: bool = False
+    cache_megabytes: PositiveInt = 32  # for each worker, when there is no Redis
+    redis_url: str | None = Field(None, pattern="^(rediss?|unix)://")
+    redis_timeout: PositiveFloat = 0.1
+    cache_seconds: PositiveInt = 7 * 24 * 3600
+
+
+class Settings(WorkerSettings):
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: PositiveInt = Field(default_factory=lambda: min(cores(), 8))
+    glossary: Path | None = None
+    encoding: str = DEFAULT_ENCODING
+    api_keys: CommaList = []
+    cors_origins: CommaList = []
+    drain_seconds: NonNegativeFloat = 0  # how long to go on accepting requests after SIGTERM
+
+    max_body_bytes: PositiveInt = 2 * 1024 * 1024
+    max_header_bytes: PositiveInt = 1024 * 1024
+    max_characters: PositiveInt = 100_000
+    max_items: PositiveInt = 1000
+    max_alternatives: int = Field(100, ge=0)
+    max_beam: PositiveInt = MAX_BEAM
+    max_glossary_entries: int = Field(5000, ge=0)
+    max_explained_characters: PositiveInt = 200_000  # characters times (alternatives + 1)
+    max_depth: int = Field(256, ge=1, le=256)
+    max_waiting: PositiveInt = 256
+    deadline_seconds: PositiveFloat = 60
+
+
+class Refusal(Exception):
+    """A request that gets an error status, and `{"error": message}`."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def over_limit(settings: Settings, limit: str, what: str, status: int = 400) -> Refusal:
+    value = getattr(settings, limit)
+    return Refusal(
+        status, f"the request passes the limit of {value:,} {what} (TIAOXU_{limit.upper()})"
+    )

@@ -1,0 +1,87 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import toy
+from tiaoxu import Translator
+from toy import command
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_one_line_out_for_each_line_in(toy_model, workers):
+    lines = [*(chinese for chinese, _ in toy.pairs(60, seed=5)), "", "  老师", "甲\u2028乙"]
+    text = "\ufeff" + "\r\n".join(lines)
+    status, out, _ = command(
+        "translate", "--model", toy_model, "--workers", workers, stdin=text.encode()
+    )
+    assert (status, out.split("\n")) == (0, [*Translator(toy_model).translate(lines), ""])
+
+
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_line_is_answered_before_the_next_is_sent(toy_model, workers):
+    arguments = [
+        sys.executable,
+        "-m",
+        "tiaoxu",
+        "translate",
+        "--model",
+        toy_model,
+        "--workers",
+        workers,
+    ]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
+        for chinese, english in toy.pairs(2, seed=6):
+            run.stdin.write(f"{chinese}\n".encode())
+            run.stdin.flush()
+            assert run.stdout.readline().decode() == f"{english}\n"
+
+
+def test_explain_prints_the_tree_or_the_body(toy_model):
+    text = "老师在北京购买[bold]。"
+    explained = json.loads(command("explain", text, "--json", "--model", toy_model)[1])
+    assert explained == Translator(toy_model).explain(text)
+    tree = command("explain", text, "--model", toy_model)[1]
+    assert tree.startswith(explained["translatedText"])
+    assert "[bold]" in tree
+    assert "→" in tree
+
+
+def test_translating_imports_nothing_of_training(toy_model):
+    program = (
+        "import sys, tiaoxu.service.server, tiaoxu.cli; tiaoxu.Translator(sys.argv[1]).translate('好');"
+        "print({'torch', 'eflomal', 'translate', 'tiaoxu.training'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program, toy_model]) == b"set()\n"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin", "message"),
+    [
+        ("translate absent.txt", b"", "absent.txt: cannot read it"),
+        ("translate --model absent", b"", "absent is not a model"),
+        ("translate --glossary absent.tsv", b"", "absent.tsv: cannot read it"),
+        ("translate --decoder btg", b"", "decoder: this model has hiero"),
+        ("translate --beam 0", b"", "--beam"),
+        ("translate --n-best 2", b"", "needs --tokenized"),
+        ("translate --encoding klingon", b"", "unknown encoding"),
+        (
+            "translate --workers 2",
+            "好".encode("gb18030"),
+            "standard input, line 1: this is not utf-8",
+        ),
+        ("translate --colour", b"", "--colour"),
+        ("train absent.tsv -o absent-model", b"", "absent.tsv: cannot read it"),
+        ("train a.tsv -o absent-model --decoders forest", b"", "trains hiero, not forest"),
+        ("tune absent.tsv", b"", "give -o DIR"),
+        ("evaluate absent.tsv", b"", "absent.tsv: cannot read it"),
+        ("import absent.ini -o absent-model", b"", "absent.ini: cannot read it"),
+        ("serve --workers 0", b"", "TIAOXU_WORKERS"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_status_2(bundled, arguments, stdin, message):
+    bundled.translate("好")  # so that no first-run notice is printed
+    status, out, messages = command(*arguments.split(), stdin=stdin)
+    assert (status, out, messages.count("\n")) == (2, "", 1), messages
+    assert message in messages

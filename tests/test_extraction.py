@@ -1,0 +1,192 @@
+import itertools
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering
+from tiaoxu.kernels import frozen, offsets
+from tiaoxu.text.tokenizer import tokenize
+from tiaoxu.training import alignment, english
+from tiaoxu.training.corpus import Corpus
+from tiaoxu.training.scoring import COLUMNS, extract_table
+
+
+def as_links(lists):
+    flat = np.array([link for links in lists for link in sorted(links)], np.uint8).reshape(-1, 2)
+    return alignment.Links(
+        offsets(list(map(len, lists)), np.int64), flat[:, 0].copy(), flat[:, 1].copy()
+    )
+
+
+def as_corpus(pairs, partners=None):
+    numberings, sides = (Numbering(SOURCE_RESERVED), Numbering(TARGET_RESERVED)), []
+    for numbering, sentences in zip(numberings, list(zip(*pairs, strict=True))[:2], strict=True):
+        words = [numbering[word] for sentence in sentences for word in sentence]
+        sides.append(
+            (frozen(words, np.int32), frozen(offsets(list(map(len, sentences)), np.int64)))
+        )
+    opens = [
+        place == 0 or pair[0][place - 1] == "," for pair in pairs for place in range(len(pair[0]))
+    ]
+    partners = frozen(partners or [-1] * len(opens), np.int8)
+    return Corpus(*sides[0], frozen(opens, np.uint8), partners, *sides[1]), tuple(
+        map(list, numberings)
+    )
+
+
+def extracted(folder, pairs, **options):
+    """The features of each rule, by its two sides."""
+    corpus, words = as_corpus(pairs)
+    table = extract_table(
+        corpus, as_links([links for *_, links in pairs]), words, folder, **options
+    )
+    targets = np.split(table.symbols, table.first_symbol[1:-1])
+    return {
+        (
+            " ".join(words[0][w] if w else "X" for w in source if w >= 0),
+            " ".join(words[1][w] if w >= 0 else f"X{-w}" for w in target),
+        ): dict(zip(COLUMNS, features, strict=True))
+        for source, target, features in zip(table.sources(5), targets, table.features, strict=True)
+    }
+
+
+def chiang(source, target, links):
+    """Each rule of a pair in which every word is linked, with the place of its first word."""
+    phrases = []
+    for i, j in itertools.combinations(range(len(source) + 1), 2):
+        reached = [t for s, t in links if i <= s < j]
+        a, b = min(reached), max(reached) + 1
+        if (
+            j - i <= 10
+            and "," not in source[i : j - 1]
+            and all(i <= s < j for s, t in links if a <= t < b)
+        ):
+            phrases.append((i, j, a, b))
+    for i, j, a, b in phrases:
+        inner = [p for p in phrases if i <= p[0] and p[1] <= j and p[:2] != (i, j)]
+        two = [(p, q) for p in inner for q in inner if p[1] < q[0]]
+        for holes in [(), *((p,) for p in inner), *two]:
+            left, right = dict(enumerate(source[i:j], i)), dict(enumerate(target[a:b], a))
+            for number, (k, m, c, d) in enumerate(holes, 1):
+                left |= dict.fromkeys(range(k, m)) | {k: "X"}
+                right |= dict.fromkeys(range(c, d)) | {c: f"X{number}"}
+            anchor = min(place for place, word in left.items() if word not in (None, "X"))
+            left, right = ([word for word in side.values() if word] for side in (left, right))
+            if len(left) <= 5 and len(right) <= 9:
+                yield " ".join(left), " ".join(right), anchor
+
+
+def random_pair(rng):
+    source = rng.choices([*"甲乙丙丁戊己庚辛壬癸子丑寅卯辰巳", ","], k=rng.randint(1, 13))
+    order = sorted(range(len(source)), key=lambda place: place + rng.gauss(0, 1.0))
+    origins = [place for place in order for _ in range(rng.choice([1, 1, 1, 2]))]
+    return (
+        source,
+        [f"w{ord(source[place]) % 7}" for place in origins],
+        [(s, t) for t, s in enumerate(origins)],
+    )
+
+
+@pytest.mark.parametrize(("seed", "capacity"), [(0, 1 << 16), (1, 1 << 16), (2, 64), (3, 2)])
+def test_counts_equal_the_definition_in_any_amount_of_memory(tmp_path, seed, capacity):
+    rng = random.Random(seed)
+    pairs = [random_pair(rng) for _ in range(25)]
+    counts = Counter(rule[:2] for pair in pairs for rule in set(chiang(*pair)))
+    sources, targets = Counter(), Counter()
+    for (source, target), count in counts.items():
+        sources[source] += count
+        targets[target] += count
+    rules = extracted(tmp_path, pairs, capacity=capacity)
+    assert rules.keys() == counts.keys()
+    for (source, target), count in counts.items():
+        features = rules[source, target]
+        assert 1 / features["rarity"] == pytest.approx(count)
+        assert np.exp(features["target_given_source"]) == pytest.approx(
+            count / sources[source], rel=1e-4
+        )
+        assert np.exp(features["source_given_target"]) == pytest.approx(
+            count / targets[target], rel=1e-4
+        )
+        assert features["swaps"] == ("X2" in target.partition("X1")[0] and "X1" in target)
+
+
+def pair(source, target, links):
+    return (
+        source.split(),
+        target.split(),
+        [tuple(map(int, link.split("-"))) for link in links.split()],
+    )
+
+
+def test_unlinked_function_words_join_their_neighbours(tmp_path):
+    rules = extracted(tmp_path, [pair("红 的 书 了", "the red book", "0-1 2-2")])
+    assert {
+        ("X 的 X", "X1 X2"),
+        ("红", "the red"),
+        ("书 了", "book"),
+        ("红", "red"),
+    } <= rules.keys()
+
+
+def test_coherence_counts_the_occurrences_that_gave_no_rule(tmp_path):
+    rules = extracted(
+        tmp_path, [pair("甲 乙", "a b", "0-0 1-1"), pair("甲 乙 丙", "a c b", "0-0 1-2 2-1")]
+    )
+    assert np.exp(rules["甲 乙", "a b"]["coherence"]) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links"),
+    [
+        ("不 同意", "agree", "0-0 1-0"),
+        ("同意", "not agree", "0-0 0-1"),
+        ("很 好", "fucking good", "0-0 1-1"),
+        ("三 天", "two days", "0-0 1-1"),
+        ("公里", "miles", "0-0"),
+        ("好 ?", "good .", "0-0 1-1"),
+        ("好 。", ". good", "0-1 1-0"),
+        ("( 好", "good", "0-0 1-0"),
+        ("好 ⟦number⟧ 吗", "good", "0-0 2-0"),
+        ("好 吗", "good ⟦slot⟧ eh", "0-0 1-2"),
+        ("红 老鼠 跑", "red runs", "0-0 2-1"),
+    ],
+)
+def test_no_rule_loses_or_invents_what_matters(tmp_path, source, target, links):
+    harmless = pair("同意 书", "agree book", "0-0 1-1")
+    rules = extracted(tmp_path, [pair(source, target, links), *[harmless] * 20])
+    assert ("同意 书", "agree book") in rules
+    assert (source, target) not in rules
+
+
+def test_symmetrising_grows_from_agreed_links_and_obeys_partners():
+    corpus, words = as_corpus(
+        [pair("甲 乙 丙 丁 ⟦name⟧", "a b c d e ⟦name⟧", "")], [-1, -1, -1, -1, 5]
+    )
+    forward, reverse = [(0, 0), (1, 1), (0, 3), (3, 4), (4, 2)], [(0, 0), (1, 1), (2, 1), (3, 5)]
+    links = alignment.symmetrise(
+        corpus, alignment.class_words(*words), as_links([forward]), as_links([reverse])
+    )
+    assert list(zip(links.sources, links.targets, strict=True)) == [
+        (0, 0),
+        (1, 1),
+        (2, 1),
+        (3, 4),
+        (4, 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("chinese", "sentence", "expected", "partners"),
+    [
+        ("花了3.5亿美元", "It cost $350 million.", "It cost ⟦money⟧ .", [2]),
+        ("2019年3月5日有20人", "Twenty came on 5 March 2019", "⟦number⟧ came on ⟦date⟧", [3, 0]),
+        ("把%s给{a}", "Give {a} the %s, not %d", "Give ⟦slot⟧ the ⟦slot⟧ , not ⟦slot⟧", [3, 1]),
+        ("URL的值", "The URLs' \"value\" isn't Tom's", "The ⟦name⟧ ” “ value ” isn't Tom 's", [1]),
+        ("5岁", "a 5-year-old in the U.S.", "a ⟦number⟧ -year-old in the U.S.", [1]),
+    ],
+)
+def test_english_takes_the_classes_of_its_chinese(chinese, sentence, expected, partners):
+    words, found = english.tokenize(sentence, tokenize(chinese, "medium"))
+    assert (" ".join(words), [place for place in found if place >= 0]) == (expected, partners)

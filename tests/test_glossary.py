@@ -1,0 +1,108 @@
+import logging
+
+import pytest
+
+from tiaoxu import InputError, Translator
+from tiaoxu.text.glossary_files import read_glossary
+
+TERMS = {"云盒": "CloudBox", "设置": "Settings, advanced"}
+TBX = """<?xml version="1.0"?><martif type="TBX"><text><body>
+<termEntry><langSet xml:lang="en-US"><tig><term>CloudBox</term></tig><tig><term>CB</term></tig></langSet>
+<langSet xml:lang="zh_CN"><tig><term>云盒</term></tig></langSet></termEntry>
+<termEntry><langSet xml:lang="zh-Hant"><ntig><termGrp><term>設置</term></termGrp></ntig></langSet>
+<langSet xml:lang="de"><tig><term>Einstellungen</term></tig></langSet>
+<langSet xml:lang="en"><tig><term>Settings, advanced</term></tig></langSet></termEntry>
+</body></text></martif>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.tsv", "云盒\tCloudBox\n设置\tSettings, advanced\n"),
+        (
+            "a.tsv",
+            "\ufeffProduct terms\r\n\r\nzh_CN\ten\r\n云盒\tCloudBox\r\n\t\r\n设置\tSettings, advanced",
+        ),
+        ("a.txt", "CloudBox\t云盒\t\nSettings, advanced \t設置\t\n"),
+        ("a.csv", '云盒,CloudBox\n设置,"Settings, advanced"\n'),
+        ("a.CSV", "sep=;\nSource;Target\n云盒;CloudBox\n;\n设置;Settings, advanced\n"),
+        ("a.csv", 'id,English,中文,note\n1,CloudBox,云盒,产品\n2,"Settings, advanced",设置,\n'),
+        ("a.json", '\ufeff{"云盒": "CloudBox", "设置": "Settings, advanced"}'),
+        ("a.tbx", TBX),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content.encode())
+    assert read_glossary(tmp_path / name, "utf-8").terms == TERMS
+
+
+def test_an_entry_that_looks_like_a_header_is_kept(tmp_path):
+    (tmp_path / "a.tsv").write_text("翻译\ttranslation\n云盒\tCloudBox\n", "utf-8")
+    assert read_glossary(tmp_path / "a.tsv", "utf-8").terms["翻译"] == "translation"
+
+
+def test_another_encoding_must_be_named(tmp_path):
+    (tmp_path / "a.tsv").write_text("云盒\tCloudBox\n设置\tSettings, advanced\n", "gb18030")
+    assert read_glossary(tmp_path / "a.tsv", "gb18030").terms == TERMS
+    with pytest.raises(InputError, match=r"a\.tsv, line 1: .*--encoding gb18030"):
+        read_glossary(tmp_path / "a.tsv", "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.tsv", "云盒\tCloudBox\n设置 Settings\n", "line 2: expected a term and its translation"),
+        ("a.tsv", "云盒\tCloudBox\n雲盒\tSkyCase\n", "line 2: .*already translated as 'CloudBox'"),
+        ("a.tsv", "云盒 CloudBox\n", "line 1: expected Chinese and English with a tab"),
+        ("a.csv", '云盒,CloudBox\n设置,"Settings\n', "line 2: .*quotation marks"),
+        ("a.csv", "云盒,CloudBox,a product\n设置,Settings,a menu\n", "3 columns .* header row"),
+        ("a.json", '{"云盒": "CloudBox",}', "not valid JSON: .*line 1"),
+        ("a.json", '{"云盒": 1}', "must be a string"),
+        ("a.json", '{"云盒": "A", "云盒": "B"}', "already translated"),
+        ("a.tbx", TBX[:-9], "not well-formed"),
+        ("a.tbx", TBX.replace("zh", "ja"), "no entry has both zh and en"),
+    ],
+)
+def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content, "utf-8")
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        read_glossary(tmp_path / name, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("text", "terms", "used"),
+    [
+        ("请打开云盒子。", {"云盒": "Short", "云盒子": "Long"}, ["Long"]),
+        ("甲乙丙丁", {"甲乙": "First", "乙丙丁": "Longest"}, ["Longest"]),
+        ("研究生命", {"究生": "Across"}, ["Across"]),
+        ("請打開雲盒", {"云盒": "iBox"}, ["iBox"]),
+        ("云盒很好", {"雲盒": "iBox"}, ["iBox"]),
+        ("我读了三体3和13体", {"三体3": "Book", "3体": "Wrong"}, ["Book"]),
+        ("用API和APIs，见http://a.cn/API", {"API": "Interface"}, ["Interface"]),
+        ("买T恤", {"T恤": "tee"}, ["tee"]),
+    ],
+)
+def test_which_terms_match(bundled, text, terms, used):
+    english = bundled.translate(text, glossary=terms)
+    assert [term for term in terms.values() for _ in range(english.count(term))] == used
+
+
+def test_a_term_takes_part_in_reordering(toy_model):
+    explained = Translator(toy_model, {"火星": "Mars"}).explain("老师在火星购买苹果。")
+    assert explained["translatedText"] == "The teacher buys apples in Mars."
+
+
+def test_the_file_is_followed_and_the_last_good_one_kept(tmp_path, toy_model, caplog):
+    path = tmp_path / "terms.tsv"
+    path.write_text("苹果\tFirst\n", "utf-8")
+    translator = Translator(toy_model, path)
+    assert "First" in translator.translate("老师喜欢苹果。")
+    assert "Mine" in translator.translate("老师喜欢苹果。", glossary={"苹果": "Mine"})
+    path.write_text("苹果\tSecond\n", "utf-8")
+    assert "Second" in translator.translate("老师喜欢苹果。")
+    path.write_text("苹果\tThird\n汽车\n", "utf-8")
+    with caplog.at_level(logging.WARNING):
+        assert "Second" in translator.translate("老师喜欢苹果。")
+    assert "terms.tsv, line 2" in caplog.text
+    path.unlink()
+    assert "Second" in translator.translate("老师喜欢苹果。")

@@ -1,0 +1,158 @@
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import psutil
+import pytest
+
+import toy
+from servers import Server, free_port, wait_until
+
+SHORT = "今天天气很好。"
+# Minutes of work, so that it is still running whatever the machine's speed.
+ENDLESS = {
+    "q": "我们的老师在北京的大学和他的学生讨论了这个问题的原因以及可能的结果" * 3000,
+    "beam": 2000,
+}
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server(no_cache=True) as running:
+        yield running
+
+
+@pytest.fixture
+def threads():
+    with ThreadPoolExecutor(8) as pool:
+        yield pool
+
+
+def busy(server):
+    return server.health()["workers"]["busy"]
+
+
+def send_without_waiting(server, **fields):
+    body = httpx.Request("POST", "/", json=fields).read()
+    connection = socket.create_connection(("127.0.0.1", server.port))
+    connection.sendall(
+        b"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+    )
+    return connection
+
+
+def test_a_large_request_uses_every_worker_lets_small_ones_by_and_stops_on_hang_up(server):
+    with send_without_waiting(server, **ENDLESS):
+        wait_until(lambda: busy(server) == 2 and server.metric("queue_depth") > 5)
+        assert server.post(q=SHORT).is_success
+        assert server.metric("queue_depth") > 0
+    wait_until(lambda: busy(server) == 0, seconds=1.9)  # sooner than a stuck worker would be killed
+    assert (server.metric("queue_depth"), server.metric("worker_restarts_total")) == (0, 0)
+
+
+def test_a_killed_worker_fails_only_its_own_request_and_is_replaced(server, threads):
+    expected, workers = server.post(q=SHORT).json(), server.workers()
+    for worker in workers:
+        worker.suspend()
+    replies = [threads.submit(server.post, q=SHORT) for _ in range(5)]
+    wait_until(lambda: server.health()["workers"]["requests"] == 5)
+    workers[0].kill()
+    workers[1].resume()
+    failed, *served = sorted(
+        (reply.result() for reply in replies), key=lambda reply: -reply.status_code
+    )
+    assert (failed.status_code, failed.headers["retry-after"]) == (503, "1")
+    assert [reply.json() for reply in served] == [expected] * 4
+    wait_until(server.is_whole)
+    assert server.metric("worker_restarts_total") == 1
+
+
+def test_it_recovers_from_losing_the_fork_server_too(server):
+    restarts = server.metric("worker_restarts_total")
+    for process in [server.workers()[0].parent(), *server.workers()]:
+        process.kill()
+    wait_until(
+        lambda: server.metric("worker_restarts_total") >= restarts + 2 and server.is_whole(), 120
+    )
+    assert server.post(q=SHORT).is_success
+
+
+def test_the_deadline_the_queue_limit_and_a_stuck_worker(threads):
+    with Server(workers=1, deadline_seconds=1.5, max_waiting=2) as server:
+        late = server.post(**ENDLESS)
+        assert (late.status_code, "TIAOXU_DEADLINE_SECONDS" in late.json()["error"]) == (504, True)
+        assert server.post(q=SHORT).is_success
+        assert (server.metric("timeouts_total"), server.metric("worker_restarts_total")) == (1, 0)
+
+        (stuck,) = server.workers()
+        stuck.suspend()
+        waiting = [threads.submit(server.post, q=SHORT) for _ in range(2)]
+        wait_until(lambda: server.health()["workers"]["requests"] == 2)
+        full = server.post(q=SHORT)
+        assert (full.status_code, full.headers["retry-after"]) == (429, "1")
+        assert "TIAOXU_MAX_WAITING" in full.json()["error"]
+        assert [reply.result().status_code for reply in waiting] == [504, 504]
+        wait_until(lambda: not stuck.is_running() and server.is_whole())
+        assert server.post(q=SHORT).is_success
+
+
+def test_sigterm_drains(toy_model, threads):
+    with Server(model=toy_model, workers=1, drain_seconds=1) as server:
+        family, (worker,) = (
+            psutil.Process(server.process.pid).children(recursive=True),
+            server.workers(),
+        )
+        worker.suspend()
+        reply = threads.submit(server.post, q="老师喜欢苹果。")
+        wait_until(lambda: busy(server))
+        server.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: server.http.get("/health").status_code == 503)
+        wait_until(
+            lambda: (
+                not psutil.Process(server.process.pid).net_connections() or not is_listening(server)
+            )
+        )
+        worker.resume()
+        assert reply.result().json() == {"translatedText": "The teacher likes apples."}
+        assert server.process.wait(20) == 0
+        wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in family))
+
+
+def is_listening(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port)) == 0
+
+
+def test_it_is_alive_before_it_is_ready(toy_model):
+    server = Server(model=toy_model)
+    wait_until(lambda: server.http.get("/health/live").is_success)
+    statuses = server.http.get("/health").status_code, server.post(q=SHORT).status_code
+    with server:
+        assert (statuses, server.health()["model"]["name"]) == ((503, 503), "model")
+
+
+def test_all_workers_keep_the_same_last_good_glossary(toy_model, tmp_path):
+    path = tmp_path / "terms.tsv"
+    path.write_text("苹果\tFirst\n", "utf-8")
+    with Server(model=toy_model, glossary=path) as server:
+        assert "First" in server.post(q="老师喜欢苹果。").text
+        path.write_text("苹果\tSecond\n", "utf-8")
+        assert "Second" in server.post(q="老师喜欢苹果。").text
+        path.write_text("苹果\n", "utf-8")
+        for worker in server.workers():
+            worker.kill()
+        wait_until(lambda: server.metric("worker_restarts_total") == 2 and server.is_whole())
+        assert "Second" in server.post(q="老师喜欢苹果。").text
+        assert (server.health()["glossary"], "terms.tsv, line 1" in server.log()) == (
+            "broken",
+            True,
+        )
+
+
+def test_a_missing_model_or_a_taken_port_stops_it_with_the_cause(server, tmp_path):
+    status, _, messages = toy.command("serve", "--port", free_port(), "--model", tmp_path)
+    assert (status, "Traceback" in messages) == (2, False)
+    assert "is not a model" in messages.splitlines()[-1]
+    status, _, messages = toy.command("serve", "--port", server.port)
+    assert (status, messages.count("\n"), "cannot listen" in messages) == (2, 1, True)

@@ -1,0 +1,156 @@
+import json
+import logging
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+import toy
+from tiaoxu import InputError, ModelError, Translator, components, packing
+from tiaoxu.bundle import Bundle
+from tiaoxu.training import pipeline
+
+
+def share_right(model):
+    chinese, english = zip(*toy.pairs(100, seed=99), strict=True)
+    return sum(map(str.__eq__, Translator(model).translate(list(chinese)), english)) / 100
+
+
+def test_a_model_learns_words_order_numbers_and_case(toy_model):
+    assert share_right(toy_model) >= 0.95
+    unseen = "律师在纽约寻找 12345 椅子。"
+    assert Translator(toy_model).translate(unseen) == "The lawyer seeks 12345 chairs in New York."
+
+
+def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
+    pairs = toy.pairs(50, seed=2)
+    junk = [
+        pairs[0],
+        ("空", ""),
+        ("OK", "OK"),
+        ("老师" * 200, "teacher " * 200),
+        ("好", "word " * 30),
+    ]
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", pairs + junk)
+    status, out, messages = toy.command("train", corpus, "-o", tmp_path / "model")
+    assert (status, out) == (0, "")
+    for part in (
+        "on 50 pairs; dropped 5",
+        "1: repeated",
+        "1: an empty",
+        "1: no Chinese",
+        "1: over 120",
+        "1: sides",
+    ):
+        assert part in messages
+    assert Translator(tmp_path / "model").translate(pairs[3][0]) == pairs[3][1]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "pairs.tsv"]
+
+
+def test_one_pair_is_enough(tmp_path):
+    pipeline.train(
+        pipeline.Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", "Hello")])]), tmp_path / "m"
+    )
+    assert Translator(tmp_path / "m").translate("你好") == "Hello"
+
+
+def test_a_killed_run_leaves_no_model_and_resumes(tmp_path, toy_model):
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(900, seed=3))
+    arguments = ["train", str(corpus), "-o", str(tmp_path / "model")]
+    with subprocess.Popen(
+        [sys.executable, "-m", "tiaoxu", *arguments], stderr=subprocess.DEVNULL
+    ) as run:
+        while not list(tmp_path.glob(".model.training/alignment-*")):
+            assert run.poll() is None
+            time.sleep(0.005)
+        run.send_signal(signal.SIGKILL)
+    assert not (tmp_path / "model").exists()
+    status, _, messages = toy.command(*arguments)
+    assert (status, "Reusing the alignment" in messages) == (0, True)
+    assert share_right(tmp_path / "model") >= 0.95
+
+
+def test_a_changed_corpus_is_not_resumed(tmp_path, caplog):
+    for word in ("Hello", "Howdy"):
+        recipe = pipeline.Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", word)])])
+        with caplog.at_level(logging.INFO):
+            assert (
+                Translator(pipeline.Training(recipe, tmp_path / "work").run("m")).translate("你好")
+                == word
+            )
+    assert "Reusing" not in caplog.text
+
+
+def test_a_folder_with_files_is_never_replaced(tmp_path):
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(5, seed=0))
+    with pytest.raises(InputError, match="not empty"):
+        pipeline.train(pipeline.Recipe([corpus]), tmp_path)
+
+
+def test_a_packed_model_fits_its_size_and_unpacks_again_if_the_cache_is_thinned(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TIAOXU_CACHE_DIR", str(tmp_path / "cache"))
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(3000, seed=4))
+    (tmp_path / "english.txt").write_text("The doctor likes zebras.\n")
+    pipeline.train(
+        pipeline.Recipe([corpus], mono=[tmp_path / "english.txt"], megabytes=0.09),
+        tmp_path / "model",
+    )
+    assert sum(path.stat().st_size for path in (tmp_path / "model").iterdir()) <= 90_000
+    assert share_right(tmp_path / "model") >= 0.9
+    next(tmp_path.glob("cache/models/*/hiero/labels.npy")).unlink()
+    assert share_right(tmp_path / "model") >= 0.9
+
+
+def test_packing_a_table_loses_nothing(tmp_path, toy_model):
+    table = components.map_table(toy_model / "hiero")
+    packing.pack_table(tmp_path / "table.npz", table)
+    for before, after in zip(table, packing.unpack_table(tmp_path / "table.npz"), strict=True):
+        assert (before.dtype, before.tolist()) == (after.dtype, after.tolist())
+
+
+@pytest.fixture
+def copy(tmp_path, toy_model):
+    return shutil.copytree(toy_model, tmp_path / "model")
+
+
+def test_damage_to_any_file_is_noticed(copy):
+    for path in [path for path in copy.rglob("*.*") if path.name != "manifest.json"]:
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+        with pytest.raises(ModelError, match=f"{path.name} is damaged"):
+            Bundle(copy)
+        path.unlink()
+        with pytest.raises(ModelError, match=f"{path.name}: cannot read"):
+            Bundle(copy)
+        path.write_bytes(whole)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda manifest: manifest.update(format=2, novelty=1), "has format 2 .* upgrade"),
+        (lambda manifest: manifest.pop("beam"), "damaged: beam"),
+        (lambda manifest: manifest["decoders"]["hiero"]["weights"]["none"].pop("lm"), "lack lm"),
+        (lambda manifest: manifest["decoders"]["hiero"]["columns"].append("lm"), "columns"),
+        (
+            lambda manifest: manifest["files"].pop("hiero/symbols.npy"),
+            "does not list hiero/symbols",
+        ),
+        (lambda manifest: manifest.update(packed=True), "does not list"),
+        (
+            lambda manifest: manifest["decoders"].update(other=manifest["decoders"]["hiero"]),
+            "decoders",
+        ),
+    ],
+)
+def test_a_wrong_manifest_is_named(copy, spoil, message):
+    manifest = json.loads((copy / "manifest.json").read_bytes())
+    spoil(manifest)
+    (copy / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(ModelError, match=f"manifest.json.*{message}"):
+        Translator(copy).translate("好")

@@ -1,0 +1,87 @@
+"""A small made-up language pair with reordering, numbers and names, and random language models."""
+
+import random
+import subprocess
+import sys
+
+import numpy as np
+
+from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
+from tiaoxu.kernels import offsets
+from tiaoxu.lm.arpa import write_arpa
+from tiaoxu.training import ngrams
+
+PEOPLE = {
+    "老师": "teacher",
+    "医生": "doctor",
+    "学生": "student",
+    "司机": "driver",
+    "律师": "lawyer",
+}
+THINGS = {
+    "苹果": "apples",
+    "汽车": "cars",
+    "电脑": "computers",
+    "杂志": "magazines",
+    "椅子": "chairs",
+}
+VERBS = {"喜欢": "like", "需要": "need", "购买": "buy", "寻找": "seek"}
+PLACES = {"北京": "Beijing", "上海": "Shanghai", "伦敦": "London", "纽约": "New York"}
+
+
+def _clause(rng):
+    (person, who), (thing, what), (verb, does), (place, where) = (
+        rng.choice(list(words.items())) for words in (PEOPLE, THINGS, VERBS, PLACES)
+    )
+    number, name = rng.randint(2, 900), rng.choice(["USB", "Acme", "XK-7"])
+    return rng.choice(
+        [
+            (f"{person}{verb}{thing}", f"the {who} {does}s {what}"),
+            (f"{person}不{verb}{thing}", f"the {who} does not {does} {what}"),
+            (f"{person}在{place}{verb}{thing}", f"the {who} {does}s {what} in {where}"),
+            (f"{person}{verb} {number} {thing}", f"the {who} {does}s {number} {what}"),
+            (
+                f"{place}的{person}{verb}{name}{thing}",
+                f"the {who} from {where} {does}s {name} {what}",
+            ),
+        ]
+    )
+
+
+def pairs(count, seed):
+    rng, found = random.Random(seed), {}
+    while len(found) < count:
+        chinese, english = zip(*(_clause(rng) for _ in range(rng.choice([1, 1, 2]))), strict=True)
+        found["，".join(chinese) + "。"] = "T" + ", ".join(english)[1:] + "."
+    return list(found.items())
+
+
+def write_pairs(path, some_pairs):
+    path.write_text("".join(f"{zh}\t{en}\n" for zh, en in some_pairs), "utf-8")
+    return path
+
+
+def random_levels(seed, words, sentences=60):
+    """Counts over a skewed random text, so that some n-grams of every order are missing."""
+    rng = np.random.default_rng(seed)
+    vocabulary = Vocabulary([*TARGET_RESERVED, *words])
+    lengths = rng.integers(1, 8, sentences)
+    shares = 1 / np.arange(1, len(words) + 1)
+    text = 2 + rng.choice(len(words), lengths.sum(), p=shares / shares.sum()).astype(np.int32)
+    return ngrams.estimate(text, offsets(lengths), len(vocabulary)), vocabulary
+
+
+def random_arpa(path, seed, words, order=4):
+    levels, vocabulary = random_levels(seed, words)
+    write_arpa(path, ngrams.as_ngrams(levels[:order]), vocabulary)
+    return path
+
+
+def command(*arguments, stdin=b""):
+    done = subprocess.run(
+        [sys.executable, "-m", "tiaoxu", *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        timeout=600,
+    )
+    return done.returncode, done.stdout.decode(), done.stderr.decode()
