@@ -145,6 +145,9 @@ def test_coherence_counts_the_occurrences_that_gave_no_rule(tmp_path):
         ("很 好", "fucking good", "0-0 1-1"),
         ("三 天", "two days", "0-0 1-1"),
         ("公里", "miles", "0-0"),
+        ("数千年", "years", "0-0"),
+        ("中", ",", "0-0"),
+        ("同时 ,", ", while", "0-1 1-0"),
         ("好 ?", "good .", "0-0 1-1"),
         ("好 。", ". good", "0-1 1-0"),
         ("( 好", "good", "0-0 1-0"),
@@ -158,6 +161,11 @@ def test_no_rule_loses_or_invents_what_matters(tmp_path, source, target, links):
     rules = extracted(tmp_path, [pair(source, target, links), *[harmless] * 20])
     assert ("同意 书", "agree book") in rules
     assert (source, target) not in rules
+
+
+def test_a_word_that_negates_by_itself_keeps_its_negation(tmp_path):
+    negated = [pair("听不见", "not hear", "0-1"), pair("不同", "different", "0-0")]
+    assert extracted(tmp_path, negated).keys() == {("听不见", "not hear"), ("不同", "different")}
 
 
 def test_symmetrising_grows_from_agreed_links_and_obeys_partners():

@@ -29,6 +29,7 @@ TBX = """<?xml version="1.0"?><martif type="TBX"><text><body>
         ("a.csv", 'id,English,中文,note\n1,CloudBox,云盒,产品\n2,"Settings, advanced",设置,\n'),
         ("a.json", '\ufeff{"云盒": "CloudBox", "设置": "Settings, advanced"}'),
         ("a.tbx", TBX),
+        ("a.tsv", '"云盒"\t"CloudBox"\n设置\t"Settings, advanced"\n'),
     ],
 )
 def test_files_as_people_save_them(tmp_path, name, content):

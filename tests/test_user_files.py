@@ -91,6 +91,7 @@ msgstr[1] ""
         ("a.tmx", TMX.encode("utf-16")),
         ("a.po", PO_FROM_ENGLISH.encode()),
         ("a.po", PO_FROM_ENGLISH.replace("\n", "\r\n").encode("utf-8-sig")),
+        ("a.po", PO_FROM_ENGLISH.replace("\n", "\r\n", 5).encode()),
         ("a.xlf", XLIFF.encode()),
         ("a.xliff", XLIFF_2.encode()),
     ],

@@ -29,7 +29,10 @@ def _load_po(path: Path, encoding: str) -> Any:
     from translate.storage import pypo
 
     # The text is decoded here, so the header must say what it is encoded as from now on.
-    text = _CHARSET.sub(r"\1UTF-8", "".join(read_lines(path, encoding, newline="")), count=1)
+    lines = list(read_lines(path, encoding, newline=""))
+    newline = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"  # the parser takes only one
+    text = "".join(line.rstrip("\r\n") + newline for line in lines)
+    text = _CHARSET.sub(r"\1UTF-8", text, count=1)
     return pypo.pofile(io.BytesIO(text.encode()))
 
 

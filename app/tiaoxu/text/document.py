@@ -15,7 +15,7 @@ from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup import html_events
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.text.tokens import HAN_CHARACTER, NAME, NUMBER, Token
+from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, WALL, Token
 from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
@@ -56,6 +56,18 @@ class DocumentReader:
                 yield source[run[0].start : run[-1].end]
             else:
                 yield from filter(None, _Passage(self, source, run).parts())
+
+
+def _fold_into_literals(zones: list[Zone], tokens: list[Token]) -> list[Zone]:
+    """Tags around one number or protected span join its literal, so that rules still match it."""
+    left = []
+    for zone in reversed(zones):
+        token = tokens[zone.start]
+        if zone.end == zone.start + 1 and token.word in CLASSES and token.word != WALL:
+            token.literal = f"{zone.opening}{token.literal}{zone.closing}"
+        else:
+            left.append(zone)
+    return left[::-1]
 
 
 class _Passage:
@@ -109,6 +121,7 @@ class _Passage:
         zones.sort(key=lambda zone: (zone.start, -zone.end))
         for place, token in enumerate(tokens):
             self._restore(token, opens=place == 0 or boundaries.ends_sentence(tokens[place - 1]))
+        zones = _fold_into_literals(zones, tokens)
         yield before
         zone_starts = [zone.start for zone in zones]
         for start, end in boundaries.sentences(tokens, [zone[:2] for zone in zones]):

@@ -45,8 +45,8 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
         elif text == "”":
             quotes = max(quotes - 1, 0)
             text = "\"'"[quotes % 2]
-        elif text in (".", "?", "!"):
-            capital = True
+        elif text in (".", "?", "!", ","):
+            capital = text != "," or (capital and not place)
         elif text[0].isalnum():
             text = text[0].upper() + text[1:] if capital and text.islower() else text
             capital = False
@@ -62,6 +62,8 @@ def render(
     escape: bool = False,
     capital: bool = True,
 ) -> str:
+    if isinstance(pieces[0], Word) and pieces[0].text == "," and tokens[0].word not in ",、":
+        pieces = pieces[1:] or pieces  # from a rule such as 但 -> ", but"
     words = [piece for piece in pieces if isinstance(piece, Word)]
     spelt = iter(_spell(words, tokens, casing, capital))
     out: list[str] = []

@@ -12,7 +12,7 @@ MEASURE_WORD = (
     "(?:分钟|小时|公里|公斤|千米|千克|厘米|毫米|英里|英尺|英寸|个月|周年|秒钟|万人|"
     "[个名位人次天年月日周岁米吨斤倍种件本只张条家份辆台部场项所座间层楼块元秒度页章篇首颗支架艘起例国类套笔封杯瓶])"
 )
-_COUNTED = re.compile(f"[二两三四五六七八九十](?={MEASURE_WORD}$)")
+_COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEASURE_WORD}$)")
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
 
 

@@ -43,13 +43,17 @@ def is_english(code: str | None) -> bool:
 
 
 def _tab_cells(line: str) -> list[str]:
-    """Quotes in a TSV file are text, unless the whole cell is quoted as spreadsheets do it."""
+    """Quotes in a TSV file are text, unless they wrap a cell as spreadsheets do it. If the Chinese
+    is in quotes of its own, those around the English are its translation."""
     cells = line.rstrip("\r\n").split("\t")
     if '"' not in line:
         return cells
+    speech = "“" in line or "「" in line
     quoted = [re.fullmatch(r'"((?:[^"]|"")*+)"', cell) for cell in cells]
     return [
-        found[1].replace('""', '"') if found and '""' in found[1] else cell
+        found[1].replace('""', '"')
+        if found and ('""' in found[1] or all(quoted) or not speech)
+        else cell
         for cell, found in zip(cells, quoted, strict=True)
     ]
 

@@ -99,7 +99,7 @@ def _continues(run: list[Token], token: Token, text: str, cuts: frozenset[int]) 
 
 def _fuse(run: list[Token], text: str) -> Iterator[Token]:
     """One token for a run of verbatim ones. A slash or hyphen that leads to Chinese stays apart."""
-    if len(run) > 1 and run[-1].literal in ("/", "-") and run[-2].value != "symbol":
+    if len(run) > 1 and run[-1].literal in ("/", "-") and run[-2].literal != run[-1].literal:
         yield from _fuse(run[:-1], text)
         run = run[-1:]
     token, literal = run[0], text[run[0].start : run[-1].end]
@@ -108,8 +108,8 @@ def _fuse(run: list[Token], text: str) -> Iterator[Token]:
             SYMBOL if literal in _MOVABLE else WALL, token.start, run[-1].end, "protected", literal
         )
         spaced = " " in text[max(token.start - 1, 0) : token.end + 1]
-        token.joins_left = literal[0] in "!?.%" or (literal in ("/", "-") and not spaced)
-        token.joins_right = literal in ("/", "-", "#", "@") and not spaced
+        token.joins_left = literal[0] in "!?.%" or (literal == "/" and not spaced)
+        token.joins_right = literal in ("/", "#", "@") and not spaced
     elif len(run) > 1:
         words = [part.word for part in run if part.value != "symbol"]
         word = next((word for word in (LINK, SLOT, NAME) if word in words), words[0])

@@ -5,7 +5,7 @@ from tiaoxu.training.phrases import MAX_SPAN
 from tiaoxu.training.scoring import COLUMNS, RULE_LIMIT
 
 TABLE = "hiero"
-BEAM = 60
+BEAM = 150
 # Rounded from weights tuned on general text. They serve a corpus that is too small to tune on.
 WEIGHTS = {
     "lm": 0.135,

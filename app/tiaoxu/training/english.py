@@ -58,7 +58,7 @@ _MARKERS = "\U000f0000-\U000fffff"
 _WORD = r"[^\W_]+(?:(?:[-&]|'(?![sS]\b))[^\W_]+)*"
 _TOKEN = re.compile(
     r"(?:[A-Za-z]\.){2,}|(?:Mrs?|Ms|Dr|St|Prof|Inc|Ltd|Co|Corp|Jr|Mt|vs)\."
-    r"|(?:etc|[A-Z]|No)\.(?=,| \S)"
+    r"|(?:etc|[A-Z]|No)\.(?=[,)]| \S)"
     rf"|{_WORD}|(?<=\S)'[sS]\b|(?<=[{_MARKERS}])-{_WORD}|\.\.\.+|\S"
 )
 _OPENING = re.compile(r"""(?:(?<=[\s(\[—“])|^)["'”](?=\S)""")

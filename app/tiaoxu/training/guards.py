@@ -12,23 +12,31 @@ import numpy as np
 
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.kernels import Array, Record, inlined
+from tiaoxu.text.segmenter import MEASURE_WORD
 from tiaoxu.text.tokens import ENGLISH_MARKS
+from tiaoxu.training.corpus import Corpus
 from tiaoxu.training.lexicon import NULL, Lexicon, share_translated_as
 
+_COUNTED = f"(?:(?!周|国){MEASURE_WORD}.*)?"
 # Chinese words, and what an English word must match wherever one of them is.
 _KEPT = {
     "。": r"\.$",
     r"\?": r"\?",
     "!": "!",
-    "第?[二两]": r"\b(two|both|twice|second|double|couple|pairs?|dual|either|twin|ii|bi\w+)\b",
-    "第?三": r"\b(three|third|thrice|iii|tri\w+)",
-    "第?四": r"\b(four|quarter|quad|iv\b)",
-    "第?五": r"\b(five|fifth|v)\b",
-    "第?六": r"\b(six|sixth|vi)\b",
+    f"第?[二两]{_COUNTED}": r"\b(two|both|twice|second|double|couple|pair|dual|either|twin|ii|bi)",
+    f"第?三{_COUNTED}": r"\b(three|third|thrice|iii|tri\w+)",
+    f"第?四{_COUNTED}": r"\b(four|quarter|quad|iv\b)",
+    f"第?五{_COUNTED}": r"\b(five|fifth|v)\b",
+    f"第?六{_COUNTED}": r"\b(six|sixth|vi)\b",
     "第?七": r"\b(seven|seventh|vii)\b",
-    "第?八": r"\b(eight|eighth|viii)\b",
-    "第?九": r"\b(nine|ninth|ix)\b",
-    "第?十": r"\b(ten|tenth|decade|x)\b",
+    f"第?八{_COUNTED}": r"\b(eight|eighth|viii)\b",
+    f"第?九{_COUNTED}": r"\b(nine|ninth|ix)\b",
+    f"第?十{_COUNTED}": r"\b(ten|tenth|decade|x)\b",
+    "[数几]十(?![万亿]).*|十[几多余].*": r"dozen|\bten|decade|teen|score",
+    "[数几上]百(?![万亿]).*|百": r"hundred|centur",
+    "[数几上]千(?![万亿]).*|千": r"thousand|millenni|kilo",
+    "[数几上][十百千]?万.*|百万|万": r"thousand|million",
+    "[数几上][十百千万]?亿.*|亿": r"illion",
     "公里|千米": r"kilomet|\bkms?\b",
     "英里": r"\b(miles?|mi|mph)\b",
     "英尺": r"\b(feet|foot|ft)\b",
@@ -55,7 +63,10 @@ _NEGATIVE = re.compile(
     r"|except|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forbid|den[yi]|absen|miss|wrong)\w*"
     r"|(?:no|non|not)-.+|\w{3,}less(?:ly)?|.+-free|dont|cant"
 )
-_NEGATIVE_PREFIX = re.compile("(?:un|dis|non|in|im|il|ir)(.{4,})")
+_NEGATIVE_PREFIX = re.compile(
+    "(?:un(?!der)|non|dis(?=agree|like|allow|abl|approv|satisf|obey|regard|honest|trust|belie)"
+    "|i[nmlr](?=.*(?:ble|bility|ent|ate|al|id|ect|ive|ete|ure|ite|ar)(?:ly)?$))(.{4,})"
+)
 _OBSCENE = re.compile(
     r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
     r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
@@ -79,6 +90,8 @@ class Guards(NamedTuple):
     source_marks: Array
     target_marks: Array
     droppable: Array  # source words that English often has no word for
+    source_stops: Array  # commas and the like
+    target_stops: Array
 
 
 def _flags(pattern: str | re.Pattern[str], words: list[str], whole: bool = False) -> Array:
@@ -97,18 +110,26 @@ def _negative_words(words: list[str]) -> Array:
     )
 
 
-def make_guards(source: list[str], target: list[str], lexicon: Lexicon, counts: Array) -> Guards:
-    """`counts` is how often each source word occurs."""
+def _seen_with(corpus: Corpus, target_words: Array) -> Array:
+    """For each source word, how often the English of its pair has one of the flagged words."""
+    starts = corpus.target_starts[: corpus.pairs + 1]
+    flagged = np.logical_or.reduceat(target_words[corpus.target[: starts[-1]]], starts[:-1])
+    return np.bincount(corpus.source, np.repeat(flagged, np.diff(corpus.source_starts)))
+
+
+def make_guards(source: list[str], target: list[str], lexicon: Lexicon, corpus: Corpus) -> Guards:
+    counts = np.bincount(corpus.source, minlength=len(source))
     needs, gives = np.zeros(len(source), np.int64), np.zeros(len(target), np.int64)
     for bit, (chinese, english) in enumerate(_KEPT.items()):
         needs |= _flags(chinese, source, True).astype(np.int64) << bit
         gives |= _flags(english, target).astype(np.int64) << bit
 
-    # 不同 and 非常 hold a negative character and negate nothing; the links tell them apart.
+    # 不同 and 非常 hold a negative character and negate nothing; their English tells them apart.
     plain_no, negative = _flags(_NOT, target, True), _negative_words(target)
     said_no = share_translated_as(lexicon, plain_no)
+    denied = (said_no > 0.3) | (_seen_with(corpus, plain_no) > 0.5 * counts)
     marked = _flags(_NEGATIVE_CHARACTER, source)
-    needs |= _NEGATION * (_flags(_NEGATORS, source, True) | (marked & (said_no > 0.3)))
+    needs |= _NEGATION * (_flags(_NEGATORS, source, True) | (marked & denied))
     gives |= _NEGATION * negative
 
     allows = needs & _SENTENCE_MARKS | _FULL_STOP * _flags(r"[,;:]|\.\.\.", source, True)
@@ -125,6 +146,8 @@ def make_guards(source: list[str], target: list[str], lexicon: Lexicon, counts: 
         np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8),
         np.array([_PAIRED.get(word, 0) for word in target], np.int8),
         (unaligned >= _DROPPED_OFTEN) & (counts >= 10) | _flags(r"[,、·的了]", source, True),
+        _flags("[,;:、。]", source, True),
+        _flags("[,;:.]", target, True),
     )
 
 
@@ -134,7 +157,21 @@ def _after_mark(marks: int, depth: int, code: int) -> tuple[int, int]:
 
 
 @inlined
+def _misplaces_a_stop(guards: Guards, rule: Record) -> bool:
+    """Whether a rule makes a word into a comma, or moves its closing comma to the front."""
+    first, last = rule.source[0], rule.source[0]
+    for word in rule.source:
+        last = word if word >= 0 else last
+    opens = rule.target[0] > 0 and guards.target_stops[rule.target[0]]
+    return bool(
+        opens and not guards.source_stops[first] and (rule.length == 1 or guards.source_stops[last])
+    )
+
+
+@inlined
 def permitted(guards: Guards, rule: Record) -> bool:
+    if _misplaces_a_stop(guards, rule):
+        return False
     needs = allows = gives = claims = ending = 0
     # The marks in order, and how deep in them each variable lies, must be the same on both sides.
     source_marks = source_places = target_marks = target_places = depth = variable = 0

@@ -15,7 +15,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from tiaoxu import components
-from tiaoxu.bundle import read_manifest, require_free, seal, write_manifest
+from tiaoxu.bundle import file_checksum, read_manifest, require_free, seal, write_manifest
 from tiaoxu.errors import InputError
 from tiaoxu.files import DEFAULT_ENCODING, open_bytes, read_lines
 from tiaoxu.folders import staged
@@ -48,7 +48,7 @@ def _digest(*parts: object) -> bytes:
 
 def _fingerprint(path: Path) -> str:
     with open_bytes(path):  # a missing file is reported before any work is done
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return file_checksum(path)
 
 
 class Training:

@@ -146,7 +146,7 @@ def _shards(
     capacity: int,
 ) -> Iterator[_Shard]:
     classes, lexicon = class_words(*words), count_lexicon(corpus, links, len(words[0]))
-    guards = make_guards(*words, lexicon, np.bincount(corpus.source, minlength=len(words[0])))
+    guards = make_guards(*words, lexicon, corpus)
     material = Material(find_phrases(corpus, links, classes), guards, classes.target)
     least_count = 2 if len(corpus.source) > LARGE_CORPUS else 1
 

@@ -5,6 +5,7 @@ import numpy as np
 from tiaoxu.kernels import Array
 
 _LEAST_PAIR_COUNT = 2
+_ALONE_VOTES = 10
 _OPENERS = (".", "?", "!", ":", "“", "(", "—", "⟦wall⟧")
 
 
@@ -35,6 +36,10 @@ def learn(forms: list[str], lowered: Array, words: Array, starts: Array) -> list
     # small letter says more than a capital.
     weak = np.bincount(words, minlength=len(forms)) * np.array([1 + 9 * f.islower() for f in forms])
     votes = np.bincount(words[sure], minlength=len(forms)) + weak / (2.0 * weak.max())
+    # A word's own case shows where its neighbours have no capitals; pairs will cover "White House".
+    raised = np.array([form[0].isupper() for form in forms])[words] & ~opens
+    alone = sure & ~np.roll(raised, 1) & ~np.roll(raised, -1)
+    votes += _ALONE_VOTES * np.bincount(words[alone], minlength=len(forms))
     usual = _winners(lowered, votes)
     usual = usual[lowered[usual] >= 0]
     learnt = [forms[form] for form in usual if forms[form] != forms[form].lower()]

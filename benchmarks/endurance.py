@@ -1,0 +1,172 @@
+"""The service under strain, on loopback. Needs redis-server, and nginx for `replicas`.
+
+python -m benchmarks.endurance {overload,replicas,memory} PAIRS
+"""
+
+import argparse
+import http.client
+import json
+import random
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.interfaces import poster, proportional_megabytes
+from benchmarks.text_handling import timed
+from tests.servers import Redis, Server, free_port, wait_until
+
+from tiaoxu import Translator
+from tiaoxu.training.pairs import read_test_pairs
+
+NGINX = """
+daemon off; pid {folder}/pid; error_log {folder}/errors; events {{}}
+http {{
+    access_log off; client_body_temp_path {folder}; proxy_temp_path {folder};
+    upstream tiaoxu {{
+        server 127.0.0.1:{first} max_fails=0; server 127.0.0.1:{second} max_fails=0;
+    }}
+    server {{
+        listen 127.0.0.1:{port};
+        proxy_next_upstream error http_503 non_idempotent;
+        location / {{ proxy_pass http://tiaoxu; }}
+    }}
+}}
+"""
+
+
+def ask(port, method, route, body=None):
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=90)
+    try:
+        connection.request(method, route, body)
+        reply = connection.getresponse()
+        return reply.status, json.loads(reply.read()), reply.getheader("retry-after")
+    finally:
+        connection.close()
+
+
+def outcome(port, text, expected):
+    try:
+        status, body, retry = ask(port, "POST", "/translate", json.dumps({"q": text}))
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        return f"BROKEN: {type(error).__name__}"
+    if status == 200:
+        return "right" if body["translatedText"] == expected else "WRONG"
+    clean = "error" in body and (status == 504 or (status in (429, 503) and retry))
+    return f"refused {status}" if clean else f"UNCLEAN {status}"
+
+
+def overload(lines, seconds=120):
+    """Twice the requests that it can serve, while a worker dies every 7 s and Redis every 20 s."""
+    rng, by_line = random.Random(0), dict(zip(lines, Translator().translate(lines), strict=True))
+
+    def request(port):
+        chosen = rng.sample(lines, 20)
+        return outcome(port, "\n".join(chosen), "\n".join(map(by_line.get, chosen)))
+
+    with (
+        Redis() as redis,
+        Server(redis_url=redis.url, cache_seconds=1) as server,
+        ThreadPoolExecutor(400) as pool,
+    ):
+        _, spent = timed(lambda: list(pool.map(request, [server.port] * 200)))
+        rate, start, sent = 2 * 200 / spent, time.monotonic(), []
+
+        def watch():
+            waits = []
+            while time.monotonic() < start + seconds:
+                waits.append(timed(lambda: ask(server.port, "GET", "/health/live"))[1])
+                time.sleep(0.1)
+            return max(waits)
+
+        def damage():
+            for second in range(1, seconds):
+                time.sleep(max(start + second - time.monotonic(), 0))
+                if second % 7 == 0:
+                    rng.choice(server.workers()).kill()
+                if second % 10 == 0:
+                    (redis.__exit__ if second % 20 else redis.__enter__)()
+            redis.__enter__()
+
+        watching, damaging = pool.submit(watch), pool.submit(damage)
+        for number in range(int(rate * seconds)):
+            time.sleep(max(start + number / rate - time.monotonic(), 0))
+            sent.append(pool.submit(request, server.port))
+        print(f"{rate:.0f} requests/s: {dict(Counter(each.result() for each in sent))}")
+        damaging.result()
+        wait_until(
+            lambda: request(server.port) == "right" and server.health()["cache"]["available"]
+        )
+        print(f"slowest /health/live: {1000 * watching.result():.0f} ms")
+        print(f"afterwards: {server.health()}")
+        print(f"workers replaced: {server.metric('worker_restarts_total'):.0f}")
+
+
+def replicas(lines):
+    """Two replicas on one Redis behind nginx, while one is drained and restarted."""
+    expected, port, running = Translator().translate(lines), free_port(), True
+
+    def client(seed):
+        rng, outcomes, deadline = random.Random(seed), Counter(), time.monotonic() + 120
+        while running and time.monotonic() < deadline:
+            number = rng.randrange(len(lines))
+            outcomes[outcome(port, lines[number], expected[number])] += 1
+        return outcomes
+
+    with Redis() as redis, tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        settings = {"workers": 1, "redis_url": redis.url}
+        with Server(**settings) as steady, Server(**settings) as restarted:
+            config = NGINX.format(
+                folder=folder, port=port, first=steady.port, second=restarted.port
+            )
+            Path(folder, "nginx.conf").write_text(config)
+            nginx = subprocess.Popen(["nginx", "-c", f"{folder}/nginx.conf"])
+            try:
+                wait_until(lambda: outcome(port, lines[0], expected[0]) == "right")
+                clients = [pool.submit(client, seed) for seed in range(6)]
+                time.sleep(3)
+                restarted.process.terminate()
+                restarted.process.wait()
+                with Server(restarted.port, **settings) as again:
+                    time.sleep(3)
+                    running = False
+                    print(dict(sum((each.result() for each in clients), Counter())))
+                    served = again.metric("requests_total", route="/translate", status="200")
+                    print(f"served by the restarted replica: {served:.0f}")
+            finally:
+                running = False
+                nginx.terminate()
+                nginx.wait()
+
+
+def memory(lines):
+    """Requests full of new words: 20,000 to fill the bounded caches, and then 50,000."""
+    rng = random.Random(0)
+
+    def send(server, count):
+        post = poster(server)
+        for _ in range(count):
+            novel = "".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(6))
+            post(f"{rng.choice(lines)[:4]}{novel}id{rng.getrandbits(40):x}")
+
+    with Server() as server, ThreadPoolExecutor() as pool:
+        sizes = []
+        for count in (20_000, 50_000):
+            list(pool.map(send, [server] * 4, [count // 4] * 4))
+            sizes.append(proportional_megabytes(server))
+    print(f"{sizes[0]:.0f} MB, then {sizes[1]:.0f} MB: {sizes[1] / sizes[0] - 1:+.1%}")
+
+
+def main():
+    trials = {trial.__name__: trial for trial in (overload, replicas, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("trial", choices=trials)
+    parser.add_argument("pairs", type=Path)
+    arguments = parser.parse_args()
+    trials[arguments.trial]([chinese for chinese, _ in read_test_pairs(arguments.pairs)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,80 @@
+"""The bundled model through the library, the command line and HTTP, and what a worker costs.
+
+python -m benchmarks.interfaces PAIRS
+"""
+
+import argparse
+import http.client
+import json
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+import psutil
+from benchmarks.text_handling import timed
+from tests.servers import Server
+
+from tiaoxu import Translator
+from tiaoxu.training.pairs import read_test_pairs
+
+
+def poster(server):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port)
+
+    def post(text, route="/translate"):
+        connection.request("POST", route, json.dumps({"q": text}))
+        reply = connection.getresponse()
+        assert reply.status == 200
+        return reply.read()
+
+    return post
+
+
+def typical(translate, texts):
+    return median(timed(lambda text=text: translate(text))[1] for text in texts)
+
+
+def proportional_megabytes(server):
+    family = psutil.Process(server.process.pid)
+    return sum(p.memory_full_info().pss for p in (family, *family.children(recursive=True))) / 1e6
+
+
+def command_line(text, *options):
+    command = [sys.executable, "-m", "tiaoxu", "translate", "--no-cache", *options]
+    return timed(
+        lambda: subprocess.run(command, input=text.encode(), capture_output=True, check=True)
+    )[1]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", type=Path)
+    lines = [chinese for chinese, _ in read_test_pairs(parser.parse_args().pairs)]
+    document = "\n".join(lines)[:100_000]
+    inputs = {
+        "word": [line[:2] for line in lines],
+        "short sentence": [line[:12] + "。" for line in lines],
+        "sentence": lines[:500],
+        f"{len(document):,} characters": [document] * 3,
+    }
+    print(f"command line, first line: {min(command_line(lines[0]) for _ in range(3)):.2f} s")
+    for workers in ("1", "2"):
+        seconds = command_line(document, "--workers", workers)
+        print(f"command line, document, {workers} workers: {seconds:.2f} s")
+    for workers in (1, 2):
+        with Server(workers=workers, no_cache=True) as server:
+            post = poster(server)
+            for name, texts in inputs.items():
+                print(f"HTTP, {workers} workers, {name}: {1000 * typical(post, texts):.2f} ms")
+            explaining = typical(lambda text, post=post: post(text, "/explain"), inputs["sentence"])
+            print(f"HTTP, {workers} workers, /explain of a sentence: {1000 * explaining:.2f} ms")
+            print(f"HTTP, {workers} workers, memory: {proportional_megabytes(server):.0f} MB")
+    translator = Translator(cache=False)  # last, so that it shares no pages with the servers
+    translator.translate(document)
+    for name, texts in inputs.items():
+        print(f"library, {name}: {1000 * typical(translator.translate, texts):.2f} ms")
+
+
+if __name__ == "__main__":
+    main()

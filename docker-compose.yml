@@ -1,0 +1,22 @@
+services:
+  tiaoxu:
+    build:
+      context: .
+      dockerfile: docker/Dockerfile
+    image: tiaoxu
+    ports:
+      - "127.0.0.1:8000:8000"
+    environment:
+      TIAOXU_REDIS_URL: redis://redis:6379
+      TIAOXU_API_KEYS: ${TIAOXU_API_KEYS:-}
+    depends_on:
+      - redis
+    init: true
+    restart: unless-stopped
+    stop_grace_period: 70s # the deadline, and a little more
+
+  redis:
+    image: redis:7-alpine
+    command: ["redis-server", "--save", "", "--maxmemory", "256mb", "--maxmemory-policy", "allkeys-lru"]
+    mem_limit: 384m
+    restart: unless-stopped

@@ -1,0 +1,31 @@
+# From the project's root: docker build -f docker/Dockerfile -t tiaoxu .
+FROM python:3.12-slim-bookworm AS build
+RUN apt-get update && apt-get install -y --no-install-recommends g++ make \
+    && rm -rf /var/lib/apt/lists/*
+WORKDIR /source
+COPY constraints.txt ./
+RUN python -m venv /opt/tiaoxu \
+    && /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt kenlm
+COPY pyproject.toml README.md ./
+COPY app app
+COPY models models
+RUN /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.12-slim-bookworm
+RUN useradd --uid 10001 --no-create-home tiaoxu \
+    && install --directory --owner tiaoxu /var/cache/tiaoxu
+COPY --from=build /opt/tiaoxu /opt/tiaoxu
+# Numba keys its cache on the CPU, so kernels compiled here must not name this machine's.
+ENV PATH=/opt/tiaoxu/bin:$PATH \
+    TIAOXU_CACHE_DIR=/var/cache/tiaoxu \
+    TIAOXU_HOST=0.0.0.0 \
+    NUMBA_CPU_NAME=generic \
+    NUMBA_CPU_FEATURES=""
+USER 10001
+# Compiles every serving kernel and unpacks the model.
+RUN tiaoxu explain "你好，世界。"
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=3s --start-period=30s \
+    CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/health' % os.environ.get('TIAOXU_PORT', 8000))"]
+ENTRYPOINT ["tiaoxu"]
+CMD ["serve"]
