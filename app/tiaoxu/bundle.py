@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -100,6 +100,7 @@ class Bundle:
         self.source = Vocabulary.load(self._mapped / components.SOURCE_WORDS)
         self.target = Vocabulary.load(self._mapped / components.TARGET_WORDS)
         self.language_model = LanguageModel(self._mapped / components.LM)
+        self._map_table = cache(components.map_table)  # one mapping for all sets of weights
         self.lm_words = components.map_array(self._mapped / components.LM_WORDS)
 
     @cached_property
@@ -113,7 +114,7 @@ class Bundle:
     def table(self, settings: DecoderSettings) -> tuple[RuleTable, Array]:
         """A decoder's rule table, and the language model's estimate for each of its rules."""
         folder = self._mapped / settings.table
-        table = components.map_table(folder)
+        table = self._map_table(folder)
         if table.features.shape[1] != len(settings.columns):
             raise ModelError(f"{self.folder / MANIFEST} is damaged: columns does not fit the table")
         return table, components.map_array(folder / components.ESTIMATES)

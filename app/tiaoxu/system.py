@@ -4,6 +4,7 @@ import queue
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -133,6 +134,7 @@ class System:
             place(roles.words),
         )
         self._searchers: queue.SimpleQueue[Searcher] = queue.SimpleQueue()
+        self._effort = lru_cache(16)(partial(effort_for, scoring=self.scoring))
         self._limits = hiero.Limits(settings.max_span, settings.rule_limit)
         self._unknown = self._vector(roles.unknown)
         table, estimates = bundle.table(settings)
@@ -235,7 +237,7 @@ class System:
         def build(graph: Hypergraph) -> None:
             hiero.build(graph, self._trie, self._limits, source, sentence)
 
-        books, effort = (*self._books, options), effort_for(beam, self.scoring)
+        books, effort = (*self._books, options), self._effort(beam)
         try:
             return searcher.search(
                 build, books, self.scoring, effort, count, cancellation=cancellation

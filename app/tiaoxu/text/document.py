@@ -15,7 +15,7 @@ from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup import html_events
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, WALL, Token
+from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token
 from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
@@ -168,8 +168,10 @@ class _Passage:
             token.literal = _STAND_IN.sub(
                 lambda _: self._written(next(places), opens), token.literal
             )
+            meaning = html.unescape(token.literal)
+            if len(meaning) == 1 and not meaning.isalnum() and not anchor:  # as &amp; or &gt;
+                token.word = SYMBOL if meaning == "&" else WALL
             if anchor:
-                meaning = html.unescape(token.literal)
                 closes = meaning.startswith(("</", "”", "’"))
                 token.joins_left = closes or meaning.isspace() or meaning.lower().startswith("<br")
                 token.joins_right = not closes

@@ -158,6 +158,13 @@ def _tenths(found: re.Match[str]) -> _Reading:
     return _Reading(tokens.SHARE, literal, literal)
 
 
+def _discount(found: re.Match[str]) -> _Reading:
+    """八折 is eight tenths of the price."""
+    tenths = numerals.spelt_digits(found[1]).replace(".", "").replace("点", "")
+    literal = f"{100 - int(tenths.ljust(2, '0'))}% off"
+    return _Reading(tokens.SHARE, literal, literal.split()[0])
+
+
 def _ordinal(found: re.Match[str]) -> _Reading | None:
     number = _whole(found["amount"], 0 if found["amount"].isascii() else 11, 10**6)
     return (
@@ -234,7 +241,8 @@ _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
     (rf"(?P<below>{_AMOUNT}|百) ?分之 ?(?P<above>{_AMOUNT})", _fraction),
     (rf"(?:{_ARABIC}[-~])?(?P<amount>{_ARABIC}) ?[%‰]", _percent),
     (r"[1-9一二两三四五六七八九]成(?![为立功员本果绩长熟年人不])", _tenths),
-    (rf"(?:(?<=第)|(?<=第 )){_AMOUNT}(?= ?[{_NUMBERED}])", _numbered),
+    (rf"((?:[1-9]|{_DIGIT})(?:[.点]?(?:\d|{_DIGIT}))?) ?折(?![叠射线合算腾磨])", _discount),
+    (rf"(?:(?<=第)|(?<=第 ))(?!{_HAN_NUMERAL}[页行列段]){_AMOUNT}(?= ?[{_NUMBERED}])", _numbered),
     (rf"第 ?(?P<amount>\d{{1,6}}+(?![-.,/:]\d)|{_CHINESE})(?! ?[{_NUMBERED}])", _ordinal),
     (rf"(?P<amount>{_SMALL})(?= ?世纪)", _ordinal),
     (
@@ -257,7 +265,7 @@ _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
 _READERS = [(re.compile(pattern), reader) for pattern, reader in _PATTERNS]
 # A lone Chinese numeral is a word like any other, unless one of these follows it.
 _START = re.compile(
-    rf"\d|{_HAN_NUMERAL}(?=[月点时分成元块美欧英至到]|日元|{_HAN_NUMERAL})|(?<=第){_HAN_NUMERAL}"
+    rf"\d|{_HAN_NUMERAL}(?=[月点时分成折元块美欧英至到]|日元|{_HAN_NUMERAL})|(?<=第){_HAN_NUMERAL}"
     rf"|(?:第|{_MORNING}|{_EVENING}|新台币|人民币|港币)(?= ?(?:\d|{_HAN_NUMERAL}))"
 )
 _NUMERAL_RUN = re.compile(f"{_HAN_NUMERAL}{{25,}}")

@@ -51,7 +51,10 @@ SLOT_PATTERN = "|".join(
         r"\[[!-Z\\^-~]{1,64}+\]",
     ]
 )
-TAG_PATTERN = r"</?[A-Za-z][^<>]{0,2000}+>|<!--[^<>]{0,2000}+>|\\[nrt](?![a-z]{2})"
+TAG_PATTERN = (
+    r"</?[A-Za-z][A-Za-z0-9_:.-]{0,64}+(?:[\s/][^<>]{0,2000}+)?>"
+    r"|<!--[^<>]{0,2000}+>|\\[nrt](?![a-z]{2})"
+)
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _PICTURE = "\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff\U0001f000-\U0001faff"
 _EMOJI = (
@@ -74,7 +77,8 @@ _MARKS = rf",;:!?.()\[\]\"'{WIDE_MARKS}。、“”‘’「」『』《》〈�
 _SPAN = re.compile(
     rf"(?=[^{HAN}\s，。、])(?:(?P<link>{LINK_PATTERN})|(?P<slot>{SLOT_PATTERN})|(?P<tag>{TAG_PATTERN}|{ANCHOR})"
     rf"|(?P<picture>{_EMOJI}|{_EMOTICON})|(?P<name>{_ENTITY}|{_QUOTED}|{OBJECT})|(?P<word>{_WORD})"
-    rf"|(?P<symbol>%%|[!?]{{2,}}+|::++|\.{{4,}}+|!=|:=|[^\w\s{_MARKS}]))"
+    rf"|(?P<symbol>%%|[!?]{{2,}}+|::++|\.{{4,}}+|!=|:=|(?<=[A-Za-z0-9}}])[:.](?=[%{{$])"
+    rf"|[^\w\s{_MARKS}]))"
 )
 _CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL, "picture": SYMBOL, "name": NAME, "word": NAME}
 _HAS_LETTER = re.compile(r"[^\W\d²³¹⁰-⁹]")

@@ -22,6 +22,7 @@ _LIST_MARKER = re.compile(r"\s*(?:(\d{1,3})[.、](?!\d)|[•·・](?=\s*\S))")
 _NUMBER_INSIDE = re.compile(r"\d++(?:[.,]\d++)*+")
 _EMPHASIS = re.compile(r"\*{1,3}|~~|`+")
 _MOVABLE = ("/", "-", "&", "+", "~", "–", "%", "#")
+_PAIR_REACH = 500  # how far to look for the other half of a pair of marks
 _SIGNS = frozenset("-+$¥£€")
 _COUNTS_SOMETHING = re.compile(r" ?[个名位人次天年月日岁倍种件条万亿]")
 
@@ -161,7 +162,9 @@ def _pair_up(tokens: list[Token], text: str) -> None:
             token.word = "“" if token.word in open_marks else "”"
         elif token.value == "tag":
             token.joins_left = literal.startswith(("</", "\\"))
-            token.joins_right = not literal.startswith("</")
+            closer = "</" + re.split(r"[\s>]", literal)[0][1:]
+            encloses = text.find(closer, token.end, token.end + _PAIR_REACH) >= 0
+            token.joins_right = encloses or literal.startswith("\\")
         elif token.word == WALL and _EMPHASIS.fullmatch(literal):
             before, after = (
                 text[max(token.start - 1, 0) : token.start],
@@ -170,7 +173,7 @@ def _pair_up(tokens: list[Token], text: str) -> None:
             if literal in open_marks:
                 token.joins_left = before != " "
                 open_marks.remove(literal)
-            elif after != " " and text.find(literal, token.end, token.end + 200) >= 0:
+            elif after != " " and text.find(literal, token.end, token.end + _PAIR_REACH) >= 0:
                 token.joins_right = True
                 open_marks.add(literal)
 
