@@ -1,6 +1,6 @@
 """The service under strain, on loopback. Needs redis-server, and nginx for `replicas`.
 
-python -m benchmarks.endurance {overload,replicas,memory} PAIRS
+python -m benchmarks.endurance {overload,replicas,memory,extremes} PAIRS
 """
 
 import argparse
@@ -11,7 +11,8 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 
 from benchmarks.interfaces import poster, proportional_megabytes
@@ -159,8 +160,31 @@ def memory(lines):
     print(f"{sizes[0]:.0f} MB, then {sizes[1]:.0f} MB: {sizes[1] / sizes[0] - 1:+.1%}")
 
 
+def extremes(lines):
+    """Requests at the limits, alone and combined: the status, the time and the peak memory."""
+    document = "\n".join(lines * 10)[:100_000]
+    unbroken = "".join(filter(str.isalpha, document * 2))[:100_000]
+    costly = {"beam": 2000, "alternatives": 100}
+    requests = {
+        "100,000 characters": ("/translate", {"q": document}),
+        "the same, explained": ("/explain", {"q": document}),
+        "with no punctuation": ("/translate", {"q": unbroken}),
+        "of one common word": ("/translate", {"q": "的" * 100_000}),
+        "in one inline tag": ("/translate", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
+        "with all else at its limit": ("/translate", {"q": unbroken, **costly}),
+        "explained at every limit": ("/explain", {"q": unbroken[:1980], **costly}),
+    }
+    with Server(no_cache=True) as server, ThreadPoolExecutor() as pool:
+        for name, (route, fields) in requests.items():
+            reply, peak = pool.submit(timed, partial(server.post, route, **fields)), 0.0
+            while not wait([reply], timeout=0.25).done:
+                peak = max(peak, proportional_megabytes(server))
+            answer, seconds = reply.result()
+            print(f"{name}: {answer.status_code} in {seconds:.1f} s, {peak:.0f} MB", flush=True)
+
+
 def main():
-    trials = {trial.__name__: trial for trial in (overload, replicas, memory)}
+    trials = {trial.__name__: trial for trial in (overload, replicas, memory, extremes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=trials)
     parser.add_argument("pairs", type=Path)

@@ -9,7 +9,8 @@ from pathlib import Path
 from tiaoxu.errors import InputError, RequestError
 from tiaoxu.files import file_type, read_lines
 from tiaoxu.text.glossary import Glossary, term_key
-from tiaoxu.text.tables import Row, in_columns, read_rows, xml_rows
+from tiaoxu.text.tables import Row, in_columns, read_rows
+from tiaoxu.text.xml_tables import xml_rows
 
 _log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""Two-language tables as people save them: TSV and CSV, and the XML of TBX and TMX."""
+"""Two-language tables as people save them: TSV and CSV."""
 
 import csv
 import logging
@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
-from xml.etree import ElementTree
 
 from tiaoxu.errors import InputError
-from tiaoxu.files import file_type, open_bytes, read_lines
+from tiaoxu.files import file_type, read_lines
 from tiaoxu.text.tokens import HAN_CHARACTER
 
 _log = logging.getLogger(__name__)
@@ -27,6 +27,12 @@ _HEADING = re.compile(
     r"(?i)(source|target|src|tgt|term|translation|original|msgid|msgstr)s?([ _](text|term|string))?"
     r"|原文|[译譯]文|[术術][语語]|翻[译譯]|源语言|目标语言|源文本|译名"
 )
+# These only look like headers: the one word translates the other.
+_ENTRIES = [
+    set(pair.split("="))
+    for pair in "中文=chinese 汉语=chinese 英文=english 英语=english 翻译=translation "
+    "译文=translation 术语=term 原文=original 原文=source".split()
+]
 
 
 class Row(NamedTuple):
@@ -71,14 +77,14 @@ def _delimiter(sample: list[str]) -> str:
 def read_rows(path: Path, encoding: str) -> Iterator[Row]:
     """The rows that are not blank."""
     lines = read_lines(path, encoding, newline="")
+    if file_type(path) != ".csv":
+        for number, line in enumerate(lines, 1):
+            if line.strip():
+                yield Row(f"line {number}", _tab_cells(line))
+        return
     sample, number = list(islice(lines, _SAMPLE)), 1
     try:
-        if file_type(path) != ".csv" and any("\t" in line for line in sample):
-            for number, line in enumerate(chain(sample, lines), 1):
-                if line.strip():
-                    yield Row(f"line {number}", _tab_cells(line))
-            return
-        delimiter = _delimiter(sample) if file_type(path) == ".csv" else "\t"
+        delimiter = _delimiter(sample)
         reader = csv.reader(
             chain(sample, lines), delimiter=delimiter, skipinitialspace=True, strict=True
         )
@@ -90,20 +96,14 @@ def read_rows(path: Path, encoding: str) -> Iterator[Row]:
         raise InputError(f"{path}, line {number}: {error}; check its quotation marks") from error
 
 
+def _is_heading(cell: str) -> bool:
+    names = _CHINESE_HEADING, _ENGLISH_HEADING, _HEADING
+    return any(name.fullmatch(cell.strip()) for name in names)
+
+
 def _is_header(cells: list[str]) -> bool:
-    named = [
-        cell
-        for cell in map(str.strip, cells)
-        if any(name.fullmatch(cell) for name in (_CHINESE_HEADING, _ENGLISH_HEADING, _HEADING))
-    ]
-    # 中文/Chinese and 翻译/translation are entries; a header's names are of two different things.
-    same_thing = (
-        len(named) == 2
-        and HAN_CHARACTER.search(named[0])
-        and not HAN_CHARACTER.search(named[1])
-        and not (_CHINESE_HEADING.fullmatch(named[0]) and _ENGLISH_HEADING.fullmatch(named[1]))
-    )
-    return len(named) >= 2 and not same_thing
+    headings = {cell.strip().lower() for cell in cells if _is_heading(cell)}
+    return len(headings) >= 2 and headings not in _ENTRIES
 
 
 def _columns(path: Path, header: list[str], rows: list[list[str]]) -> tuple[int, int]:
@@ -114,7 +114,7 @@ def _columns(path: Path, header: list[str], rows: list[list[str]]) -> tuple[int,
     )
     if len(chinese) == len(english) == 1:
         return chinese[0], english[0]
-    named = [place for place, cell in enumerate(header) if _is_header([cell, "src"])]
+    named = [place for place, cell in enumerate(header) if _is_heading(cell)]
     cells = [cell for row in rows for cell in enumerate(row) if len(named) != 2 or cell[0] in named]
     filled = Counter(
         place for place, cell in cells if HAN_CHARACTER.search(cell) or _LATIN.search(cell)
@@ -156,61 +156,10 @@ def in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     if not body:
         return
     chinese, english = _columns(path, header, [row.cells for row in body])
-    width = (
-        len(header)
-        or max(chinese, english, Counter(len(row.cells) for row in body).most_common(1)[0][0] - 1)
-        + 1
-    )
+    usual_width = len(header) or mode(len(row.cells) for row in body)
+    width = max(usual_width, chinese + 1, english + 1)
     for row in chain(body, rows):
         if len(row.cells) <= max(chinese, english) or any(map(str.strip, row.cells[width:])):
             yield Row(row.place, row.cells if len(row.cells) != 2 else row.cells[:1])
         elif row.cells != header:
             yield Row(row.place, [row.cells[chinese], row.cells[english]])
-
-
-def _local_name(element: ElementTree.Element) -> str:
-    return element.tag.rpartition("}")[2]
-
-
-def _segment_text(element: ElementTree.Element) -> str:
-    """Its text, without the native markup that TMX's inline elements carry."""
-    codes = ("bpt", "ept", "it", "ut")
-    inner = [
-        ("" if _local_name(child) in codes else _segment_text(child)) + (child.tail or "")
-        for child in element
-    ]
-    return (element.text or "") + "".join(inner)
-
-
-def xml_rows(path: Path) -> Iterator[Row]:
-    """The Chinese and English of each TBX entry or TMX unit, found by language code.
-
-    Each Chinese synonym gives a row, with the first English one.
-    """
-    number, paired, codes = 0, False, set[str]()
-    with open_bytes(path) as stream:
-        try:
-            for _, entry in ElementTree.iterparse(stream):
-                if _local_name(entry) not in ("termEntry", "conceptEntry", "tu"):
-                    continue
-                texts = [
-                    (
-                        side.get("{http://www.w3.org/XML/1998/namespace}lang") or side.get("lang"),
-                        _segment_text(term),
-                    )
-                    for side in entry
-                    for term in side.iter()
-                    if _local_name(term) in ("term", "seg")
-                ]
-                number, english = number + 1, [text for code, text in texts if is_english(code)]
-                codes.update(str(code) for code, _ in texts)
-                for chinese in (text for code, text in texts if is_chinese(code) and english):
-                    paired = True
-                    yield Row(f"entry {number}", [chinese, english[0]])
-                entry.clear()
-        except (ElementTree.ParseError, ValueError, LookupError, RecursionError) as error:
-            raise InputError(
-                f"{path}: it is not well-formed UTF-8 or UTF-16 XML: {error}"
-            ) from error
-    if not paired:
-        raise InputError(f"{path}: no entry has both zh and en; its languages are {sorted(codes)}")

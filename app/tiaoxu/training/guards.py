@@ -31,7 +31,7 @@ _KEPT = {
     f"第四.*|四{_COUNTED}": r"\b(four|quarter|quad|iv\b)",
     f"第五.*|五{_COUNTED}": r"\b(five|fifth|v)\b",
     f"第六.*|六{_COUNTED}": r"\b(six|sixth|vi)\b",
-    "第?七": r"\b(seven|seventh|vii)\b",
+    f"第七.*|七{_COUNTED}": r"\b(seven|seventh|vii)\b",
     f"第八.*|八{_COUNTED}": r"\b(eight|eighth|viii)\b",
     f"第九.*|九{_COUNTED}": r"\b(nine|ninth|ix)\b",
     f"第十.*|十{_COUNTED}": r"\b(ten|tenth|decade|x)\b",

@@ -6,7 +6,8 @@ from pathlib import Path
 from tiaoxu.errors import InputError
 from tiaoxu.files import DEFAULT_ENCODING, file_type
 from tiaoxu.text import catalogues
-from tiaoxu.text.tables import in_columns, read_rows, xml_rows
+from tiaoxu.text.tables import in_columns, read_rows
+from tiaoxu.text.xml_tables import xml_rows
 
 Pair = tuple[str, str]
 
