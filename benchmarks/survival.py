@@ -22,7 +22,7 @@ from tiaoxu.text.numerals import MONTHS, SCALES
 from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.training.pairs import read_test_pairs
 
-DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
+DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"
 
 
 def values_in(english):
@@ -36,11 +36,12 @@ def values_in(english):
 
 def lost_values(chinese, english):
     kept = values_in(english)
-    for digits, scale in re.findall(rf"({DIGITS}) ?[多余]?([百千]?万?亿?)", chinese):
+    amounts = re.findall(rf"({DIGITS}) ?[多余]?([百千]?万?亿?)((?<=万)\d{{4}})?", chinese)
+    for digits, scale, rest in amounts:
         scale = "" if re.search(f"{digits} ?(千[克米瓦卡]|百分)", chinese) else scale
         value = Decimal(digits.replace(",", "")) * int(cn2an.cn2an(f"一{scale}", "normal"))
-        if value not in kept:
-            yield digits + scale
+        if value + int(rest or 0) not in kept:
+            yield digits + scale + rest
 
 
 def problems(job, chinese):

@@ -20,6 +20,10 @@ def test_numerals_written_by_cn2an_read_back():
         assert numerals.parse(cn2an.an2cn(value)) == value, value
 
 
+def test_a_list_of_amounts_is_not_one_amount():
+    assert literals("分别是3万 5万8万") == ["30,000", "50,000", "80,000"]
+
+
 def test_a_quantity_keeps_its_value_in_english():
     rng = random.Random(1)
     for _ in range(500):
@@ -50,6 +54,8 @@ def test_a_quantity_keeps_its_value_in_english():
         ("三十多个", "30"),
         ("一百零一只", "101"),
         ("30多万美元", "over $300,000"),
+        ("有 250 余万人", "over 2.5 million"),
+        ("共 1 亿 2000 万人", "120 million"),
         ("3.5亿元", "350 million yuan"),
         ("新台币三万元", "NT$30,000"),
         ("一欧元", "1 euro"),

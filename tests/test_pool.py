@@ -10,9 +10,9 @@ import toy
 from servers import Server, free_port, wait_until
 
 SHORT = "今天天气很好。"
-# Minutes of work, so that it is still running whatever the machine's speed.
+# So much work that it is still running whatever the machine's speed.
 ENDLESS = {
-    "q": "我们的老师在北京的大学和他的学生讨论了这个问题的原因以及可能的结果" * 3000,
+    "q": "我们的老师在北京的大学和他的学生讨论了这个问题的原因以及可能的结果\n" * 2900,
     "beam": 2000,
 }
 

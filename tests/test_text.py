@@ -276,7 +276,7 @@ def test_alternatives_are_distinct_and_change_nothing(bundled):
 
 
 @pytest.mark.parametrize(
-    "piece", ["的", "一", "{", "(", "<a ", "%", "1,", "a.", "，", "“", "\0", "<b>好</b>"]
+    "piece", ["的", "一", "{", "(", "<a ", "%", "1,", "/a.", "，", "“", "\0", "<b>好</b>"]
 )
 @pytest.mark.parametrize("text_format", ["text", "html"])
 def test_a_long_repetition_is_never_cut_short(bundled, piece, text_format):

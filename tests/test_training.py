@@ -46,7 +46,8 @@ def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
         "1: sides",
     ):
         assert part in messages
-    assert Translator(tmp_path / "model").translate(pairs[3][0]) == pairs[3][1]
+    translator = Translator(tmp_path / "model")
+    assert sum(translator.translate(chinese) == english for chinese, english in pairs) >= 40
     assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "pairs.tsv"]
 
 

@@ -40,9 +40,20 @@ FINGERPRINT = _fingerprint()
 _CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels") / FINGERPRINT
 
 
+def _can_cache() -> bool:
+    try:
+        _CACHE.mkdir(parents=True, exist_ok=True)
+    except OSError:
+        return False
+    return os.access(_CACHE, os.W_OK)
+
+
+_CACHING = _can_cache()
+
+
 def compiled(name: str) -> bool:
     """Whether the kernel `module.function` is in the cache."""
-    return any(_CACHE.glob(f"*/{name}-*.nbi"))
+    return _CACHING and any(_CACHE.glob(f"*/{name}-*.nbi"))
 
 
 def _compile(function: Function, **options: bool) -> Function:
@@ -56,11 +67,11 @@ def _compile(function: Function, **options: bool) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    return _compile(function, cache=True, nogil=True, _nrt=False)
+    return _compile(function, cache=_CACHING, nogil=True, _nrt=False)
 
 
 def allocating(function: Function) -> Function:
-    return _compile(function, cache=True, nogil=True, _nrt=True)
+    return _compile(function, cache=_CACHING, nogil=True, _nrt=True)
 
 
 def inlined(function: Function) -> Function:

@@ -89,7 +89,9 @@ class Planner:
         choices = system.fixed(
             Node(place, place + 1, origin, [target]), lm_words, origin == "unknown"
         )
-        return Unit(place, place + 1, WALL if wall else NO_WORD, choices, nesting)
+        # A word with no rule of its own may still be part of longer ones.
+        word = system.bundle.source.ids.get(token.word, NO_WORD) if origin == "unknown" else NO_WORD
+        return Unit(place, place + 1, WALL if wall else word, choices, nesting)
 
 
 def _inside(zones: Sequence[Zone], outer: int) -> Sequence[Zone]:

@@ -19,11 +19,9 @@ _SCALE = rf"(?!千[克米瓦卡焦帕赫伏兆字]|百分|[百万]帕|万维){_U
 _PLACE = rf"(?!(?<=[百千万亿])(?:一[年个天次斤件套]|两(?!{_UNIT}))){_DIGIT}"
 _DECIMALS = rf"点{_DIGIT}{{1,9}}+(?![十点刻])(?:{_SCALE}){{0,2}}"
 _CHINESE = rf"(?:{_PLACE}|{_SCALE}){{1,24}}+(?:{_DECIMALS})?"
-_MIXED = (
-    rf"{_ARABIC}(?: ?{_SCALE}(?:{_SCALE}){{0,2}}"
-    rf"(?:零?\d{{1,4}}(?:{_SCALE}){{1,2}}){{0,3}}(?:零?\d{{1,4}}(?![\d.%]))?)?"
-)
-_AMOUNT = f"(?:{_MIXED}|{_CHINESE})"
+_SCALED = rf"{_ARABIC} ?(?:{_SCALE}){{1,3}}"
+_MIXED = rf"{_SCALED}(?: ?零?\d{{1,4}} ?(?:{_SCALE}){{1,2}}){{0,3}}(?:零?\d{{1,4}}(?![\d.%]))?"
+_AMOUNT = f"(?:{_MIXED}|{_ARABIC}|{_CHINESE})"
 _SMALL = r"(?:\d{1,2}(?!\d)|[零一二两三四五六七八九十]{1,3}+)"
 _YEAR = rf"(?:\d{{4}}|{_DIGIT}{{4}})"
 _CURRENCIES = {
@@ -219,6 +217,17 @@ def _code(found: re.Match[str]) -> _Reading:
     return _Reading(tokens.NUMBER, digits, digits)
 
 
+def _quantity_pattern(amount: str) -> str:
+    return (
+        r"(?:(?P<before>新台币|人民币|港币) ?)?"
+        rf"(?:(?P<low>{_ARABIC}|{_DIGIT}) ?(?P<to>[-~至到]) ?"
+        rf"(?=[\d.,{numerals.DIGIT_CHARACTERS}十]{{1,12}} ?[百千万亿]))?"
+        rf"(?P<amount>{amount})(?![-~./:]\d|[²³¹⁰-⁹])"
+        rf"(?: ?(?P<more>[多余]) ?(?:(?P<scale>[万亿]{{1,2}})|(?={_CURRENCY})))?"
+        rf"(?: ?(?P<currency>{_CURRENCY}))?"
+    )
+
+
 _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
     (
         rf"(?:(?P<year>{_YEAR}) ?年 ?)?(?P<month>{_SMALL}) ?月(?:份| ?(?P<day>{_SMALL}) ?[日号])?",
@@ -251,15 +260,8 @@ _PATTERNS: list[tuple[str, Callable[[re.Match[str]], _Reading | None]]] = [
         _rough,
     ),
     (rf"(?={_DIGIT}{{0,20}}[零〇]){_DIGIT}{{3,20}}+(?!{_UNIT})", _code),
-    (
-        rf"(?:(?P<before>新台币|人民币|港币) ?)?"
-        rf"(?:(?P<low>{_ARABIC}|{_DIGIT}) ?(?P<to>[-~至到]) ?"
-        rf"(?=[\d.,{numerals.DIGIT_CHARACTERS}十]{{1,12}} ?[百千万亿]))?"
-        rf"(?P<amount>{_AMOUNT})(?![-~./:]\d|[²³¹⁰-⁹])"
-        rf"(?:(?P<more>[多余])(?:(?P<scale>[万亿]{{1,2}})|(?={_CURRENCY})))?"
-        rf"(?: ?(?P<currency>{_CURRENCY}))?",
-        _quantity,
-    ),
+    (_quantity_pattern(_AMOUNT), _quantity),
+    (_quantity_pattern(_SCALED), _quantity),  # the first of a list, as in 3万 5万
     (r"\d++(?:(?:[-~./:]|,(?=\d{3}(?!\d)))\d++)*+[²³¹⁰-⁹]*+[%‰]?", _as_written),
 ]
 _READERS = [(re.compile(pattern), reader) for pattern, reader in _PATTERNS]

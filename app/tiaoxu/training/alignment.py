@@ -146,6 +146,8 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
     stem_of = np.array([stems[w if w in CLASSES else w[:_STEM]] for w in target_words], np.int32)
     # eflomal's own schedule, with a ceiling so that a small corpus is quick too.
     rounds = min(max(round(5000 / math.sqrt(corpus.pairs)), 8), 200)
+    # On little data one sampler can settle on a wrong alignment, and more cost next to nothing.
+    samplers = min(max(50_000 // corpus.pairs, 1), 9)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         source, target, forward, reverse = (Path(name, part) for part in ("zh", "en", "fwd", "rev"))
         _write_side(source, corpus.source, corpus.source_starts)
@@ -156,7 +158,7 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
             links_filename_fwd=str(forward),
             links_filename_rev=str(reverse),
             n_iterations=(max(rounds // 4, 3), max(rounds // 4, 3), rounds),
-            n_samplers=1,
+            n_samplers=samplers,
         )
         found = [
             _parse_links(np.fromfile(path, np.uint8), corpus.pairs) for path in (forward, reverse)
