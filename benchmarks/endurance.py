@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
@@ -59,6 +59,15 @@ def outcome(port, text, expected):
     return f"refused {status}" if clean else f"UNCLEAN {status}"
 
 
+def watch(port, seconds):
+    """The slowest liveness probe. It runs in its own process, clear of the clients' threads."""
+    waits, end = [], time.monotonic() + seconds
+    while time.monotonic() < end:
+        waits.append(timed(lambda: ask(port, "GET", "/health/live"))[1])
+        time.sleep(0.1)
+    return max(waits)
+
+
 def overload(lines, seconds=120):
     """Twice the requests that it can serve, while a worker dies every 7 s and Redis every 20 s."""
     rng, by_line = random.Random(0), dict(zip(lines, Translator().translate(lines), strict=True))
@@ -71,16 +80,11 @@ def overload(lines, seconds=120):
         Redis() as redis,
         Server(redis_url=redis.url, cache_seconds=1) as server,
         ThreadPoolExecutor(400) as pool,
+        ProcessPoolExecutor(1) as prober,
     ):
+        prober.submit(watch, server.port, 0.1).result()  # forks before there are threads
         _, spent = timed(lambda: list(pool.map(request, [server.port] * 200)))
         rate, start, sent = 2 * 200 / spent, time.monotonic(), []
-
-        def watch():
-            waits = []
-            while time.monotonic() < start + seconds:
-                waits.append(timed(lambda: ask(server.port, "GET", "/health/live"))[1])
-                time.sleep(0.1)
-            return max(waits)
 
         def damage():
             for second in range(1, seconds):
@@ -91,7 +95,7 @@ def overload(lines, seconds=120):
                     (redis.__exit__ if second % 20 else redis.__enter__)()
             redis.__enter__()
 
-        watching, damaging = pool.submit(watch), pool.submit(damage)
+        watching, damaging = prober.submit(watch, server.port, seconds), pool.submit(damage)
         for number in range(int(rate * seconds)):
             time.sleep(max(start + number / rate - time.monotonic(), 0))
             sent.append(pool.submit(request, server.port))

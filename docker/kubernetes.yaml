@@ -39,7 +39,7 @@ spec:
           resources:
             requests:
               cpu: "2"
-              memory: 1Gi
+              memory: 1536Mi
             limits:
               memory: 3Gi
           securityContext:

@@ -1,6 +1,7 @@
 """`tiaoxu serve`: the listening socket, the pool's life, and draining."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -67,6 +68,7 @@ async def _run(service: Service, listener: socket.socket) -> None:
         timeout_graceful_shutdown=int(settings.deadline_seconds) + 5,
     )
     server = _Server(config)
+    gc.freeze()  # a full collection would walk every imported module, and stall the loop
 
     def stop(*_: object) -> None:
         server.should_exit = True

@@ -1,6 +1,7 @@
 """A decoding process. It does one task at a time, and exits when the server's socket closes."""
 
 import logging
+import os
 import pickle
 import signal
 import socket
@@ -25,6 +26,7 @@ if TYPE_CHECKING:  # the server imports this module too, and should not pay for 
 
 SETTINGS_VARIABLE = "TIAOXU_WORKER_SETTINGS"
 _WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
+_NICENESS = 5  # busy workers must leave the server the CPU to answer probes and refusals
 _log = logging.getLogger(__name__)
 
 
@@ -94,6 +96,7 @@ def run(server: socket.socket, cancelled: Any, max_depth: int) -> None:
     # A signal to the whole process group must leave the workers to finish what is being drained.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
+    os.nice(_NICENESS)
     with server, server.makefile("rb") as incoming, suppress(ConnectionError):
         if Loaded.problem:
             server.sendall(frame(Failed(500, Loaded.problem)))
