@@ -174,10 +174,10 @@ def test_html_that_is_kept(bundled, kept):
 
 def test_inline_tags_do_not_split_a_sentence(bundled):
     explained = bundled.explain(
-        "<p>他买了<b>15</b>辆<a href='#'>汽车</a>。</p><p>谢谢。</p>", format="html"
+        "<p>他买了<b>15</b>个<a href='#'>苹果</a>。</p><p>谢谢。</p>", format="html"
     )
     assert len(explained["sentences"]) == 2
-    assert re.search(r"<b>15</b> <a href='#'>(cars?|vehicles?)</a>", explained["translatedText"])
+    assert re.search(r"<b>15</b> <a href='#'>[Aa]pples?</a>", explained["translatedText"])
 
 
 def test_text_never_turns_into_markup(bundled):
