@@ -75,6 +75,11 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message)
     [
         ("请打开云盒子。", {"云盒": "Short", "云盒子": "Long"}, ["Long"]),
         ("甲乙丙丁", {"甲乙": "First", "乙丙丁": "Longest"}, ["Longest"]),
+        (
+            "甲乙丙丁戊己",
+            {"甲乙": "Fits", "甲乙丙": "Blocked", "丙丁戊己": "Four"},
+            ["Fits", "Four"],
+        ),
         ("研究生命", {"究生": "Across"}, ["Across"]),
         ("請打開雲盒", {"云盒": "iBox"}, ["iBox"]),
         ("云盒很好", {"雲盒": "iBox"}, ["iBox"]),

@@ -21,6 +21,8 @@ def staged(destination: Path) -> Iterator[Path]:
     draft = destination.with_name(f".{destination.name}.{uuid.uuid4().hex[:8]}.draft")
     try:
         yield draft
+        if destination.exists():
+            shutil.copymode(destination, draft)
         draft.replace(destination)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -64,7 +64,7 @@ class _Score(ctypes.Structure):
 
 
 def _call(method: int, model: int, state: int, word: int, following: int, result: int) -> None:
-    """`BaseFullScore` through ctypes, for the check at load and for `NUMBA_DISABLE_JIT`."""
+    """`BaseFullScore` through ctypes, for the check at load. Kernels get the overload below."""
     prototype = ctypes.CFUNCTYPE(_Score, _Pointer, _Pointer, ctypes.c_uint32, _Pointer)
     returned = prototype(method)(model, int(state), int(word), int(following))
     ctypes.memmove(result, ctypes.byref(returned), SCORE.itemsize)

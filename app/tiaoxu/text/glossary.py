@@ -1,7 +1,9 @@
 """The user's terms, and where they occur in a text."""
 
+import heapq
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 from tiaoxu.errors import RequestError
 from tiaoxu.text.folding import fold_width, narrow, simplify
@@ -41,15 +43,15 @@ class Glossary:
                     f"{self.terms[key]!r} and {translation!r}"
                 )
             lengths.setdefault(key[0], set()).add(len(key))
-        self._lengths = lengths
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 
-    def occurrences(self, text: str) -> Iterable[tuple[int, int, str]]:
-        for start, character in enumerate(text):
-            for length in self._lengths.get(character, ()):
-                if start + length <= len(text):
-                    translation = self.terms.get(text[start : start + length])
-                    if translation is not None:
-                        yield start, start + length, translation
+    def longest(self, text: str, start: int, limit: int, uncuttable: bytearray) -> str:
+        """The longest term that begins at `start` and ends by `limit`, or nothing."""
+        for length in self._lengths.get(text[start], ()):
+            end = start + length
+            if end <= limit and not uncuttable[end] and text[start:end] in self.terms:
+                return text[start:end]
+        return ""
 
 
 def find_terms(
@@ -59,16 +61,22 @@ def find_terms(
 
     No term starts or ends at an `uncuttable` offset, or covers a `reserved` character.
     """
-    text = narrow(text)
-    found = [
-        (start, end, translation)
-        for glossary in glossaries
-        for start, end, translation in glossary.occurrences(text)
-        if not uncuttable[start] and not uncuttable[end]
-    ]
-    chosen, taken = [], bytearray(reserved)
-    for start, end, translation in sorted(found, key=lambda term: (term[0] - term[1], term[0])):
-        if taken.find(1, start, end) < 0:
+    text, chosen, taken = narrow(text), [], bytearray(reserved)
+    waiting: list[tuple[int, int, int]] = []  # only one term for each start, to bound the memory
+
+    def offer(start: int, limit: int, number: int) -> None:
+        if term := glossaries[number].longest(text, start, limit, uncuttable):
+            heapq.heappush(waiting, (-len(term), start, number))
+
+    for start, number in product(range(len(text)), range(len(glossaries))):
+        if not uncuttable[start]:
+            offer(start, len(text), number)
+    while waiting:
+        negated_length, start, number = heapq.heappop(waiting)
+        end = start - negated_length
+        if (blocked := taken.find(1, start, end)) < 0:
             taken[start:end] = b"\1" * (end - start)
-            chosen.append((start, end, translation))
+            chosen.append((start, end, glossaries[number].terms[text[start:end]]))
+        elif blocked > start:
+            offer(start, blocked, number)
     return chosen

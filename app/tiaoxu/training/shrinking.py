@@ -1,6 +1,5 @@
 """Prunes, quantises and packs a model to a size."""
 
-import os
 from collections.abc import Callable
 from itertools import compress
 from pathlib import Path
@@ -17,11 +16,9 @@ from tiaoxu.training import defaults, ngrams
 from tiaoxu.training.extraction import MAX_SOURCE
 from tiaoxu.training.scoring import COLUMNS, source_counts
 
-_RULE_SHARE = float(
-    os.environ.get("SHARE", 0.65)
-)  # of the size, with the word lists; the language model gets what is left
+_RULE_SHARE = 0.65  # of the size, with the word lists; the language model gets what is left
 _MANIFEST_BYTES = 20_000  # with room for a model card
-# The step that each feature is rounded to. Rounding errors are far below the estimates' own.
+# The step that each feature is rounded to.
 _STEPS = dict.fromkeys(COLUMNS, 1.0) | {
     "target_given_source": 0.25,
     "source_given_target": 0.5,
@@ -29,6 +26,9 @@ _STEPS = dict.fromkeys(COLUMNS, 1.0) | {
     "rarity": 1 / 6,
 }
 _LOG10_STEP = 0.1
+# The terms of a rule's worth, in nats. Smaller rules can often stand in for one with variables or
+# many words; nothing can for a one-word rule.
+_DISCOUNT, _RIVALRY, _ONE_WORD_BONUS, _REPLACEABLE = 0.7, 1.5, 3.0, 0.7
 
 
 def save_levels(folder: Path, levels: list[ngrams.Level]) -> None:
@@ -68,16 +68,15 @@ def _best(worths: Array, count: int) -> Array:
 
 def rule_worths(table: RuleTable, sources: Array) -> Array:
     """Roughly the log of how often each rule would change a translation of unseen text."""
-    A, B, C, D = map(float, os.environ.get("WORTH", "1.5,3,0.7,0.7").split(","))
     column = dict(zip(COLUMNS, table.features.T, strict=True))
     sizes = np.diff(table.first_rule)
     sizes = sizes[sizes > 0]
     scores = table.features @ np.array([defaults.WEIGHTS[name] for name in COLUMNS], np.float32)
     behind = np.repeat(np.maximum.reduceat(scores, offsets(sizes)[:-1]), sizes) - scores
     occurrences = source_counts(table.features)
-    worths = np.log(occurrences - 0.7) - A * behind / defaults.WEIGHTS["lm"]
-    worths += B * (sources[:, 1] == PADDING) - C * column["variables"]
-    worths -= D * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
+    worths = np.log(occurrences - _DISCOUNT) - _RIVALRY * behind / defaults.WEIGHTS["lm"]
+    worths += _ONE_WORD_BONUS * (sources[:, 1] == PADDING) - _REPLACEABLE * column["variables"]
+    worths -= _REPLACEABLE * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
     # Among equals, the rule whose words translate each other best.
     worths += 0.02 * (column["lexical_target_given_source"] + column["lexical_source_given_target"])
     return np.asarray(worths, np.float32)
