@@ -33,6 +33,13 @@ def wait_until(condition, seconds=30):
     raise TimeoutError(f"{condition} did not come true in {seconds} s")
 
 
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 class Server:
     """`settings` become `TIAOXU_` variables."""
 

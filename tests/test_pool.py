@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import toy
-from servers import Server, free_port, wait_until
+from servers import Server, free_port, has_ended, wait_until
 
 SHORT = "今天天气很好。"
 # So much work that it is still running whatever the machine's speed.
@@ -116,7 +116,7 @@ def test_sigterm_drains(toy_model, threads):
         worker.resume()
         assert reply.result().json() == {"translatedText": "The teacher likes apples."}
         assert server.process.wait(20) == 0
-        wait_until(lambda: all(not p.is_running() or p.status() == "zombie" for p in family))
+        wait_until(lambda: all(map(has_ended, family)))
 
 
 def is_listening(server):

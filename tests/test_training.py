@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 import toy
+from servers import has_ended, wait_until
 from tiaoxu import InputError, ModelError, Translator, components, packing
 from tiaoxu.bundle import Bundle
 from tiaoxu.training import pipeline
@@ -72,6 +74,20 @@ def test_a_killed_run_leaves_no_model_and_resumes(tmp_path, toy_model):
     status, _, messages = toy.command(*arguments)
     assert (status, "Reusing the alignment" in messages) == (0, True)
     assert share_right(tmp_path / "model") >= 0.95
+
+
+def test_a_run_killed_while_reading_leaves_no_process(tmp_path):
+    pairs = [
+        (f"老师有{number}个苹果。", f"The teacher has {number} apples.") for number in range(60_000)
+    ]
+    arguments = ["train", toy.write_pairs(tmp_path / "pairs.tsv", pairs), "-o", tmp_path / "model"]
+    with psutil.Popen(
+        [sys.executable, "-m", "tiaoxu", *arguments], stderr=subprocess.DEVNULL
+    ) as run:
+        wait_until(lambda: len(run.children()) > 1, 120)
+        children = run.children()
+        run.kill()
+    wait_until(lambda: all(map(has_ended, children)))
 
 
 def test_a_changed_corpus_is_not_resumed(tmp_path, caplog):

@@ -1,7 +1,9 @@
 """Raw text to arrays of word numbers, on every core."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -164,14 +166,25 @@ def _save(batch: _Batch, folder: Path) -> None:
     Vocabulary(casing).save(folder / components.CASING)
 
 
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
 def prepare(
     pairs: Iterable[Pair], mono: Iterable[str], settings: TextSettings, folder: Path
 ) -> Counter[str]:
     """Write the corpus and its word lists into `folder`; return why pairs were dropped."""
     whole = _Batch()
     context = multiprocessing.get_context("spawn")
-    quiet = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    with ProcessPoolExecutor(cores(), context, quiet) as pool:
+    with ProcessPoolExecutor(cores(), context, _follow_parent) as pool:
         for batch in in_order(pool, partial(_tokenize_pairs, settings), _batches(pairs)):
             whole.merge(batch)
         if not whole.source.lengths:
