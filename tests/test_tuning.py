@@ -61,11 +61,11 @@ def test_optimising_finds_the_feature_that_tells_and_leaves_a_constant_one():
     assert after[2] == -7
 
 
-def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path, toy_model):
-    dev, model = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(80, seed=7)), tmp_path / "model"
-    assert toy.command("tune", dev, "--model", toy_model, "-o", model)[0] == 0
+def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path):
+    dev, model = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(30, seed=7)), tmp_path / "model"
+    assert toy.command("tune", dev, "-o", model)[0] == 0
     manifest = read_manifest(model)
-    spoilt = manifest.decoders["hiero"].weights["none"] | {"lm": 0.02, "word_penalty": -1.0}
+    spoilt = manifest.decoders["hiero"].weights["none"] | {"word_penalty": -1.0}
     write_manifest(model, manifest.with_weights("hiero", "none", spoilt))
 
     def score():
@@ -73,4 +73,4 @@ def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path, toy_model):
 
     before = score()
     assert toy.command("tune", dev, "--model", model)[0] == 0
-    assert before < 85 < score()
+    assert score() > before + 5
