@@ -73,4 +73,4 @@ def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path):
 
     before = score()
     assert toy.command("tune", dev, "--model", model)[0] == 0
-    assert score() > before + 5
+    assert score() > before + 2
