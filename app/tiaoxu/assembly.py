@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Piece(NamedTuple):
@@ -10,13 +10,15 @@ class Piece(NamedTuple):
 
     text: str
     others: Sequence[tuple[float, str]] = ()  # best first: the score that each loses, its text
-    explanation: str = ""  # JSON
+    details: str = ""  # JSON: the sentence explained, or how sure it is
 
 
 class Translation(str):
-    """The English text. `alternatives` holds others, best first, when they were asked for."""
+    """The English text. When they were asked for, `alternatives` holds others, best first, and
+    `confidence` says how sure each sentence and word is."""
 
     alternatives: Sequence[str] = ()
+    confidence: Sequence[dict[str, Any]] = ()
 
 
 def assemble(pieces: Sequence[Piece], alternatives: int) -> Translation:
@@ -38,13 +40,13 @@ def assemble(pieces: Sequence[Piece], alternatives: int) -> Translation:
         )
     translation = Translation(texts[0])
     translation.alternatives = list(dict.fromkeys(texts))[1:]
+    translation.confidence = [json.loads(piece.details) for piece in pieces if piece.details]
     return translation
 
 
 def explanation_json(pieces: Sequence[Piece], signature: str) -> str:
     """The body of `/explain`."""
-    head = json.dumps(
-        {"translatedText": assemble(pieces, 0), "signature": signature}, ensure_ascii=False
-    )
-    sentences = ", ".join(piece.explanation for piece in pieces if piece.explanation)
+    text = "".join(piece.text for piece in pieces)
+    head = json.dumps({"translatedText": text, "signature": signature}, ensure_ascii=False)
+    sentences = ", ".join(piece.details for piece in pieces if piece.details)
     return f'{head[:-1]}, "sentences": [{sentences}]}}'

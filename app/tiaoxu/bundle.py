@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+import lzma
 from functools import cache, cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from tiaoxu import components, packing
-from tiaoxu.errors import InputError, ModelError
+from tiaoxu.errors import InputError, ModelError, RequestError
 from tiaoxu.folders import cache_folder, staged
 from tiaoxu.grammar.table import RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
-from tiaoxu.kernels import Array
+from tiaoxu.kernels import Array, frozen
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.manifest import FORMAT, DecoderSettings, Manifest
+from tiaoxu.manifest import FORMAT, Manifest
+from tiaoxu.neural.weights import load_weights
+from tiaoxu.neural.words import WordModel
+from tiaoxu.reordering.classifier import Classifier
+from tiaoxu.syntax.parser import Parser
 
 MANIFEST = "manifest.json"
 
@@ -37,8 +42,9 @@ def require_free(folder: Path) -> None:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    current = manifest.model_copy(update={"format": FORMAT})
     with staged(folder / MANIFEST) as draft:
-        draft.write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
+        draft.write_text(current.model_dump_json(indent=2) + "\n", "utf-8")
 
 
 def seal(folder: Path, manifest: Manifest) -> None:
@@ -89,9 +95,9 @@ class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.manifest = read_manifest(folder)
-        self._tables = sorted({settings.table for settings in self.manifest.decoders.values()})
+        self._tables = self.manifest.tables()
         form = packing if self.manifest.packed else components
-        for name in form.file_names(self._tables):
+        for name in (*form.file_names(self._tables), *components.network_names(self.manifest)):
             if name not in self.manifest.files:
                 raise ModelError(f"{folder / MANIFEST} is damaged: it does not list {name}")
         for name, checksum in self.manifest.files.items():
@@ -100,7 +106,9 @@ class Bundle:
         self.source = Vocabulary.load(self._mapped / components.SOURCE_WORDS)
         self.target = Vocabulary.load(self._mapped / components.TARGET_WORDS)
         self.language_model = LanguageModel(self._mapped / components.LM)
-        self._map_table = cache(components.map_table)  # one mapping for all sets of weights
+        # All sets of weights share these.
+        self.table, self.classifier = cache(self._table), cache(self._classifier)
+        self.translated_alone = cache(self._translated_alone)
         self.lm_words = components.map_array(self._mapped / components.LM_WORDS)
 
     @cached_property
@@ -111,14 +119,46 @@ class Bundle:
     def casing(self) -> list[str]:
         return Vocabulary.load(self._mapped / components.CASING).words
 
-    def table(self, settings: DecoderSettings) -> tuple[RuleTable, Array]:
-        """A decoder's rule table, and the language model's estimate for each of its rules."""
-        folder = self._mapped / settings.table
-        table = self._map_table(folder)
-        if table.features.shape[1] != len(settings.columns):
-            raise ModelError(f"{self.folder / MANIFEST} is damaged: columns does not fit the table")
-        return table, components.map_array(folder / components.ESTIMATES)
+    def _table(self, name: str) -> RuleTable:
+        table = components.map_table(self._mapped / name)
+        for settings in self.manifest.decoders.values():
+            # Syntactic rules end in a column that is no feature.
+            widths = {settings.table: len(settings.columns), settings.rules: len(settings.rule_columns) + 1}
+            if widths.get(name, table.features.shape[1]) != table.features.shape[1]:
+                raise ModelError(f"{self.folder / MANIFEST} is damaged: columns does not fit {name}")
+        return table
+
+    def estimates(self, table: str) -> Array:
+        """The language model's estimate for each of a table's rules."""
+        return components.map_array(self._mapped / table / components.ESTIMATES)
+
+    def _translated_alone(self, table: str) -> list[bool]:
+        return list(self.table(table).translated_alone(len(self.source)).tolist())
+
+    def _classifier(self, decoder: str, reordering: str) -> Classifier:
+        return Classifier(reordering, self.folder / components.classifier_file(decoder, reordering))
+
+    @cached_property
+    def word_model(self) -> WordModel:
+        return WordModel(**load_weights(self.folder / components.WORD_MODEL))
+
+    @cached_property
+    def parser(self) -> Parser:
+        if components.PARSER not in self.manifest.files:
+            raise RequestError("this model has no parser; train it with a syntax-based decoder")
+        return Parser(self.folder / components.PARSER)
+
+    @cached_property
+    def word_labels(self) -> Array:
+        return frozen(load_weights(self.folder / components.WORD_LABELS)["costs"] * -0.25, "f4")
+
+    def memory(self) -> dict[str, str]:
+        """The sentences that a team has translated itself."""
+        if components.MEMORY not in self.manifest.files:
+            return {}
+        return dict(json.loads(lzma.decompress((self.folder / components.MEMORY).read_bytes())))
 
     def _unpacked(self) -> Path:
-        name = _digest(json.dumps([FORMAT, self.manifest.files]))
+        packed = [self.manifest.files[name] for name in packing.file_names(self._tables)]
+        name = _digest(json.dumps([FORMAT, self._tables, packed]))
         return packing.unpack_once(self.folder, self._tables, cache_folder() / "models" / name)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from tiaoxu.search.derivations import STEP, Derivations
 
 MEMORY_BYTES = 32_000_000
-_TYPES: tuple[DTypeLike, ...] = (np.float64, np.float64, np.int32, np.int32, np.int32, STEP)
+_TYPES: tuple[DTypeLike, ...] = (np.float64, np.float64, *[np.int32] * 4, STEP)
 _SIZES = struct.Struct(f"<{len(_TYPES)}Q")
 _CHECK_BYTES = 16
 _ENTRY_BYTES = 200  # what Python spends on an entry besides its value
@@ -61,9 +61,10 @@ def encode(key: bytes, found: Derivations) -> bytes:
 def decode(key: bytes, value: bytes | None) -> Derivations | None:
     if value is None or value[:_CHECK_BYTES] != _check(key, body := value[_CHECK_BYTES:]):
         return None
-    parts, offset = [], _SIZES.size
+    # Writable like a fresh search's, so that kernels compile once for both.
+    parts, offset, writable = [], _SIZES.size, bytearray(body)
     for dtype, size in zip(_TYPES, _SIZES.unpack_from(body), strict=True):
-        parts.append(np.frombuffer(body, dtype, size, offset))
+        parts.append(np.frombuffer(writable, dtype, size, offset))
         offset += parts[-1].nbytes
     parts[1] = parts[1].reshape(len(parts[0]), -1)
     return Derivations(*parts)

@@ -9,12 +9,29 @@ from tiaoxu.grammar.vocabulary import BEGIN, END, Vocabulary
 from tiaoxu.kernels import Array, frozen
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.lm.chart import new_chart
-from tiaoxu.search.books import estimate_rules
+from tiaoxu.manifest import PARSING, Manifest
+from tiaoxu.search.books import SITED, WORD_CHOICE, estimate_rules
 
 SOURCE_WORDS, TARGET_WORDS, CASING = "source.words", "target.words", "casing.words"
 WORD_LISTS = (SOURCE_WORDS, TARGET_WORDS, CASING)
 LM, LM_WORDS = "lm.binary", "lm.words.npy"
 ESTIMATES = "estimates.npy"
+# These are the same in the packed form.
+WORD_MODEL, PARSER, WORD_LABELS, MEMORY = "words.npz", "parser.npz", "labels.npz", "memory.json.xz"
+
+
+def classifier_file(decoder: str, reordering: str) -> str:
+    return f"{decoder}.{reordering}.npz"
+
+
+def network_names(manifest: Manifest) -> set[str]:
+    names = {classifier_file(*choice) for choice in manifest.choices() if choice[1] != "none"}
+    for name, settings in manifest.decoders.items():
+        if settings.rules:
+            names.add(PARSER if name in PARSING else WORD_LABELS)
+        if any(SITED[WORD_CHOICE] in weights for weights in settings.weights.values()):
+            names.add(WORD_MODEL)
+    return names
 
 
 def file_names(tables: list[str]) -> list[str]:

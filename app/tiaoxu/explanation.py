@@ -1,10 +1,14 @@
 """A sentence's derivation as plain data: the `sentences` of `/explain`."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from tiaoxu.system import Result
+from tiaoxu.confidence import DOUBTFUL, sentence_confidence, word_confidences
+from tiaoxu.result import Result
+from tiaoxu.syntax.conll import write_conll
+from tiaoxu.syntax.trees import join_trees
 from tiaoxu.text.document import Sentence
-from tiaoxu.text.rendering import source_of, spelling
+from tiaoxu.text.rendering import Rendered, source_of, spelling
 from tiaoxu.text.tokens import Token
 from tiaoxu.tree import Node, Word
 
@@ -26,57 +30,81 @@ def _origin(node: Node, tokens: list[Token]) -> str:
     return token.kind if token else node.origin
 
 
-def _node(node: Node, tokens: list[Token], names: list[str]) -> Json:
+def _node(node: Node, tokens: list[Token], names: list[str], words: list[str]) -> Json:
+    """Its English is added to `words`."""
+    first, children = len(words), [Json()] * len(node.children)
+    for part in node.target:
+        if isinstance(part, int):
+            children[part] = _node(node.children[part], tokens, names, words)
+        else:
+            words.append(spelling(part, tokens))
     target = [f"X{part + 1}" if isinstance(part, int) else part.text for part in node.target]
+    rule = {"source": _source_side(node, tokens), "target": " ".join(target)}
     assert node.features is not None
     return {
         "span": [node.start, node.end],
-        "rule": {
-            "source": _source_side(node, tokens),
-            "target": " ".join(target),
-            "origin": _origin(node, tokens),
-        },
-        "translation": " ".join(spelling(word, tokens) for word in node.words()),
+        "targetSpan": [first, len(words)],
+        "rule": rule | {"origin": _origin(node, tokens)} | ({"fragment": node.fragment} if node.fragment else {}),
+        "translation": " ".join(words[first:]),
         "features": {n: v for n, v in zip(names, node.features.tolist(), strict=True) if v},
-        "reordering": None,
-        "children": [_node(child, tokens, names) for child in node.children],
+        "reordering": node.reordering,
+        "children": children,
     }
 
 
-def _scored(result: Result, choice: int, tokens: list[Token]) -> Json:
+def _clauses(node: Node) -> Iterator[Node]:
+    if node.parse:
+        yield node
+    elif node.origin == "glue":
+        for child in node.children:
+            yield from _clauses(child)
+
+
+def _parse(root: Node, written: list[str]) -> Json:
+    parses = [node.parse(written) for node in _clauses(root) if node.parse]
+    if parses and isinstance(parses[0], str):
+        return {"parse": f"(ROOT {' '.join(parses)})"}
+    return {"parse": write_conll(join_trees(parses))} if parses else {}
+
+
+def candidate(sentence: Sentence, result: Result, choice: int, root: Node, text: str) -> Json:
+    """One translation with its score and derivation; `root` is its detailed node."""
     names, weights = result.system.names, result.system.scoring.weights.tolist()
     pairs = list(zip(result.features[choice].tolist(), weights, strict=True))
     return {
+        "translation": text,
         "score": sum(value * weight for value, weight in pairs),
         "features": {
             name: {"value": value, "weight": weight}
             for name, (value, weight) in zip(names, pairs, strict=True)
         },
-        "derivation": _node(result.node(choice, detailed=True), tokens, names),
+        "derivation": _node(root, sentence.tokens, names, []),
     }
 
 
-def explain_sentence(sentence: Sentence, result: Result, translations: dict[str, int]) -> Json:
-    """`translations` are the best and its alternatives, each with its place in `result`."""
-    text, tokens, _ = sentence
-    best, *others = (
-        {"translation": translation, **_scored(result, choice, tokens)}
-        for translation, choice in translations.items()
-    )
-    words, first = result.node(0).words(), tokens[0].start
+def confidence_of(sentence: Sentence, names: list[str], root: Node, rendered: Rendered) -> Json:
+    """Offsets are into the sentence's translation."""
+    chances = word_confidences(root, sentence.tokens, names)
+    texts = [rendered.text[start:end] for start, end in rendered.offsets]
+    words = [
+        {"text": text, "start": start, "end": end, "confidence": chance, "doubtful": chance < DOUBTFUL}
+        for text, (start, end), chance in zip(texts, rendered.offsets, chances, strict=True)
+    ]
+    return {"translation": rendered.text, "confidence": sentence_confidence(texts, chances), "words": words}
+
+
+def explain_sentence(sentence: Sentence, result: Result, root: Node, rendered: Rendered) -> Json:
+    """Of the best translation."""
+    tokens, written, words = sentence.tokens, sentence.written(), root.words()
     return {
-        "source": text,
+        "source": sentence.text,
         "tokens": [
-            {
-                "text": text[t.start - first : t.end - first],
-                "start": t.start,
-                "end": t.end,
-                "kind": t.kind,
-            }
-            for t in tokens
+            {"text": text, "start": token.start, "end": token.end, "kind": token.kind}
+            for text, token in zip(written, tokens, strict=True)
         ],
         "targetTokens": [spelling(word, tokens) for word in words],
         "alignment": sorted([i, j] for j, word in enumerate(words) for i in word.sources),
-        **best,
-        "alternatives": others,
+        **candidate(sentence, result, 0, root, rendered.text),
+        **confidence_of(sentence, result.system.names, root, rendered),
+        **_parse(root, written),
     }

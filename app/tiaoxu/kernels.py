@@ -7,7 +7,9 @@ for other kernels only, and costs nothing to call.
 
 import hashlib
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -23,21 +25,34 @@ Hash: TypeAlias = Any  # a 64-bit unsigned integer that wraps around
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config
+_ANY_ORDER = {"reassoc", "contract", "nsz", "nnan", "arcp"}
+_PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(rb"^from tiaoxu([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_SOURCES = {
+    ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts): source
+    for path in sorted(_PACKAGE.rglob("*.py"))
+    if b"\nfrom tiaoxu.kernels import" in (source := path.read_bytes()) or path.name == "kernels.py"
+}
 
 
-def _fingerprint() -> str:
-    # Numba's cache notices neither a changed callee in another file nor the bounds-check flag.
-    digest = hashlib.sha256(f"{numba.__version__} {_config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        source = path.read_bytes()
-        if b"\n@kernel" in source or b"\n@inlined" in source or b"\n@allocating" in source:
-            digest.update(source)
-    digest.update(Path(__file__).read_bytes())
-    return digest.hexdigest()[:16]
+def _digest(parts: Iterable[object]) -> str:
+    return hashlib.sha256(repr([numba.__version__, *parts]).encode()).hexdigest()[:16]
 
 
-FINGERPRINT = _fingerprint()
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels") / FINGERPRINT
+@cache
+def _fingerprint(module: str) -> str:
+    """Of a module and the kernels that it imports: Numba's cache notices neither a changed callee
+    in another file nor the bounds-check flag."""
+    source, imported = _SOURCES.get(module, b""), set()
+    for package, names in _IMPORT.findall(source):
+        parent = f"tiaoxu{package.decode()}"
+        imported |= {parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names.decode()))}
+    callees = map(_fingerprint, sorted(imported & _SOURCES.keys()))
+    return _digest([_config.BOUNDSCHECK, hashlib.sha256(source).digest(), *callees])
+
+
+FINGERPRINT = _digest(map(_fingerprint, _SOURCES))
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels")
 
 
 def _can_cache() -> bool:
@@ -51,14 +66,18 @@ def _can_cache() -> bool:
 _CACHING = _can_cache()
 
 
-def compiled(name: str) -> bool:
-    """Whether the kernel `module.function` is in the cache."""
-    return _CACHING and any(_CACHE.glob(f"*/{name}-*.nbi"))
+def _folder(module: str) -> Path:
+    return _CACHE / (_fingerprint(module) if module in _SOURCES else FINGERPRINT)
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def compiled(module: str) -> bool:
+    """Whether any of a module's kernels is in the cache."""
+    return _CACHING and any(_folder(module).glob("*/*.nbi"))
+
+
+def _compile(function: Function, **options: object) -> Function:
     # Numba reads the folder when it wraps a function; other users of Numba keep their own.
-    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(_CACHE)
+    theirs, _config.CACHE_DIR = _config.CACHE_DIR, str(_folder(function.__module__))
     try:
         jit: Any = numba.njit
         return cast(Function, jit(error_model="numpy", no_cfunc_wrapper=True, **options)(function))
@@ -72,6 +91,11 @@ def kernel(function: Function) -> Function:
 
 def allocating(function: Function) -> Function:
     return _compile(function, cache=_CACHING, nogil=True, _nrt=True)
+
+
+def vectorised(function: Function) -> Function:
+    """A kernel that may add its numbers up in any order."""
+    return _compile(function, cache=_CACHING, nogil=True, _nrt=False, fastmath=_ANY_ORDER)
 
 
 def inlined(function: Function) -> Function:

@@ -4,9 +4,15 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-FORMAT = 1
+FORMAT = 2
 MAX_BEAM = 2000
-DECODERS = {"hiero": ("none",)}  # and the reordering models of each
+PARSING = ("tree", "forest", "dependency", "treelet")
+# The decoders and the reordering models of each, defaults first.
+DECODERS = {
+    "hiero": ("neural", "maxent", "none"),
+    "btg": ("maxent", "constant", "none"),
+    **dict.fromkeys(("tree", "forest", "joint", "dependency", "treelet"), ("none",)),
+}
 
 Features = dict[str, float]
 Segmentation = Literal["coarse", "medium", "fine"]
@@ -40,12 +46,17 @@ class DecoderSettings(_Strict):
     max_span: int = Field(ge=1)
     rule_limit: int = Field(ge=1)
     roles: FeatureRoles
+    # A syntax-based decoder takes only phrases from `table`, and has these rules beside them.
+    rules: str | None = Field(None, pattern=r"^\w+$")
+    rule_columns: list[str] = []
+    threshold: float = Field(0, ge=0)  # how far behind the best parse others are still tried
+    beam: int | None = Field(None, ge=1, le=MAX_BEAM)  # in place of the model's
     weights: dict[str, Features] = Field(min_length=1)  # by reordering; the first is the default
 
     @model_validator(mode="after")
     def _every_feature_has_a_weight(self) -> Self:
         roles = self.roles
-        used = {*self.columns, roles.lm, roles.words, roles.rules or roles.lm}
+        used = {*self.columns, *self.rule_columns, roles.lm, roles.words, roles.rules or roles.lm}
         used.update(roles.begin, roles.join, roles.end, roles.unknown)
         for reordering, weights in self.weights.items():
             if missing := sorted(used - weights.keys()):
@@ -68,7 +79,17 @@ class Manifest(_Strict):
         for name, settings in decoders.items():
             if unknown := [r for r in settings.weights if r not in DECODERS.get(name, ())]:
                 raise ValueError(f"this release has no {name} decoder with reordering {unknown[0]}")
+            if settings.rules and name in ("hiero", "btg"):
+                raise ValueError(f"{name} takes no syntactic rules")
         return decoders
+
+    def tables(self) -> list[str]:
+        names = {name for each in self.decoders.values() for name in (each.table, each.rules)}
+        return sorted(filter(None, names))
+
+    def choices(self) -> list[tuple[str, str]]:
+        """Each decoder with each of its reordering models."""
+        return [(name, choice) for name, each in self.decoders.items() for choice in each.weights]
 
     def with_weights(self, decoder: str, reordering: str, weights: Features) -> "Manifest":
         old = self.decoders[decoder]

@@ -40,6 +40,17 @@ class Options(BaseModel):
     reordering: str | None = Field(None, description="By default, the decoder's first")
     beam: int | None = Field(None, ge=1, description="Search effort; by default, the model's")
     glossary: dict[str, str] | None = Field(None, description="Terms to use as written")
+    tree: str | None = Field(None, description="Your own parse, in Penn brackets or CoNLL-U")
+    parses: int = Field(1, ge=1, le=1000, description="How many parses `tree` tries")
+    phrase: bool = Field(False, description="The text is part of a sentence: add no capital")
+    confidence: bool = Field(False, description="Say how sure each sentence and word is")
+    expected: str | None = Field(None, min_length=1, max_length=2000, description="Explain why it is not this translation")
+    svg: bool = Field(False, description="Add a drawing to each explained sentence")
+
+    @field_validator("tree")
+    @classmethod
+    def _whole_characters(cls, text: str | None) -> str | None:
+        return text and text.encode(errors="replace").decode()
 
     @field_validator("source")
     @classmethod

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tiaoxu.decoders.hiero import WALL
+from tiaoxu.decoders.glue import WALL
+from tiaoxu.errors import RequestError
 from tiaoxu.manifest import TextSettings
-from tiaoxu.system import NO_WORD, System, Unit
+from tiaoxu.syntax.reading import MAX_WORDS
+from tiaoxu.syntax.trees import Tree, over_tokens
+from tiaoxu.system import System
 from tiaoxu.text import boundaries, tokens
 from tiaoxu.text.document import Sentence, Zone
 from tiaoxu.text.tokens import Token
 from tiaoxu.tree import Node, Word
+from tiaoxu.units import NO_WORD, Manner, Unit
 
 _NESTING = dict.fromkeys(tokens.OPENERS, 1) | dict.fromkeys(tokens.CLOSERS, -1)
 _ORIGINS = {"romanised": "unknown", "verbatim": "protected"}
@@ -22,8 +26,7 @@ class Plan:
 
     parts: list["Unit | Plan"]
     count: int
-    sentence: bool = False
-    closing: int = 0
+    manner: Manner
     markup: tuple[str, str] | None = None
     start: int = 0
     end: int = 0
@@ -34,9 +37,21 @@ class Plan:
 class Planner:
     system: System
     settings: TextSettings
+    parses: int = 1
+    tree: Tree | None = None  # the caller's, of the one sentence
 
     def plan(self, sentence: Sentence, count: int) -> Plan:
-        return self._range(sentence.tokens, 0, len(sentence.tokens), sentence.zones, count, True)
+        source = sentence.tokens
+        if self.tree is None:
+            return self._range(source, 0, len(source), sentence.zones, count, True)
+        if len(source) > MAX_WORDS:
+            raise RequestError(f"tree: the text passes the limit of {MAX_WORDS} words for one")
+        units: list[Unit | Plan] = [self._unit(token, place) for place, token in enumerate(source)]
+        closing = boundaries.closing_marks([token.word for token in source], "")
+        tree = over_tokens(self.tree, sentence.text, source, source[0].start)
+        whole = Plan(units, self.settings.clause_items, Manner(False, closing, tree=tree))
+        whole.end = len(source)
+        return Plan([whole], count, Manner(joins=True), end=len(source))
 
     def _range(
         self,
@@ -67,10 +82,11 @@ class Planner:
         for first, last in boundaries.clauses(source[start:end], marks, enclosed):
             clause = parts[part_at[first] : part_at.get(last)]
             closing = boundaries.closing_marks([source[p.end - 1].word for p in clause[-8:]], marks)
-            clauses.append(Plan(clause, items, False, closing, None, start + first, start + last))
-        if len(clauses) > 1 or (sentence and marks):
-            return Plan([*clauses], count, sentence, start=start, end=end)
-        clauses[0].count, clauses[0].sentence = count, sentence
+            manner = Manner(False, closing, parses=self.parses)
+            clauses.append(Plan(clause, items, manner, None, start + first, start + last))
+        if len(clauses) > 1 or (sentence and (marks or self.system.reranks)):
+            return Plan([*clauses], count, Manner(sentence, joins=True), None, start, end)
+        clauses[0].count, clauses[0].manner = count, clauses[0].manner._replace(sentence=sentence)
         return clauses[0]
 
     def _unit(self, token: Token, place: int) -> Unit:
@@ -79,7 +95,7 @@ class Planner:
         wall = stands_for_class and token.word == tokens.WALL
         left_to_rules = token.literal is None or (stands_for_class and not wall)
         if left_to_rules and (word := system.known_word(token.word)) != NO_WORD:
-            return Unit(place, place + 1, word, nesting=nesting)
+            return Unit(place, place + 1, word, None, nesting, token.word)
         literal, origin = token.literal or "", _ORIGINS.get(token.kind, token.kind)
         lm_words = [token.word] if stands_for_class else literal.lower().split()
         if not all(map(system.bundle.language_model.text_index, lm_words)):
@@ -91,7 +107,7 @@ class Planner:
         )
         # A word with no rule of its own may still be part of longer ones.
         word = system.bundle.source.ids.get(token.word, NO_WORD) if origin == "unknown" else NO_WORD
-        return Unit(place, place + 1, WALL if wall else word, choices, nesting)
+        return Unit(place, place + 1, WALL if wall else word, choices, nesting, token.word)
 
 
 def _inside(zones: Sequence[Zone], outer: int) -> Sequence[Zone]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from tiaoxu import cache, kernels
 from tiaoxu.planning import Plan, Planner
-from tiaoxu.search.engine import Cancellation
-from tiaoxu.system import Result, Unit
+from tiaoxu.result import Result
+from tiaoxu.search.engine import NEVER, Cancellation
 from tiaoxu.text.document import Sentence
+from tiaoxu.units import Unit
 from tiaoxu.version import __version__
 
 _UNKNOWN = ("split", "romanised", "unknown")
@@ -21,7 +22,7 @@ class SentenceSearch:
     beam: int
     signature: str  # names the model, its weights and every option of the search
     store: cache.Store | None = None
-    cancellation: Cancellation | None = None
+    cancellation: Cancellation = NEVER
     counts: Counter[str] = field(default_factory=Counter)  # of words, hits and misses
 
     def run(self, sentences: Sequence[Sentence], count: int = 1) -> list[Result]:
@@ -53,10 +54,10 @@ class SentenceSearch:
                 parts.append((part.word, part.nesting))
             else:
                 choice = part.choices.words.tolist(), part.choices.features.tobytes()
-                parts.append((part.word, part.nesting, choice))
+                parts.append((part.word, part.nesting, part.text, choice))
         program = __version__, kernels.FINGERPRINT, self.signature
-        described = repr((program, plan.count, plan.sentence, plan.closing, parts))
-        plan.key = hashlib.sha256(described.encode()).hexdigest()[:32].encode()
+        described = repr((program, plan.count, plan.manner, parts))
+        plan.key = hashlib.sha256(described.encode(errors="surrogatepass")).hexdigest()[:32].encode()
         keys.append(plan.key)
         return plan.key
 
@@ -70,17 +71,10 @@ class SentenceSearch:
             units.append(part)
         system, found = self.planner.system, cache.decode(plan.key, known.get(plan.key))
         if plan.key:
-            kind = "sentence" if plan.sentence else "clause"
+            kind = "sentence" if plan.manner.sentence else "clause"
             self.counts[f"{kind}_{'miss' if found is None else 'hit'}"] += 1
         if found is None:
-            found = system.search(
-                units,
-                self.beam,
-                plan.count,
-                sentence=plan.sentence,
-                closing=plan.closing,
-                cancellation=self.cancellation,
-            )
+            found = system.search(units, self.beam, plan.count, plan.manner, self.cancellation)
             if plan.key:
                 known[plan.key] = fresh[plan.key] = cache.encode(plan.key, found)
-        return Result.of(found, system, units, plan.markup)
+        return Result.of(found, system, units, plan.manner, plan.markup)

@@ -1,172 +1,120 @@
-"""One decoder of a model under one set of weights: tokens in, derivations out."""
+"""One decoder of a model under one set of weights: units in, derivations out."""
 
 import queue
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import accumulate
-from typing import NamedTuple
 
 import numpy as np
 
 from tiaoxu.bundle import Bundle
-from tiaoxu.decoders import glue, hiero
+from tiaoxu.decoders import btg, formalisms, glue
+from tiaoxu.grammar.table import RuleTable
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED
 from tiaoxu.kernels import Array, frozen, offsets
 from tiaoxu.lm.binding import UNKNOWN
 from tiaoxu.manifest import Features
 from tiaoxu.search.books import (
     NO_FEATURE,
+    SITED,
     UNLISTED,
-    UNRANKED,
+    WORD_CHOICE,
     Book,
     Scoring,
-    add_rule_features,
     estimate_rules,
     rank_book,
 )
-from tiaoxu.search.derivations import Derivations
-from tiaoxu.search.engine import Cancellation, Searcher, effort_for
+from tiaoxu.search.derivations import Derivations, merge
+from tiaoxu.search.engine import NEVER, Cancellation, Searcher, effort_for
 from tiaoxu.search.hypergraph import Hypergraph
+from tiaoxu.search.listing import Listing, list_rules, ranked_books
+from tiaoxu.siting import Site
 from tiaoxu.tree import Node, Word
+from tiaoxu.units import NO_WORD, Choices, Fixed, Manner, Unit, first_options
 
-NO_WORD = -1
-
-
-@dataclass(slots=True)
-class Choices:
-    """Translations that a unit brings with it, which the search takes as rules."""
-
-    first_word: Array
-    words: Array
-    features: Array
-
-    def node(self, choice: int, detailed: bool) -> Node:
-        raise NotImplementedError
-
-
-class Unit(NamedTuple):
-    """What the search takes as one source word: a token, or a run that is already translated."""
-
-    start: int
-    end: int
-    word: int = NO_WORD
-    choices: Choices | None = None
-    nesting: int = 0  # 1 for an opening bracket or quote, -1 for a closing one
-
-
-def _first_options(units: Sequence[Unit]) -> list[int]:
-    counts = (0 if unit.choices is None else len(unit.choices.features) for unit in units)
-    return list(accumulate(counts, initial=0))
-
-
-@dataclass(slots=True)
-class _Fixed(Choices):
-    fixed: Node
-
-    def node(self, choice: int, detailed: bool) -> Node:
-        node = self.fixed
-        return Node(node.start, node.end, node.origin, node.target, [], self.features[0])
-
-
-@dataclass(slots=True)
-class Result(Choices):
-    """The derivations of one search, which can be the choices of a unit in another."""
-
-    found: Derivations
-    system: "System"
-    units: Sequence[Unit]
-    markup: tuple[str, str] | None
-
-    @classmethod
-    def of(
-        cls,
-        found: Derivations,
-        system: "System",
-        units: Sequence[Unit],
-        markup: tuple[str, str] | None = None,
-    ) -> "Result":
-        return cls(found.first_word, found.words, found.features, found, system, units, markup)
-
-    def __len__(self) -> int:
-        return len(self.found.scores)
-
-    def node(self, choice: int, detailed: bool = False) -> Node:
-        first, end = self.found.first_step[choice : choice + 2]
-        steps = self.found.steps[first:end].tolist()
-        # Read backwards, a step finds its children's nodes on the stack, in target order.
-        stack: list[Node] = []
-        system, units, first_option = self.system, self.units, _first_options(self.units)
-        glue_features = np.zeros(len(system.names)) if detailed else None
-        for book, rule, _, start, stop, _, lm, _ in reversed(steps):
-            if book == glue.GLUE_BOOK:
-                if glue_features is not None:
-                    glue_features += system.rule_features(book, rule, lm)
-            elif book == glue.OPTION_BOOK:
-                choices = units[start].choices
-                assert choices is not None
-                stack.append(choices.node(rule - first_option[start], detailed))
-                if detailed and isinstance(choices, _Fixed):
-                    stack[-1].features = system.with_lm(choices.features[0], lm)
-            else:
-                stack.append(system.table_node(rule, units, start, stop, stack))
-                if detailed:
-                    stack[-1].features = system.rule_features(book, rule, lm)
-        glued = stack[::-1]
-        span = (units[0].start, units[-1].end) if units else (0, 0)
-        target: list[Word | int] = list(range(len(glued)))
-        return Node(*span, "glue", target, glued, glue_features, self.markup)
+_SENTENCE = Manner()
 
 
 class System:
     """Safe to share between threads."""
 
-    def __init__(self, bundle: Bundle, decoder: str, weights: Features) -> None:
-        self.bundle = bundle
-        self.names = list(weights)
-        settings = bundle.manifest.decoders[decoder]
+    def __init__(self, bundle: Bundle, decoder: str, reordering: str, weights: Features) -> None:
+        self.bundle, self.names = bundle, list(weights)
+        self.settings = settings = bundle.manifest.decoders[decoder]
         roles, place = settings.roles, self.names.index
         self.scoring = Scoring(
             frozen(list(weights.values()), np.float64),
             bundle.lm_words,
             place(roles.lm),
             place(roles.words),
+            frozen([place(name) if name in weights else NO_FEATURE for name in SITED], np.int32),
+            frozen([weights.get(name, 0.0) for name in SITED], np.float64),
         )
         self._searchers: queue.SimpleQueue[Searcher] = queue.SimpleQueue()
         self._effort = lru_cache(16)(partial(effort_for, scoring=self.scoring))
-        self._limits = hiero.Limits(settings.max_span, settings.rule_limit)
         self._unknown = self._vector(roles.unknown)
-        table, estimates = bundle.table(settings)
-        self._table, self._trie = table, table.trie
-        self._translated = table.translated_alone(len(bundle.source)).tolist()
+        self.word_model = bundle.word_model if SITED[WORD_CHOICE] in weights else None
+        self.classifier = None if reordering == "none" else bundle.classifier(decoder, reordering)
+        self.reranks = bool(self.word_model or self.classifier)
 
-        columns = frozen([place(name) for name in settings.columns], np.int32)
-        counted = place(roles.rules) if roles.rules else NO_FEATURE
-        book = Book(table.first_symbol, table.symbols, table.features, columns, counted, UNRANKED)
-        self._books = (
-            rank_book(book, self.scoring, estimates, table.first_rule),
-            self._glue_book({}, roles.begin, roles.join, {}, roles.end),
-        )
+        table = bundle.table(settings.table)
+        self._translated = bundle.translated_alone(settings.table)
+        self._joiner = formalisms.Phrases(table.trie, settings.model_copy(update={"max_span": 1}))
+        phrases = self._table_book(settings.table, settings.columns, roles.rules)
+        glue_rules = self._small_book(glue.GLUE_RULES, [{}, roles.begin, roles.join, {}, roles.end])
+        own = glue_rules = rank_book(glue_rules, self.scoring, np.arange(6, dtype=np.int32))
+        if settings.rules:
+            own = self._table_book(settings.rules, settings.rule_columns, None)
+        elif decoder == "btg":
+            own = self._small_book(btg.RULES, [{name: 1.0} for name in btg.COLUMNS])
+        if not self.reranks:  # then a rule scores the same everywhere
+            phrases = rank_book(phrases, self.scoring, table.first_rule)
+        self.books = phrases, glue_rules, glue_rules, own
+        self.decoder = self._decoder(decoder, reordering, table)
         # The search counts words and n-grams afresh, so a choice's own values must not count.
         option_columns = np.arange(len(weights), dtype=np.int32)
         option_columns[[self.scoring.lm_feature, self.scoring.word_feature]] = NO_FEATURE
         self._option_columns = frozen(option_columns)
 
+    def _decoder(self, name: str, reordering: str, table: RuleTable) -> formalisms.Phrases:
+        bundle, shared = self.bundle, (table.trie, self.settings)
+        if name == "hiero":
+            return formalisms.Hiero(*shared)
+        if self.settings.rules is None:
+            return formalisms.Phrases(*shared) if reordering == "none" else formalisms.Btg(*shared)
+        rules = bundle.table(self.settings.rules)
+        if name == "joint":
+            return formalisms.Joint(*shared, rules, bundle.word_labels)
+        return formalisms.PARSING[name](*shared, rules, bundle.parser)
+
     def _vector(self, features: Features) -> Array:
         return np.array([features.get(name, 0.0) for name in self.names])
 
-    def _glue_book(self, *features: Features) -> Book:
-        book = Book(
-            frozen(offsets([len(rule) for rule in glue.GLUE_RULES])),
-            frozen([symbol for rule in glue.GLUE_RULES for symbol in rule], np.int32),
+    def _table_book(self, name: str, columns: list[str], counted: str | None) -> Book:
+        table, place = self.bundle.table(name), self.names.index
+        return Book(
+            table.first_symbol,
+            table.symbols,
+            table.links,
+            table.features,
+            self.bundle.estimates(name),
+            frozen([place(column) for column in columns], np.int32),
+            place(counted) if counted else NO_FEATURE,
+        )
+
+    def _small_book(self, rules: Sequence[Sequence[int]], features: list[Features]) -> Book:
+        symbols = [symbol for rule in rules for symbol in rule]
+        return Book(
+            frozen(offsets([len(rule) for rule in rules])),
+            frozen(symbols, np.int32),
+            frozen([0] * len(symbols), np.uint16),
             frozen([self._vector(values) for values in features], np.float32),
+            frozen([0] * len(rules), np.float32),
             frozen(range(len(self.names)), np.int32),
             NO_FEATURE,
-            UNRANKED,
         )
-        groups = np.arange(len(features) + 1, dtype=np.int32)
-        return rank_book(book, self.scoring, np.zeros(len(features), np.float32), groups)
 
     def known_word(self, word: str) -> int:
         """The number of a source word that has a rule of its own, or `NO_WORD`."""
@@ -186,94 +134,80 @@ class System:
         features = self._unknown.copy() if unknown else np.zeros(len(self.names))
         features[self.scoring.word_feature] = -len(lm_words)
         symbols = np.array([self._symbol(word) for word in lm_words], np.int32)
-        return _Fixed(np.array([0, len(symbols)], np.int32), symbols, features[None], node)
+        return Fixed(np.array([0, len(symbols)], np.int32), symbols, features[None], node)
 
     def token_unit(self, place: int, word: str) -> Unit:
         """A token as Moses treats it: copied if it has no one-word rule."""
         number = self.bundle.source.ids.get(word, NO_WORD)
         if self.known_word(word) != NO_WORD:
-            return Unit(place, place + 1, number)
+            return Unit(place, place + 1, number, text=word)
         copy = Node(place, place + 1, "unknown", [Word(word, (place,), verbatim=True)])
-        return Unit(place, place + 1, number, self.fixed(copy, [word], unknown=True))
+        return Unit(place, place + 1, number, self.fixed(copy, [word], unknown=True), text=word)
 
-    def _option_book(self, units: Sequence[Unit], searcher: Searcher) -> tuple[Book, Array]:
+    def _books_for(self, units: Sequence[Unit], searcher: Searcher) -> tuple[Book, ...]:
         offered = [unit.choices for unit in units if unit.choices is not None]
-        first_option = frozen(_first_options(units), np.int32)
         if not offered:
-            return self._books[glue.GLUE_BOOK], first_option
+            return self.books
         lengths = np.concatenate([each.first_word[1:] - each.first_word[:-1] for each in offered])
-        book = Book(
-            frozen(offsets(lengths)),
-            frozen(np.concatenate([each.words for each in offered])),
+        starts = frozen(offsets(lengths))
+        symbols = frozen(np.concatenate([each.words for each in offered]))
+        options = Book(
+            starts,
+            symbols,
+            frozen(np.ones(len(symbols), np.uint16)),
             frozen(np.concatenate([each.features for each in offered]), np.float32),
+            frozen(estimate_rules(searcher.chart, self.scoring.lm_words, starts, symbols)),
             self._option_columns,
             NO_FEATURE,
-            UNRANKED,
         )
-        estimates = estimate_rules(searcher.chart, self.scoring.lm_words, *book[:2])
-        return rank_book(book, self.scoring, estimates, first_option), first_option
+        return *self.books[: glue.OPTION_BOOK], options, self.books[glue.OWN_BOOK]
+
+    def clause(self, units: Sequence[Unit], manner: Manner) -> formalisms.Clause:
+        source = glue.Source(
+            np.array([unit.word for unit in units], np.int32),
+            np.array(first_options(units), np.int32),
+            np.array([0, *accumulate([unit.nesting for unit in units])], np.int32),
+            len(units) - manner.closing,
+            manner.sentence,
+        )
+        return formalisms.Clause(source, [unit.text for unit in units], manner.parses, manner.tree)
+
+    @contextmanager
+    def searcher(self) -> Iterator[Searcher]:
+        try:
+            searcher = self._searchers.get_nowait()
+        except queue.Empty:
+            searcher = Searcher(self.bundle.language_model)
+        try:
+            yield searcher
+        finally:
+            self._searchers.put(searcher)
+
+    def graphs(
+        self, searcher: Searcher, units: Sequence[Unit], manner: Manner
+    ) -> Iterator[tuple[Hypergraph, tuple[Book, ...], Site]]:
+        """Each graph to search, with its rules ranked. It is valid until the next is asked for."""
+        clause, books = self.clause(units, manner), self._books_for(units, searcher)
+        plain = manner.joins or not units
+        models = (None, None) if plain else (self.word_model, self.classifier)
+        site = Site(clause.source.words, *models)
+        for build in (self._joiner if plain else self.decoder).builders(clause):
+            graph = searcher.graph(build)
+            listing = Listing(*list_rules(graph, books, self.scoring))
+            site.score_rules(graph, books, listing)
+            yield graph, ranked_books(graph, books, self.scoring, listing), site
 
     def search(
         self,
         units: Sequence[Unit],
         beam: int | None,
         count: int = 1,
-        *,
-        sentence: bool = True,
-        closing: int = 0,
-        cancellation: Cancellation | None = None,
+        manner: Manner = _SENTENCE,
+        cancellation: Cancellation = NEVER,
     ) -> Derivations:
-        """Search a sentence, or a part of one with no context. Its last `closing` units are
-        marks that no rule may move."""
-        try:
-            searcher = self._searchers.get_nowait()
-        except queue.Empty:
-            searcher = Searcher(self.bundle.language_model)
-        options, first_option = self._option_book(units, searcher)
-        words = np.array([unit.word for unit in units], np.int32)
-        depths = np.array([0, *accumulate(unit.nesting for unit in units)], np.int32)
-        source = hiero.Source(words, first_option, depths, len(units) - closing)
-
-        def build(graph: Hypergraph) -> None:
-            hiero.build(graph, self._trie, self._limits, source, sentence)
-
-        books, effort = (*self._books, options), self._effort(beam)
-        try:
-            return searcher.search(
-                build, books, self.scoring, effort, count, cancellation=cancellation
-            )
-        finally:
-            self._searchers.put(searcher)
-
-    def with_lm(self, features: Array, lm: float) -> Array:
-        features = features.copy()
-        features[self.scoring.lm_feature] = lm
-        return features
-
-    def rule_features(self, book_number: int, rule: int, lm: float) -> Array:
-        book, features = self._books[book_number], np.zeros(len(self.names))
-        add_rule_features(book, self.scoring, rule, features)
-        return self.with_lm(features, lm)
-
-    def table_node(
-        self, rule: int, units: Sequence[Unit], start: int, end: int, stack: list[Node]
-    ) -> Node:
-        """The node of a table rule over `units[start:end]`, taking its children off `stack`."""
-        table, words = self._table, self.bundle.target.words
-        first, last = table.first_symbol[rule : rule + 2].tolist()
-        symbols, links = table.symbols[first:last].tolist(), table.links[first:last].tolist()
-        children = [stack.pop() for symbol in symbols if symbol < 0]
-        children.sort(key=lambda child: child.start)
-        # The token at each place of the rule's source side; a variable takes one place.
-        tokens = [
-            unit.start
-            for unit in units[start:end]
-            if not any(child.start < unit.start < child.end for child in children)
-        ]
-        target: list[Word | int] = [
-            ~symbol
-            if symbol < 0
-            else Word(words[symbol], tuple([t for bit, t in enumerate(tokens) if mask >> bit & 1]))
-            for symbol, mask in zip(symbols, links, strict=True)
-        ]
-        return Node(units[start].start, units[end - 1].end, "table", target, children)
+        """The search's best `count` derivations, reranked."""
+        lists, effort = [], self._effort(beam)
+        with self.searcher() as searcher:
+            for graph, books, site in self.graphs(searcher, units, manner):  # noqa: B007
+                lists.append(searcher.search(graph, books, self.scoring, effort, count, cancellation))
+        return site.rerank(merge(lists, count), self.books, self.scoring)

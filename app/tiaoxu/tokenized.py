@@ -2,12 +2,27 @@
 
 from itertools import groupby
 
-from tiaoxu.system import Result, System
+import numpy as np
+
+from tiaoxu.decoders.formalisms import Syntactic
+from tiaoxu.errors import RequestError
+from tiaoxu.result import Result
+from tiaoxu.system import System
+from tiaoxu.units import Manner
+
+_RERANKED = 100  # however many are asked for, so that the best is always the same
+_LONGEST_PARSED = 200
 
 
-def search_line(system: System, line: str, beam: int | None, count: int = 1) -> Result:
+def search_line(system: System, line: str, beam: int | None, count: int = 1, parses: int = 1) -> Result:
     units = [system.token_unit(place, word) for place, word in enumerate(line.split())]
-    return Result.of(system.search(units, beam, count), system, units)
+    if isinstance(system.decoder, Syntactic) and len(units) > _LONGEST_PARSED:
+        raise RequestError(f"a tokenized line passes this decoder's {_LONGEST_PARSED} tokens")
+    manner = Manner(parses=parses)
+    found = system.search(units, beam, _RERANKED if system.reranks else count, manner)
+    if len(found.scores) > count:
+        found = found.select(np.arange(count))
+    return Result.of(found, system, units, manner)
 
 
 def words_of(result: Result, choice: int = 0) -> str:

@@ -1,7 +1,8 @@
 """A derivation as Python objects, for reading: made only for the translations that are shown."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tiaoxu.kernels import Array
 
@@ -12,6 +13,7 @@ class Word(NamedTuple):
     text: str
     sources: tuple[int, ...]
     verbatim: bool = False  # written as it stands, with no change of case
+    posterior: float = 1.0  # worked out only for explanations
 
 
 class Tag(NamedTuple):
@@ -30,6 +32,10 @@ class Node:
     children: list["Node"] = field(default_factory=list)  # in source order
     features: Array | None = None  # what this rule adds; worked out only on request
     markup: tuple[str, str] | None = None  # the tags that open and close around it
+    # These too are only for explanations.
+    reordering: dict[str, Any] | None = None
+    fragment: str | None = None  # the source side of a syntactic rule
+    parse: Callable[[Sequence[str]], Any] | None = None  # of a clause, given the tokens as written
 
     def pieces(self) -> list[Word | Tag]:
         found: list[Word | Tag] = []

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tiaoxu.cli import building, serving, translating
+from tiaoxu.cli import building, explaining, serving, translating
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.version import __version__
 
@@ -18,7 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(translating.translate)
-app.command()(translating.explain)
+app.command()(explaining.explain)
+app.command()(explaining.parse)
 app.command()(serving.serve)
 app.command()(building.train)
 app.command()(building.tune)

@@ -4,7 +4,7 @@ import json
 import logging
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -18,11 +18,8 @@ Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The new m
 _log = logging.getLogger(__name__)
 
 
-def _require_only(option: str, given: str, available: str) -> None:
-    if unknown := set(given.replace(",", " ").split()) - {available}:
-        raise TiaoxuError(
-            f"{option}: this release trains {available}, not {', '.join(sorted(unknown))}"
-        )
+def _names(given: str | None) -> list[str]:
+    return (given or "").replace(",", " ").split()
 
 
 def train(
@@ -36,8 +33,17 @@ def train(
     mono: Annotated[
         list[Path] | None, Option(help="More English, a sentence a line; or a folder.")
     ] = None,
-    decoders: Annotated[str, Option(metavar="LIST")] = "hiero",
-    reordering: Annotated[str, Option(metavar="LIST")] = "none",
+    base: Annotated[
+        Path | None, Option(metavar="MODEL", help="Add to a packed model, or to 'bundled'.")
+    ] = None,
+    decoders: Annotated[str | None, Option(metavar="LIST", help="By default, all.")] = None,
+    reordering: Annotated[str | None, Option(metavar="LIST", help="By default, all.")] = None,
+    treebank: Annotated[
+        list[Path] | None, Option(help="Trees to train a parser on, in place of the bundled one.")
+    ] = None,
+    trees: Annotated[list[Path] | None, Option(help="Your parses of the corpus's Chinese.")] = None,
+    lbfgs: Annotated[bool, Option("--lbfgs", help="Train neural reordering by L-BFGS.")] = False,
+    memory: Annotated[float, Option(min=1, metavar="GB", help="The memory to stay under.")] = 8.0,
     size: Annotated[
         float | None, Option(min=0.1, metavar="MB", help="Prune and pack to this size.")
     ] = None,
@@ -46,21 +52,41 @@ def train(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Train a model. If it is interrupted, the same command resumes."""
-    require("train", "eflomal")
-    _require_only("--decoders", decoders, "hiero")
-    _require_only("--reordering", reordering, "none")
+    require("train", "eflomal", "torch")
+    from tiaoxu.bundle import bundled_model, read_manifest
     from tiaoxu.manifest import TextSettings
     from tiaoxu.options import validate
     from tiaoxu.text.folding import narrow
-    from tiaoxu.training import pipeline
+    from tiaoxu.training import pipeline, recipe
 
     given = {"segmentation": segmentation, "clause_marks": clause_marks and narrow(clause_marks)}
-    text = validate(
-        TextSettings, {name: value for name, value in given.items() if value is not None}
+    given = {name: value for name, value in given.items() if value is not None}
+    text, choices = validate(TextSettings, given), recipe.select(_names(decoders), _names(reordering))
+    if base is not None:
+        if given or size or treebank or trees:
+            raise TiaoxuError(
+                "--base keeps the base's words, clauses and parser, and is not packed: it takes "
+                "no --segmentation, --clause-marks, --treebank, --trees or --size"
+            )
+        base = bundled_model() if str(base) == "bundled" else base
+        manifest = read_manifest(base)
+        available = manifest.choices() if decoders or reordering else manifest.choices()[:1]
+        text, choices = manifest.text, recipe.select(_names(decoders), _names(reordering), available)
+    asked = recipe.Recipe(
+        _files(corpus),
+        dev,
+        _files(mono or []),
+        encoding,
+        size,
+        text,
+        choices,
+        _files(treebank or []),
+        _files(trees or []),
+        lbfgs,
+        base,
+        memory,
     )
-    pipeline.train(
-        pipeline.Recipe(_files(corpus), dev, _files(mono or []), encoding, size, text), output
-    )
+    pipeline.train(asked, output)
     _log.info("The model is in %s.", output)
 
 
@@ -78,19 +104,26 @@ def tune(
     ] = None,
     decoder: options.Decoder = None,
     reordering: options.Reordering = None,
+    method: Annotated[
+        Literal["risk", "mert"], Option(help="Minimum risk training, or MERT.")
+    ] = "risk",
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
-    """Tune a model's weights by MERT, in place unless -o names a copy."""
+    """Tune one decoder's weights for BLEU, in place unless -o names a copy."""
     from tiaoxu.bundle import bundled_model, require_free, write_manifest
+    from tiaoxu.training import tuning
     from tiaoxu.training.pairs import read_test_pairs
-    from tiaoxu.training.pipeline import tuned_manifest
+    from tiaoxu.translator import Translator
 
     if output is not None:
         require_free(output)
     elif model is None:
         raise TiaoxuError("the bundled model is not changed in place; give -o DIR for a tuned copy")
     model = model or bundled_model()
-    manifest = tuned_manifest(model, read_test_pairs(dev, encoding), decoder, reordering)
+    pairs, translator = read_test_pairs(dev, encoding), Translator(model)
+    choice = translator.choose(decoder, reordering)
+    weights = tuning.tune(translator, pairs, choice, method=method)
+    manifest = translator.bundle.manifest.with_weights(*choice, weights)
     if output is None:
         write_manifest(model, manifest)
         return
@@ -106,6 +139,7 @@ def evaluate(
     decoder: options.Decoder = None,
     reordering: options.Reordering = None,
     beam: options.Beam = None,
+    parses: options.Parses = 1,
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Report sacreBLEU and chrF, with and without case, and the speed."""
@@ -115,7 +149,7 @@ def evaluate(
     from tiaoxu.translator import Translator
 
     pairs = read_test_pairs(test, encoding)
-    chosen = Options(decoder=decoder, reordering=reordering, beam=beam)
+    chosen = Options(decoder=decoder, reordering=reordering, beam=beam, parses=parses)
     report = evaluation.evaluate(Translator(model, cache=False).prepare(chosen), pairs)
     text = (
         "BLEU {bleu} ({bleu_cased} cased), length ratio {length_ratio}\n"

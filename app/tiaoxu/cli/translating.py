@@ -1,6 +1,5 @@
-"""`tiaoxu translate` and `tiaoxu explain`."""
+"""`tiaoxu translate`."""
 
-import json
 import logging
 import queue
 import sys
@@ -18,8 +17,6 @@ from tiaoxu.files import DEFAULT_ENCODING, decode_lines, file_type, read_lines
 from tiaoxu.folders import staged
 
 if TYPE_CHECKING:
-    from rich.tree import Tree
-
     from tiaoxu.translator import Translator
 
 _log = logging.getLogger(__name__)
@@ -48,7 +45,7 @@ def _streamed(work: Callable[[int, str], str], lines: Iterable[str], workers: in
             yield future.result()
 
 
-def _write(chunks: Iterable[bytes], output: Path | None) -> None:
+def write(chunks: Iterable[bytes], output: Path | None) -> None:
     if output is not None and (output.is_file() or not output.exists()):
         with staged(output.resolve()) as draft, draft.open("wb") as stream:
             stream.writelines(chunks)
@@ -66,14 +63,14 @@ def _line_translator(
     from tiaoxu.tokenized import n_best_lines, search_line, words_of
 
     settings = validate(Options, chosen)
-    search = translator.prepare(settings).search
+    job = translator.prepare(settings)
+    search = job.search
 
     def work(number: int, line: str) -> str:
         if not tokenized:
-            return translator.prepare(settings).translate(
-                line.removesuffix("\n").removesuffix("\r")
-            )
-        result = search_line(search.planner.system, line, search.beam, n_best or 1)
+            current = translator.prepare(settings) if translator.glossary else job  # it may change
+            return current.translate(line.removesuffix("\n").removesuffix("\r"))
+        result = search_line(search.planner.system, line, search.beam, n_best or 1, settings.parses)
         return "\n".join(n_best_lines(number, result)) if n_best else words_of(result)
 
     return work
@@ -90,6 +87,7 @@ def translate(
     decoder: options.Decoder = None,
     reordering: options.Reordering = None,
     beam: options.Beam = None,
+    parses: options.Parses = 1,
     glossary: options.Glossary = None,
     text_format: options.Format = "text",
     encoding: options.Encoding = DEFAULT_ENCODING,
@@ -109,14 +107,14 @@ def translate(
             "--tokenized does no text handling, so it takes no --glossary or --format"
         )
     translator = Translator(model, glossary, cache=not no_cache, encoding=encoding)
-    chosen = {"decoder": decoder, "reordering": reordering, "beam": beam, "format": text_format}
+    chosen = {"decoder": decoder, "reordering": reordering, "beam": beam, "parses": parses, "format": text_format}
     if file and file_type(file) in catalogues.TYPES:
 
         def translate_unit(text: str, html: bool) -> str:
             return translator.translate(text, **chosen | ({"format": "html"} if html else {}))
 
         content, filled = catalogues.fill(file, encoding, translate_unit)
-        _write([content], output)
+        write([content], output)
         _log.info("Filled in %d units, marked for review.", filled)
         return
     work = _line_translator(translator, chosen, tokenized, n_best)
@@ -126,61 +124,4 @@ def translate(
         lines = read_lines(file, encoding, "\n")
     if text_format == "html":  # an element may span lines
         lines = iter(["".join(lines)])
-    _write((f"{line}\n".encode() for line in _streamed(work, lines, workers)), output)
-
-
-def _add_node(tree: "Tree", node: dict[str, Any], weights: dict[str, float]) -> None:
-    from rich.text import Text
-
-    rule, score = (
-        node["rule"],
-        sum(weights[name] * value for name, value in node["features"].items()),
-    )
-    label = Text.assemble(
-        (f"{rule['source']} → {rule['target']}", "bold"),
-        (f"  {rule['origin']} {score:+.2f}", "dim"),
-        f"  {node['translation']}" if node["children"] else "",
-    )
-    branch = tree.add(label)
-    for child in node["children"]:
-        _add_node(branch, child, weights)
-
-
-def explain(
-    text: str,
-    as_json: options.Json = False,
-    alternatives: Annotated[int, Option(min=0, max=1000, help="Explain others too.")] = 0,
-    model: options.Model = None,
-    decoder: options.Decoder = None,
-    reordering: options.Reordering = None,
-    beam: options.Beam = None,
-    glossary: options.Glossary = None,
-    text_format: options.Format = "text",
-    encoding: options.Encoding = DEFAULT_ENCODING,
-) -> None:
-    """Show the rules that translate TEXT, and what each adds to the score."""
-    from rich.console import Console
-    from rich.text import Text
-    from rich.tree import Tree
-
-    from tiaoxu.translator import Translator
-
-    explained = Translator(model, glossary, encoding=encoding).explain(
-        text,
-        decoder=decoder,
-        reordering=reordering,
-        beam=beam,
-        format=text_format,
-        alternatives=alternatives,
-    )
-    if as_json:
-        _write([json.dumps(explained, ensure_ascii=False, indent=2).encode(), b"\n"], None)
-        return
-    for sentence in explained["sentences"]:
-        for candidate in (sentence, *sentence["alternatives"]):
-            tree = Tree(
-                Text.assemble(candidate["translation"], (f"  {candidate['score']:.2f}", "dim"))
-            )
-            weights = {name: feature["weight"] for name, feature in candidate["features"].items()}
-            _add_node(tree, candidate["derivation"], weights)
-            Console().print(tree)
+    write((f"{line}\n".encode() for line in _streamed(work, lines, workers)), output)

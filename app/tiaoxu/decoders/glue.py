@@ -1,14 +1,39 @@
-"""The edges that every decoder shares: a token's own options, and gluing spans left to right."""
+"""What every decoder shares: its source, phrases, a token's options, and gluing left to right."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
 from tiaoxu.grammar.vocabulary import BEGIN, END
-from tiaoxu.kernels import Array, inlined
+from tiaoxu.kernels import Array, allocating, inlined, kernel
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 
-TABLE_BOOK, GLUE_BOOK, OPTION_BOOK = 0, 1, 2
+# The last book holds the rules that only one decoder has.
+TABLE_BOOK, GLUE_BOOK, OPTION_BOOK, OWN_BOOK = range(4)
 
 # The target side of each rule in the glue book. A clause has no sentence boundary at either end.
 GLUE_RULES = ((), (BEGIN,), (~0, ~1), (~0,), (~0, END))
-OPEN_CLAUSE, OPEN_SENTENCE, JOIN, CLOSE_CLAUSE, CLOSE_SENTENCE = range(5)
+NOTHING, OPEN_SENTENCE, JOIN, PASS, CLOSE_SENTENCE = range(5)
+
+# In place of a word: one that no rule may cover, so that nothing moves across it.
+WALL = -2
+
+
+class Source(NamedTuple):
+    words: Array
+    first_option: Array
+    depths: Array  # how many brackets and quotes are open before each word, and after the last
+    movable: int  # only this many first words may fall under a variable
+    sentence: bool  # whether the language model sees a boundary at each end
+
+
+@inlined
+def may_move(source: Source, start: int, end: int) -> bool:
+    for place in range(start, end):
+        if source.depths[place] < source.depths[start] or source.words[place] == WALL:
+            return False
+    return bool(end <= source.movable and source.depths[start] == source.depths[end])
 
 
 @inlined
@@ -17,24 +42,69 @@ def add_options(graph: Hypergraph, first_option: Array, token: int) -> None:
         add_edge(graph, OPTION_BOOK, first_option[token], first_option[token + 1], 0, 0.0)
 
 
-@inlined
-def _add_glue(graph: Hypergraph, rule: int, arity: int) -> None:
-    add_edge(graph, GLUE_BOOK, rule, rule + 1, arity, 0.0)
+@kernel
+def add_phrases(graph: Hypergraph, trie: Trie, source: Source, start: int, end: int) -> None:
+    """Add the edges that translate a span whole: the table's rules without variables."""
+    if end == start + 1:
+        add_options(graph, source.first_option, start)
+    node = ROOT
+    for place in range(start, end):
+        node = word_child(trie, node, source.words[place]) if source.words[place] > 0 else NO_NODE
+        if node == NO_NODE:
+            return
+    if trie.first_rule[node] < trie.first_rule[node + 1]:
+        add_edge(graph, TABLE_BOOK, trie.first_rule[node], trie.first_rule[node + 1], 0, 0.0)
 
 
 @inlined
-def glue_spans(graph: Hypergraph, spans: Array, sentence: bool) -> None:
-    """Finish a graph in which `spans[start, length]` is a node or `ABSENT`."""
-    _add_glue(graph, OPEN_SENTENCE if sentence else OPEN_CLAUSE, 0)
-    # Every token has a node of its own, so each prefix gets one, and they are consecutive.
-    prefixes = close_node(graph, 0, 0, True)
-    for end in range(1, len(spans) + 1):
-        for length in range(1, min(end + 1, spans.shape[1])):
-            if spans[end - length, length] != ABSENT:
-                add_tail(graph, prefixes + end - length)
-                add_tail(graph, spans[end - length, length])
-                _add_glue(graph, JOIN, 2)
-        close_node(graph, 0, end, True)
-    add_tail(graph, prefixes + len(spans))
-    _add_glue(graph, CLOSE_SENTENCE if sentence else CLOSE_CLAUSE, 1)
-    close_node(graph, 0, len(spans), False)
+def add_glue(graph: Hypergraph, rule: int, first: int, second: int, parse: float) -> None:
+    """Add a glue rule's edge over up to two tails."""
+    for tail in (np.int64(first), np.int64(second)):
+        if tail != ABSENT:
+            add_tail(graph, tail)
+    add_edge(graph, GLUE_BOOK, rule, rule + 1, int(first != ABSENT) + int(second != ABSENT), parse)
+
+
+@allocating
+def glue(graph: Hypergraph, source: Source, pieces: Array, parses: Array, parse: float) -> None:
+    """Finish a graph with the ways to cover the source by the nodes `pieces`.
+
+    Each piece adds its own of `parses` to the parse's score, and the whole adds `parse`.
+    """
+    if graph.size[0].edges > len(graph.edges):
+        return
+    length = len(source.words)
+    latest, earlier = np.full(length + 1, ABSENT), np.empty(len(pieces), np.int64)
+    for place in range(len(pieces)):
+        end = graph.nodes[pieces[place]].end
+        earlier[place], latest[end] = latest[end], place
+    prefixes = np.full(length + 1, ABSENT)
+    add_glue(graph, OPEN_SENTENCE if source.sentence else NOTHING, ABSENT, ABSENT, 0.0)
+    prefixes[0] = close_node(graph, 0, 0, True)
+    for end in range(1, length + 1):
+        place = latest[end]
+        while place != ABSENT:
+            prefix = prefixes[graph.nodes[pieces[place]].start]
+            if prefix != ABSENT:
+                add_glue(graph, JOIN, prefix, pieces[place], parses[place])
+            place = earlier[place]
+        prefixes[end] = close_node(graph, 0, end, True)
+    add_glue(graph, CLOSE_SENTENCE if source.sentence else PASS, prefixes[length], ABSENT, parse)
+    close_node(graph, 0, length, False)
+
+
+@allocating
+def glue_all(graph: Hypergraph, source: Source) -> None:
+    """Any node so far may be a piece."""
+    count = graph.size[0].nodes
+    glue(graph, source, np.arange(count), np.zeros(count), 0.0)
+
+
+@allocating
+def build_monotone(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
+    """Phrases of up to `longest` words, in the source's order."""
+    for start in range(len(source.words)):
+        for end in range(start + 1, min(start + longest, len(source.words)) + 1):
+            add_phrases(graph, trie, source, start, end)
+            close_node(graph, start, end, False)
+    glue_all(graph, source)

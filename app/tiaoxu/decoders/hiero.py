@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.decoders.glue import TABLE_BOOK, add_options, glue_spans
+from tiaoxu.decoders.glue import TABLE_BOOK, WALL, Source, add_options, glue_all, may_move
 from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, variable_child, word_child
 from tiaoxu.kernels import Array, Record, allocating, inlined, kernel
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
@@ -13,17 +13,6 @@ from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, clo
 _MATCH = np.dtype(
     [("node", "i4"), ("end", "i4"), ("tail", "i4"), ("previous", "i4"), ("with_variable", "i4")]
 )
-
-
-# In place of a word: one that no rule may cover, so that nothing moves across it.
-WALL = -2
-
-
-class Source(NamedTuple):
-    words: Array
-    first_option: Array
-    depths: Array  # how many brackets and quotes are open before each word, and after the last
-    movable: int  # only this many first words may fall under a variable
 
 
 class Limits(NamedTuple):
@@ -51,14 +40,6 @@ def _add_rules(graph: Hypergraph, trie: Trie, matches: Array, number: int, limit
             link = matches[link].previous
         add_tail(graph, matches[link].tail)
     add_edge(graph, TABLE_BOOK, first, min(end, first + limit), arity, 0.0)
-
-
-@inlined
-def _may_move(source: Source, start: int, end: int) -> bool:
-    for place in range(start + 1, end):
-        if source.depths[place] < source.depths[start]:
-            return False
-    return bool(end <= source.movable and source.depths[start] == source.depths[end])
 
 
 @kernel
@@ -89,7 +70,7 @@ def _match_from(
                     count += 1
             if match.with_variable != NO_NODE and number:
                 tail = spans[match.end, end - match.end]
-                if tail != ABSENT and _may_move(source, match.end, end):
+                if tail != ABSENT and may_move(source, match.end, end):
                     _keep(trie, matches[count], match.with_variable, end, tail, number)
                     count += 1
         for number in range(earlier, count):
@@ -100,7 +81,7 @@ def _match_from(
         if (
             whole != ABSENT
             and matches[0].with_variable != NO_NODE
-            and _may_move(source, start, end)
+            and may_move(source, start, end)
         ):
             _keep(trie, matches[count], matches[0].with_variable, end, whole, 0)
             count += 1
@@ -108,7 +89,7 @@ def _match_from(
 
 
 @allocating
-def build(graph: Hypergraph, trie: Trie, limits: Limits, source: Source, sentence: bool) -> None:
+def match(graph: Hypergraph, trie: Trie, limits: Limits, source: Source) -> None:
     length = len(source.words)
     spans = np.full((length, min(limits.span, length) + 1), ABSENT, np.int32)
     matches, size = np.empty(1024, _MATCH), graph.size[0]
@@ -118,4 +99,9 @@ def build(graph: Hypergraph, trie: Trie, limits: Limits, source: Source, sentenc
             matches = np.empty(4 * len(matches), _MATCH)
             size.nodes, size.edges, size.tails = before
             size.closed_edges = size.edges
-    glue_spans(graph, spans, sentence)
+
+
+@allocating
+def build(graph: Hypergraph, trie: Trie, limits: Limits, source: Source) -> None:
+    match(graph, trie, limits, source)
+    glue_all(graph, source)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiaoxu.grammar.runs import gather_runs
 from tiaoxu.grammar.vocabulary import VARIABLE
-from tiaoxu.kernels import Array, allocating, frozen, inlined, offsets
+from tiaoxu.kernels import Array, frozen, inlined, offsets
 
 ROOT = 0
 NO_NODE = -1
@@ -44,6 +45,15 @@ class RuleTable(NamedTuple):
         translated[self.labels[nodes]] = self.first_rule[nodes + 1] > self.first_rule[nodes]
         return translated
 
+    def source_of(self, rule: int) -> tuple[list[int], range]:
+        """A rule's source side, and all rules that have it."""
+        node = int(self.first_rule.searchsorted(np.int32(rule), "right")) - 1
+        rules, symbols = range(*self.first_rule[node : node + 2]), []
+        while node != ROOT:
+            symbols.append(int(self.labels[node]))
+            node = int(self.first_child.searchsorted(np.int32(node), "right")) - 1
+        return symbols[::-1], rules
+
     def sources(self, width: int) -> Array:
         """Each rule's source side as a padded row, as `build_trie` takes them."""
         rows = np.full((len(self.labels), width), PADDING, np.int32)
@@ -75,21 +85,6 @@ def variable_child(trie: Trie, node: int) -> int:
     first = int(trie.first_child[node])
     found = first < trie.first_child[node + 1] and trie.labels[first] == VARIABLE
     return first if found else NO_NODE
-
-
-@allocating
-def gather_runs(values: Array, starts: Array, chosen: Array) -> Array:
-    """The chosen runs of `values`, one after another."""
-    total = 0
-    for run in chosen:
-        total += starts[run + 1] - starts[run]
-    gathered = np.empty(total, values.dtype)
-    total = 0
-    for run in chosen:
-        for position in range(starts[run], starts[run + 1]):
-            gathered[total] = values[position]
-            total += 1
-    return gathered
 
 
 def build_trie(sources: Array) -> tuple[Trie, Array]:

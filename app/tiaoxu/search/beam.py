@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, Record, bucket, inlined, kernel, mix
+from tiaoxu.kernels import Array, Record, bucket, inlined, kernel
 from tiaoxu.lm.chart import (
     LN_10,
     Chart,
@@ -20,7 +20,7 @@ from tiaoxu.lm.chart import (
     empty,
     has_room,
 )
-from tiaoxu.search.books import Book, Scoring, lm_word
+from tiaoxu.search.books import PARSE, Book, Scoring, lm_word
 from tiaoxu.search.heap import pop, push
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.hypotheses import (
@@ -35,7 +35,6 @@ from tiaoxu.search.hypotheses import (
     new_hypothesis,
     spell,
 )
-from tiaoxu.search.reader import Reader, read
 
 _CORNER = -1  # the dimension of an edge's first candidate
 _TRUST = 0.5  # how much of what the context changed in a hypothesis its neighbours should expect
@@ -51,12 +50,10 @@ class Task(NamedTuple):
     graph: Hypergraph
     books: tuple[Book, ...]
     scoring: Scoring
-    reader: Reader
     chart: Chart
     arena: Arena
     promises: Array
     best: Array  # each node's best hypothesis
-    boundary_words: Array  # scratch for the reader
 
 
 @inlined
@@ -93,7 +90,7 @@ def _take(task: Task, node: int, origin: int, dimension: int, edge: Record) -> i
 
 
 @inlined
-def _score(task: Task, book: Book, edge: Record, made: Record, children: float) -> None:
+def _score(task: Task, book: Book, made: Record, children: float) -> None:
     rule, weights = book.ranked[made.rank].rule, task.scoring.weights
     fragment = empty()
     for position in range(book.first_symbol[rule], book.first_symbol[rule + 1]):
@@ -104,14 +101,10 @@ def _score(task: Task, book: Book, edge: Record, made: Record, children: float) 
             child = child_of(task.arena, made, ~symbol)
             fragment = append_fragment(task.chart, fragment, child.right, child.left, child.whole)
     log10, made.right, made.left, made.whole = fragment
-    made.lm, made.reading, made.key = log10 * LN_10, 0.0, boundary_key(task.chart, fragment)
-    made.score = children + edge.bonus + book.ranked[made.rank].score
+    made.lm, made.key = log10 * LN_10, boundary_key(task.chart, fragment)
+    made.score = children + book.ranked[made.rank].score
     made.score += weights[task.scoring.lm_feature] * made.lm
     spell(task.arena, book, made)
-    if task.reader.function:
-        made.reading = read(task.reader, task.arena, made, rule, edge.arity, task.boundary_words)
-        made.score += weights[task.reader.feature] * made.reading
-        made.key = mix(mix(made.key, made.first_word), made.last_word)
 
 
 @inlined
@@ -173,15 +166,15 @@ def _fill_node(task: Task, node: int, budget: int, margin: float) -> int:
         ):
             status = FULL
             break
-        children = 0.0
+        children = task.scoring.sited_weights[PARSE] * edge.parse
         for place in range(edge.arity):
             children += child_of(arena, made, place).score
-        _score(task, book, edge, made, children)
+        _score(task, book, made, children)
         if node == graph.size[0].nodes - 1:
             made.key = 0  # nothing is built on the goal, so it is one item
         items, top = _recombine(arena, number, table_size, items), max(top, made.score)
 
-        guess = children + edge.bonus + ranked.promise
+        guess = children + ranked.promise
         guess += _TRUST * (made.score - guess)
         for place in range(max(dimension, 0), edge.arity + 1):
             if place < edge.arity:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, frozen, inlined, kernel
+from tiaoxu.kernels import Array, Record, allocating, frozen, inlined, kernel
 from tiaoxu.lm.binding import UNKNOWN
 from tiaoxu.lm.chart import LN_10, Chart, append_word, clear, empty, has_room
 
@@ -16,6 +16,24 @@ NO_FEATURE = -1
 UNLISTED = 1 << 30
 
 
+# The features that depend on where a rule is applied, by their place in a row of values.
+SITED = (
+    "parse",
+    "cohesion",
+    "order_of_one",
+    "order_of_two",
+    "two_variables",
+    "word_choice",
+    "word_drop",
+    "word_sequence",
+)
+PARSE, COHESION, ORDER_OF_ONE, ORDER_OF_TWO, TWO_VARIABLES = range(5)
+WORD_CHOICE, WORD_DROP, WORD_SEQUENCE = range(5, 8)
+SITED_COUNT = len(SITED)
+UNRANKED = frozen(np.empty(0, RANKED))
+NO_VALUES = frozen(np.empty((0, SITED_COUNT), np.float32))
+
+
 class Scoring(NamedTuple):
     """The weights, and the features that the search counts itself, by their place among them."""
 
@@ -23,15 +41,21 @@ class Scoring(NamedTuple):
     lm_words: Array  # the language model's number for each word of the target vocabulary
     lm_feature: int
     word_feature: int  # minus one for each word
+    sited_features: Array
+    sited_weights: Array
 
 
 class Book(NamedTuple):
     first_symbol: Array
     symbols: Array
+    links: Array
     features: Array
+    estimates: Array
     columns: Array  # the feature that each column holds
     count_feature: int  # plus one for each rule used
-    ranked: Array  # what edges index
+    # What edges index, best first. Without it they index rules, until `listing` ranks those.
+    ranked: Array = UNRANKED
+    values: Array = NO_VALUES  # the sited features of each of `ranked`, if it has any
 
 
 @inlined
@@ -83,41 +107,46 @@ def _estimate_rules(
         estimates[rule] = log10 * LN_10
 
 
-@allocating
-def _rank(book: Book, scoring: Scoring, estimates: Array, first_rule: Array) -> Array:
-    ranked = np.empty(len(estimates), RANKED)
-    _rank_into(book, scoring, estimates, first_rule, np.zeros(len(scoring.weights)), ranked)
-    return ranked
+@inlined
+def enter_rule(book: Book, scoring: Scoring, rule: int, entry: Record) -> None:
+    weights = scoring.weights
+    score = 0.0 if book.count_feature == NO_FEATURE else weights[book.count_feature]
+    for column in range(len(book.columns)):
+        if book.columns[column] != NO_FEATURE:
+            score += weights[book.columns[column]] * book.features[rule, column]
+    for position in range(book.first_symbol[rule], book.first_symbol[rule + 1]):
+        score -= weights[scoring.word_feature] * is_word(book.symbols[position])
+    entry.rule, entry.score = rule, score
+    entry.promise = score + weights[scoring.lm_feature] * book.estimates[rule]
 
 
 @kernel
-def _rank_into(
-    book: Book,
-    scoring: Scoring,
-    estimates: Array,
-    first_rule: Array,
-    features: Array,
-    ranked: Array,
-) -> None:
-    weights = scoring.weights
+def sort_rules(ranked: Array, values: Array, first: int, end: int) -> None:
+    """By insertion, since runs are short and stored nearly in order."""
+    for newest in range(first + 1, end):
+        place = newest
+        while place > first and ranked[place - 1].promise < ranked[place].promise:
+            a, b = ranked[place - 1], ranked[place]
+            a.rule, a.score, a.promise, b.rule, b.score, b.promise = (
+                b.rule, b.score, b.promise, a.rule, a.score, a.promise,
+            )  # fmt: skip
+            for kind in range(SITED_COUNT if len(values) else 0):
+                above = values[place - 1, kind]
+                values[place - 1, kind], values[place, kind] = values[place, kind], above
+            place -= 1
+
+
+@allocating
+def _rank(book: Book, scoring: Scoring, first_rule: Array) -> Array:
+    ranked = np.empty(len(book.estimates), RANKED)
+    values = np.empty((0, SITED_COUNT), np.float32)
+    for rule in range(len(ranked)):
+        enter_rule(book, scoring, rule, ranked[rule])
     for group in range(len(first_rule) - 1):
-        for rule in range(first_rule[group], first_rule[group + 1]):
-            add_rule_features(book, scoring, rule, features)
-            score = 0.0
-            for feature in range(len(weights)):
-                score, features[feature] = score + weights[feature] * features[feature], 0.0
-            promise = np.float32(score + weights[scoring.lm_feature] * estimates[rule])
-            place = rule  # insertion sort: groups are short and stored nearly in order
-            while place > first_rule[group] and ranked[place - 1].promise < promise:
-                moved, above = ranked[place], ranked[place - 1]
-                moved.rule, moved.score, moved.promise = above.rule, above.score, above.promise
-                place -= 1
-            ranked[place].rule, ranked[place].score, ranked[place].promise = rule, score, promise
+        sort_rules(ranked, values, first_rule[group], first_rule[group + 1])
+    return ranked
 
 
-UNRANKED = frozen(np.empty(0, RANKED))
-
-
-def rank_book(book: Book, scoring: Scoring, estimates: Array, first_rule: Array) -> Book:
-    """Score the rules, and sort each group `first_rule[i]:first_rule[i + 1]` best first."""
-    return book._replace(ranked=frozen(_rank(book, scoring, frozen(estimates), frozen(first_rule))))
+def rank_book(book: Book, scoring: Scoring, first_rule: Array) -> Book:
+    """Score all rules ahead of time, and sort each group `first_rule[i]:first_rule[i + 1]`."""
+    return book._replace(ranked=frozen(_rank(book, scoring, frozen(first_rule))))

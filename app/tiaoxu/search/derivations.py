@@ -1,25 +1,33 @@
 """The search's results as plain arrays. Feature vectors are rebuilt only for these."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, Record, inlined, kernel
+from tiaoxu.grammar.runs import gather_runs
+from tiaoxu.kernels import Array, Record, inlined, kernel, offsets
 from tiaoxu.search.beam import Task
-from tiaoxu.search.books import add_rule_features, is_word
+from tiaoxu.search.books import NO_FEATURE, PARSE, SITED_COUNT, add_rule_features, is_word
+from tiaoxu.search.hypergraph import ABSENT, find_frontier
 from tiaoxu.search.hypotheses import DONE, FULL
 
-# One rule application. `lm` and `reading` are what it added to those two features.
+LINKED_PLACES = 16  # of a rule's source side
+
+# One rule application. Steps and words are counted from the start of their own derivation.
 STEP = np.dtype(
     [
         ("book", "i4"),
         ("rule", "i4"),
-        ("edge", "i4"),
         ("start", "i4"),
         ("end", "i4"),
         ("hidden", "i4"),
-        ("lm", "f4"),
-        ("reading", "f4"),
+        ("parent", "i4"),
+        ("variable", "i4"),  # which of its parent's, in source order
+        ("first_word", "i4"),
+        ("end_word", "i4"),
+        ("lm", "f4"),  # what it added to that feature
+        ("values", "f4", SITED_COUNT),
     ]
 )
 
@@ -31,48 +39,104 @@ class Derivations(NamedTuple):
     features: Array
     first_word: Array
     words: Array
+    places: Array  # for each word, the first source word that it is linked to, or `ABSENT`
     first_step: Array
     steps: Array
+
+    def select(self, chosen: Array) -> "Derivations":
+        words, steps = self.first_word, self.first_step
+        return Derivations(
+            self.scores[chosen],
+            self.features[chosen],
+            offsets(words[chosen + 1] - words[chosen]),
+            gather_runs(self.words, words, chosen),
+            gather_runs(self.places, words, chosen),
+            offsets(steps[chosen + 1] - steps[chosen]),
+            gather_runs(self.steps, steps, chosen),
+        )
+
+
+def concatenate(lists: Sequence[Derivations]) -> Derivations:
+    columns = dict(zip(Derivations._fields, zip(*lists, strict=True), strict=True))
+    for name in ("first_word", "first_step"):
+        columns[name] = (offsets(np.concatenate([np.diff(each) for each in columns[name]])),)
+    return Derivations(*map(np.concatenate, columns.values()))
+
+
+def merge(lists: Sequence[Derivations], count: int) -> Derivations:
+    """The best of several searches over the same source, with distinct words."""
+    if len(lists) == 1:
+        return lists[0]
+    joined = concatenate(lists)
+    best: dict[bytes, int] = {}
+    for place in np.argsort(-joined.scores, kind="stable").tolist():
+        if len(best) < count:
+            first, end = joined.first_word[place : place + 2]
+            best.setdefault(joined.words[first:end].tobytes(), place)
+    return joined.select(np.array(list(best.values())))
+
+
+@inlined
+def first_linked(links: int, frontier: Array) -> int:
+    for place in range(len(frontier)):
+        if links >> place & 1:
+            return int(frontier[place])
+    return ABSENT
 
 
 @inlined
 def _record_step(task: Task, hypothesis: Record, step: Record, features: Array) -> None:
     node, edge = task.graph.nodes[hypothesis.node], task.graph.edges[hypothesis.edge]
     book = task.books[edge.book]
-    step.book, step.rule, step.edge = edge.book, book.ranked[hypothesis.rank].rule, hypothesis.edge
+    step.book, step.rule, step.lm = edge.book, book.ranked[hypothesis.rank].rule, hypothesis.lm
     step.start, step.end, step.hidden = node.start, node.end, node.hidden
-    step.lm, step.reading = hypothesis.lm, hypothesis.reading
     add_rule_features(book, task.scoring, step.rule, features)
     features[task.scoring.lm_feature] += hypothesis.lm
-    if task.reader.function:
-        features[task.reader.feature] += hypothesis.reading
+    for kind in range(SITED_COUNT):
+        value = book.values[hypothesis.rank, kind] if len(book.values) else np.float32(0)
+        step.values[kind] = edge.parse if kind == PARSE else value
+        if task.scoring.sited_features[kind] != NO_FEATURE:
+            features[task.scoring.sited_features[kind]] += step.values[kind]
 
 
 @kernel
-def write_derivation(task: Task, root: int, found: Derivations, place: int, stack: Array) -> int:
+def write_derivation(
+    task: Task, root: int, found: Derivations, place: int, stack: Array, frontier: Array
+) -> int:
     """Write the derivation `root` as number `place` of `found`."""
-    words, steps, features = found.first_word[place], found.first_step[place], found.features[place]
-    stack[0], depth = ~root, 1  # words stand for themselves, hypotheses for their complement
+    first_word, features = found.first_word[place], found.features[place]
+    steps, words, count = found.steps[found.first_step[place] :], 0, 0
+    # A word and its source, or a hypothesis's complement, its parent and its variable.
+    stack[0, 0], stack[0, 1], stack[0, 2], depth = ~root, ABSENT, 0, 1
     while depth:
         depth -= 1
-        if words == len(found.words) or steps == len(found.steps):
+        if first_word + words == len(found.words) or count == len(steps):
             return FULL
-        if stack[depth] >= 0:
-            found.words[words], words = stack[depth], words + 1
+        if stack[depth, 0] >= 0:
+            found.words[first_word + words] = stack[depth, 0]
+            found.places[first_word + words], words = stack[depth, 1], words + 1
             continue
-        hypothesis, step = task.arena.hypotheses[~stack[depth]], found.steps[steps]
+        hypothesis, step = task.arena.hypotheses[~stack[depth, 0]], steps[count]
         _record_step(task, hypothesis, step, features)
-        steps, book = steps + 1, task.books[step.book]
+        step.parent, step.variable = stack[depth, 1], stack[depth, 2]
+        step.first_word = step.end_word = words
+        book, graph = task.books[step.book], task.graph
         first, end = book.first_symbol[step.rule], book.first_symbol[step.rule + 1]
         if depth + end - first > len(stack):
             return FULL
+        find_frontier(graph, graph.nodes[hypothesis.node], graph.edges[hypothesis.edge], frontier)
         for position in range(end - 1, first - 1, -1):
-            symbol = book.symbols[position]
+            symbol, entry = book.symbols[position], stack[depth]
             if symbol < 0:
-                stack[depth] = ~task.arena.children[hypothesis.first_child + ~symbol]
-                depth += 1
+                child = task.arena.children[hypothesis.first_child + ~symbol]
+                entry[0], entry[1], entry[2], depth = ~child, count, ~symbol, depth + 1
             elif is_word(symbol):
-                stack[depth], depth = symbol, depth + 1
+                entry[0], entry[1] = symbol, first_linked(book.links[position], frontier)
+                depth, step.end_word = depth + 1, step.end_word + 1
+        count += 1
+    for number in range(count - 1, 0, -1):
+        steps[steps[number].parent].end_word += steps[number].end_word - steps[number].first_word
     found.scores[place] = task.arena.hypotheses[root].score
-    found.first_word[place + 1], found.first_step[place + 1] = words, steps
+    found.first_word[place + 1] = first_word + words
+    found.first_step[place + 1] = found.first_step[place] + count
     return DONE

@@ -11,17 +11,15 @@ from tiaoxu.kernels import Array, allocating
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.lm.chart import Chart, clear, new_chart
 from tiaoxu.search.beam import Effort, Task, fill_nodes
-from tiaoxu.search.books import Book, Scoring
-from tiaoxu.search.derivations import STEP, Derivations, write_derivation
+from tiaoxu.search.books import PARSE, Book, Scoring
+from tiaoxu.search.derivations import LINKED_PLACES, STEP, Derivations, write_derivation
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, Arena
 from tiaoxu.search.kbest import NOTE, explore_next
 from tiaoxu.search.outlook import measure_slack
-from tiaoxu.search.reader import Reader
 
 _START_CAPACITY = 1 << 16
 _KEPT_CAPACITY = 1 << 20  # larger memory is given back after the search that needed it
-_NO_READER = Reader()
 
 
 class Cancellation:
@@ -34,18 +32,28 @@ class Cancellation:
     def cancel(self) -> None:
         self.flag[0] = 1
 
+    def check(self) -> None:
+        if self.flag[0]:
+            raise CancelledError("the search was cancelled")
 
-_NEVER = Cancellation()
+
+NEVER = Cancellation()
 
 
 class _Memory(NamedTuple):
-    graph: Hypergraph
     chart: Chart
     arena: Arena
     notes: Array
     stack: Array
     words: Array
+    places: Array
     steps: Array
+
+
+def nat_of(scoring: Scoring) -> float:
+    """What one nat of the language model adds to a score, unless it has hardly any weight."""
+    weights = np.abs(scoring.weights)
+    return float(max(weights[scoring.lm_feature], 0.05 * weights.max(), 1e-9))
 
 
 def effort_for(beam: int | None, scoring: Scoring) -> Effort:
@@ -53,40 +61,42 @@ def effort_for(beam: int | None, scoring: Scoring) -> Effort:
     if beam is None:
         return Effort(1 << 40, math.inf, math.inf)
     # The first pass errs by what n-gram context changes, so the language model sets the scale.
-    nat = max(abs(scoring.weights[scoring.lm_feature]), 0.05 * np.abs(scoring.weights).max(), 1e-9)
+    nat = nat_of(scoring)
     return Effort(beam, float(6 * nat), float((2 + 2.1 * math.log(beam)) * nat))
 
 
 @allocating
 def _search(
+    graph: Hypergraph,
     memory: _Memory,
     books: tuple[Book, ...],
     scoring: Scoring,
-    reader: Reader,
     effort: Effort,
     count: int,
     cancel: Array,
 ) -> tuple[int, tuple[Array, ...]]:
-    graph, arena = memory.graph, memory.arena
+    arena = memory.arena
     nodes, edges = graph.size[0].nodes, graph.size[0].edges
     slack, promises, best = np.empty(nodes), np.empty(edges), np.empty(nodes, np.int32)
-    measure_slack(graph, books, np.empty(nodes), promises, slack)
+    measure_slack(graph, books, scoring.sited_weights[PARSE], np.empty(nodes), promises, slack)
     if 2 * memory.chart.used.max() > len(memory.chart.states):
         clear(memory.chart)
     arena.used[:] = 0
-    task = Task(graph, books, scoring, reader, memory.chart, arena, promises, best, memory.words)
+    task = Task(graph, books, scoring, memory.chart, arena, promises, best)
     status = fill_nodes(task, effort, slack, cancel)
     found = Derivations(
         np.empty(count),
         np.zeros((count, len(scoring.weights))),
         np.zeros(count + 1, np.int32),
         memory.words,
+        memory.places,
         np.zeros(count + 1, np.int32),
         memory.steps,
     )
     written, latest, path = 0, best[nodes - 1], np.empty(nodes, np.int32)
+    frontier = np.empty(LINKED_PLACES, np.int32)
     while status == DONE and latest != NONE and written < count:
-        status = write_derivation(task, latest, found, written, memory.stack)
+        status = write_derivation(task, latest, found, written, memory.stack, frontier)
         written += 1
         if status == DONE and written < count:
             status = explore_next(graph, books, arena, memory.notes, path, latest)
@@ -99,6 +109,7 @@ def _search(
             found.features[:written],
             found.first_word[: written + 1],
             found.words[: found.first_word[written]].copy(),
+            found.places[: found.first_word[written]].copy(),
             found.first_step[: written + 1],
             found.steps[: found.first_step[written]].copy(),
         ),
@@ -110,16 +121,17 @@ class Searcher:
 
     def __init__(self, language_model: LanguageModel, capacity: int = _START_CAPACITY) -> None:
         self._language_model = language_model
+        self._graph = Hypergraph.allocate(capacity)
         self._allocate(capacity)
 
     def _allocate(self, capacity: int) -> None:
         self._capacity = capacity
         self._memory = _Memory(
-            Hypergraph.allocate(capacity),
             new_chart(self._language_model, 2 * capacity),
             Arena.allocate(capacity),
             np.empty(capacity, NOTE),
-            np.empty(capacity, np.int32),
+            np.empty((capacity, 3), np.int32),
+            np.empty(4 * capacity, np.int32),
             np.empty(4 * capacity, np.int32),
             np.empty(capacity, STEP),
         )
@@ -128,29 +140,34 @@ class Searcher:
     def chart(self) -> Chart:
         return self._memory.chart
 
+    def graph(self, build: Callable[[Hypergraph], None]) -> Hypergraph:
+        """The graph that `build` fills. It is valid until the next is asked for."""
+        while True:
+            self._graph.clear()
+            build(self._graph)
+            if not self._graph.overflowed():
+                return self._graph
+            self._graph = Hypergraph.allocate(4 * len(self._graph.edges))
+
     def search(
         self,
-        build: Callable[[Hypergraph], None],
+        graph: Hypergraph,
         books: tuple[Book, ...],
         scoring: Scoring,
         effort: Effort,
         count: int = 1,
-        reader: Reader = _NO_READER,
-        cancellation: Cancellation | None = None,
+        cancellation: Cancellation = NEVER,
     ) -> Derivations:
-        """The best `count` derivations with distinct words, of the graph that `build` fills."""
-        flag = (cancellation or _NEVER).flag
+        """The best `count` derivations with distinct words."""
+        flag = cancellation.flag
         while True:
-            graph, status = self._memory.graph, FULL
-            graph.clear()
-            build(graph)
-            if not graph.overflowed():
-                status, found = _search(self._memory, books, scoring, reader, effort, count, flag)
+            status, found = _search(graph, self._memory, books, scoring, effort, count, flag)
             if status != FULL:
                 break
             self._allocate(4 * self._capacity)
         if self._capacity > _KEPT_CAPACITY:
             self._allocate(_KEPT_CAPACITY)
-        if status == CANCELLED:
-            raise CancelledError("the search was cancelled")
+        if len(self._graph.edges) > _KEPT_CAPACITY:
+            self._graph = Hypergraph.allocate(_KEPT_CAPACITY)
+        cancellation.check()
         return Derivations(*found)

@@ -2,7 +2,7 @@
 
 A decoder adds a node's edges with `add_tail` and `add_edge`, and then calls `close_node`. Tails are
 nodes closed earlier, and the last node is the goal. An edge stands for a run of rules in one book,
-best first, that all take the same tails. If the arrays run out, the calls only count, and
+that all take the same tails, in source order. If the arrays run out, the calls only count, and
 `overflowed` tells the caller to build again in larger ones.
 """
 
@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, inlined
+from tiaoxu.kernels import Array, Record, inlined
 
 # A hidden node only serves to compose others: explanations hang its children on its parent.
 NODE = np.dtype(
     [("start", "i4"), ("end", "i4"), ("first_edge", "i4"), ("end_edge", "i4"), ("hidden", "i4")]
 )
-# `bonus` is the weighted sum of features that belong to the edge rather than to its rules.
+# `parse` is what taking the edge adds to the score of the source's parse.
 EDGE = np.dtype(
     [
         ("book", "i4"),
@@ -24,7 +24,7 @@ EDGE = np.dtype(
         ("end_rule", "i4"),
         ("first_tail", "i4"),
         ("arity", "i4"),
-        ("bonus", "f4"),
+        ("parse", "f4"),
     ]
 )
 _SIZE = np.dtype([("nodes", "i8"), ("edges", "i8"), ("tails", "i8"), ("closed_edges", "i8")])
@@ -60,14 +60,14 @@ def add_tail(graph: Hypergraph, node: int) -> None:
 
 @inlined
 def add_edge(
-    graph: Hypergraph, book: int, first_rule: int, end_rule: int, arity: int, bonus: float
+    graph: Hypergraph, book: int, first_rule: int, end_rule: int, arity: int, parse: float
 ) -> None:
     """Add an edge over the last `arity` tails."""
     size = graph.size[0]
     if size.edges < len(graph.edges):
         edge = graph.edges[size.edges]
         edge.book, edge.first_rule, edge.end_rule = book, first_rule, end_rule
-        edge.first_tail, edge.arity, edge.bonus = size.tails - arity, arity, bonus
+        edge.first_tail, edge.arity, edge.parse = size.tails - arity, arity, parse
     size.edges += 1
 
 
@@ -84,3 +84,17 @@ def close_node(graph: Hypergraph, start: int, end: int, hidden: bool) -> int:
     size.closed_edges = size.edges
     size.nodes += 1
     return int(size.nodes - 1)
+
+
+@inlined
+def find_frontier(graph: Hypergraph, node: Record, edge: Record, places: Array) -> int:
+    """Note the source word at each place of a rule's source side, `ABSENT` for a variable, as far
+    as `places` reaches; return how many were noted."""
+    word, tail, count = node.start, edge.first_tail, 0
+    while count < len(places) and (word < node.end or tail < edge.first_tail + edge.arity):
+        if tail < edge.first_tail + edge.arity and graph.nodes[graph.tails[tail]].start == word:
+            places[count], word, tail = ABSENT, graph.nodes[graph.tails[tail]].end, tail + 1
+        else:
+            places[count], word = word, word + 1
+        count += 1
+    return count

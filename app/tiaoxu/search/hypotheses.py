@@ -26,11 +26,8 @@ HYPOTHESIS = np.dtype(
         ("rank", "i4"),  # the rule, as a place in its book's `ranked`
         ("first_child", "i4"),
         ("lm", "f4"),  # what this step added to the language model's log probability
-        ("reading", "f4"),  # what the reader said of this step
         ("right", "i4"),
         ("left", "i4"),
-        ("first_word", "i4"),
-        ("last_word", "i4"),
         ("runner_up", "i4"),  # the winner of the node's next item
         ("rival", "i4"),
         ("next_best", "i4"),  # the item's next derivation with other words
@@ -102,16 +99,13 @@ def child_of(arena: Arena, hypothesis: Record, place: int) -> Record:
 def spell(arena: Arena, book: Book, hypothesis: Record) -> None:
     """Sum up a hypothesis's words from those of its rule and its children."""
     rule = book.ranked[hypothesis.rank].rule
-    spelling, shift, first, last = np.uint64(0), np.uint64(1), NONE, NONE
+    spelling, shift = np.uint64(0), np.uint64(1)
     for position in range(book.first_symbol[rule], book.first_symbol[rule + 1]):
         symbol = book.symbols[position]
         if symbol >= 0:
-            part, step, head, tail = np.uint64(symbol + 1), _BASE, symbol, symbol
+            part, step = np.uint64(symbol + 1), _BASE
         else:
             child = child_of(arena, hypothesis, ~symbol)
-            part, step, head, tail = child.spelling, child.shift, child.first_word, child.last_word
+            part, step = child.spelling, child.shift
         spelling, shift = spelling * step + part, shift * step
-        first = head if first == NONE else first
-        last = last if tail == NONE else tail
     hypothesis.spelling, hypothesis.shift = spelling, shift
-    hypothesis.first_word, hypothesis.last_word = first, last

@@ -101,7 +101,7 @@ def _successor(arena: Arena, book: Book, number: int, arity: int, place: int) ->
     made = arena.hypotheses[successor]
     arena.children[made.first_child + place] = child.next_best
     made.score = model.score + (arena.hypotheses[child.next_best].score - child.score)
-    made.lm, made.reading = model.lm, model.reading
+    made.lm = model.lm
     spell(arena, book, made)
     return successor
 

@@ -9,7 +9,7 @@ from tiaoxu.search.hypergraph import Hypergraph
 
 @kernel
 def measure_slack(
-    graph: Hypergraph, books: tuple[Book, ...], inside: Array, promises: Array, slack: Array
+    graph: Hypergraph, books: tuple[Book, ...], parse_weight: float, inside: Array, promises: Array, slack: Array
 ) -> None:
     """For each node, how far the best derivation through it falls short of the best of all.
 
@@ -20,7 +20,7 @@ def measure_slack(
         node, best = graph.nodes[number], -np.inf
         for place in range(node.first_edge, node.end_edge):
             edge = graph.edges[place]
-            promises[place] = edge.bonus + books[edge.book].ranked[edge.first_rule].promise
+            promises[place] = parse_weight * edge.parse + books[edge.book].ranked[edge.first_rule].promise
             score = promises[place]
             for tail in range(edge.first_tail, edge.first_tail + edge.arity):
                 score += inside[graph.tails[tail]]

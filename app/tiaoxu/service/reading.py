@@ -116,9 +116,6 @@ def _check_counts(fields: dict[str, Any], settings: Settings) -> None:
         raise over_limit(settings, "max_items", "items in q")
     if isinstance(glossary, dict) and len(glossary) > settings.max_glossary_entries:
         raise over_limit(settings, "max_glossary_entries", "glossary entries")
-    for option in ("tree", "parses"):
-        if option in fields:
-            raise Refusal(400, f"{option}: this model has no syntax-based decoder; leave it out")
 
 
 def texts_of(asked: DetectRequest, settings: Settings) -> list[str]:
@@ -133,6 +130,8 @@ def check_effort(asked: TranslateRequest, settings: Settings, explain: bool) -> 
         raise over_limit(settings, "max_alternatives", "alternatives")
     if (asked.beam or 0) > settings.max_beam:
         raise over_limit(settings, "max_beam", "for beam")
+    if asked.parses > settings.max_parses:
+        raise over_limit(settings, "max_parses", "parses")
     if explain and len(asked.q) * (asked.alternatives + 1) > settings.max_explained_characters:
         raise over_limit(
             settings, "max_explained_characters", "characters times explained translations"

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import generate_latest
 from pydantic import BaseModel
@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from tiaoxu.assembly import Piece, assemble, explanation_json
 from tiaoxu.errors import RequestError
 from tiaoxu.options import validate
-from tiaoxu.service import languages, reading, schemas
+from tiaoxu.service import languages, page, reading, schemas
 from tiaoxu.service.messages import Task
 from tiaoxu.service.middleware import Observed, error_response
 from tiaoxu.service.settings import Refusal
@@ -66,6 +66,8 @@ async def _translate(request: Request, service: Service) -> Response:
         reply: dict[str, list[Any]] = {"translatedText": translations}
         if asked.alternatives:
             reply["alternatives"] = [translation.alternatives for translation in translations]
+        if asked.confidence:
+            reply["confidence"] = [translation.confidence for translation in translations]
         if asked.source == "auto":
             reply["detectedLanguage"] = [languages.detect(text) for text in texts]
         single = isinstance(asked.q, str)
@@ -141,11 +143,6 @@ async def metrics(request: Request) -> Response:
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
-@router.get("/", include_in_schema=False)
-async def home() -> Response:
-    return RedirectResponse("docs")
-
-
 async def _on_error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse(
@@ -165,6 +162,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.include_router(router)
+    app.include_router(page.router)
     for kind in (Refusal, RequestError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _on_error)
     if origins := service.settings.cors_origins:

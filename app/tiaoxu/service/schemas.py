@@ -47,9 +47,24 @@ class Language(_Reply):
     targets: list[str]
 
 
+class Word(_Reply):
+    text: str
+    start: int = Field(description="An offset into the sentence's translation")
+    end: int
+    confidence: float = Field(ge=0, le=1)
+    doubtful: bool
+
+
+class Confidence(_Reply):
+    translation: str
+    confidence: float = Field(ge=0, le=1)
+    words: list[Word]
+
+
 class Translated(_Reply):
     translated_text: str | list[str]
     alternatives: list[str] | list[list[str]] | None = None
+    confidence: list[Confidence] | list[list[Confidence]] | None = None
     detected_language: Detection | list[Detection] | None = None
 
 
@@ -57,14 +72,23 @@ class Rule(_Reply):
     source: str
     target: str
     origin: str
+    fragment: str | None = Field(None, description="The part of the parse that the rule matched")
+
+
+class Reordering(_Reply):
+    model: str
+    source_pattern: str
+    chosen: str
+    probabilities: dict[str, float]
 
 
 class Node(_Reply):
     span: list[int] = Field(description="A range of tokens, the end excluded")
+    target_span: list[int] = Field(description="A range of target tokens")
     rule: Rule
     translation: str
     features: dict[str, float] = Field(description="What this rule adds to each feature")
-    reordering: dict[str, Any] | None
+    reordering: Reordering | None
     children: list["Node"]
 
 
@@ -87,12 +111,29 @@ class Candidate(_Reply):
     derivation: Node
 
 
-class ExplainedSentence(Candidate):
+class Derived(Candidate, Confidence):
     source: str
     tokens: list[Token]
     target_tokens: list[str]
     alignment: list[list[int]]
+    parse: str | None = Field(None, description="Penn brackets or CoNLL-U")
+    svg: str | None = None
+
+
+class Expected(_Reply):
+    reachable: bool
+    message: str
+    candidate: Derived | None = None
+    behind: float | None = None
+    losses: dict[str, float] | None = Field(None, description="What each feature adds to `behind`")
+    obstacle: Literal["words", "order", "clause split"] | None = None
+    missing_words: list[str] | None = None
+    unreached_spans: list[list[int]] | None = None
+
+
+class ExplainedSentence(Derived):
     alternatives: list[Candidate]
+    expected: Expected | None = None
 
 
 class Explained(_Reply):

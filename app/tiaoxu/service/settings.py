@@ -47,6 +47,7 @@ class Settings(WorkerSettings):
     max_items: PositiveInt = 1000
     max_alternatives: int = Field(100, ge=0)
     max_beam: PositiveInt = MAX_BEAM
+    max_parses: PositiveInt = 100
     max_glossary_entries: int = Field(5000, ge=0)
     max_explained_characters: PositiveInt = 200_000  # characters times (alternatives + 1)
     max_depth: int = Field(256, ge=1, le=256)

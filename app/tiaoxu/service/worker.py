@@ -43,9 +43,10 @@ def load(settings: WorkerSettings) -> None:
     from tiaoxu.translator import Translator
 
     Loaded.translator = translator = Translator(settings.model, cache=False)
-    for decoder, described in translator.bundle.manifest.decoders.items():
-        for reordering in described.weights:
-            translator.explain(_WARM_UP, format="html", decoder=decoder, reordering=reordering)
+    for decoder, reordering in translator.bundle.manifest.choices():
+        chosen = {"decoder": decoder, "reordering": reordering, "format": "html"}
+        best = translator.translate(_WARM_UP, **chosen)
+        translator.explain(_WARM_UP, expected=best, **chosen)
     if settings.no_cache:
         return
     translator.store = MemoryStore(settings.cache_megabytes * 1_000_000)

@@ -3,7 +3,7 @@
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tiaoxu.text import boundaries
 from tiaoxu.text.events import Event, Kind, plain_events
 from tiaoxu.text.folding import fold_width, narrow
-from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.glossary import Glossary, term_key
 from tiaoxu.text.markup import html_events
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
@@ -36,12 +36,18 @@ class Sentence(NamedTuple):
     tokens: list[Token]  # with offsets into the text as sent
     zones: list[Zone]  # token ranges, the outer before the inner
 
+    def written(self) -> list[str]:
+        """Each token as the text has it."""
+        first = self.tokens[0].start
+        return [self.text[token.start - first : token.end - first] for token in self.tokens]
+
 
 @dataclass(frozen=True)
 class DocumentReader:
     segmentation: str
     known: Callable[[str], bool]
     glossaries: Sequence[Glossary]
+    memory: Mapping[str, str]  # whole translations, by `term_key`
     html: bool
     max_depth: int
     # Translates a branch of an ICU message, told whether the message opens its sentence.
@@ -121,19 +127,37 @@ class _Passage:
         zones.sort(key=lambda zone: (zone.start, -zone.end))
         for place, token in enumerate(tokens):
             self._restore(token, opens=place == 0 or boundaries.ends_sentence(tokens[place - 1]))
-        zones = _fold_into_literals(zones, tokens)
         yield before
+        if whole := self._remembered(tokens, zones):
+            yield from (whole, after)
+            return
+        zones = _fold_into_literals(zones, tokens)
         zone_starts = [zone.start for zone in zones]
         for start, end in boundaries.sentences(tokens, [zone[:2] for zone in zones]):
             if start and not (tokens[start].joins_left or tokens[start - 1].joins_right):
                 yield " "
             inner = zones[bisect_left(zone_starts, start) : bisect_right(zone_starts, end - 1)]
             moved = [Zone(zone.start - start, zone.end - start, *zone[2:]) for zone in inner]
-            yield self._sentence(tokens[start:end], moved)
+            own = tokens[start:end]
+            yield self._remembered(own, self._zones) or self._sentence(own, moved)
         yield after
 
     def _sentence(self, tokens: list[Token], zones: list[Zone]) -> Sentence:
         return Sentence(self._source[tokens[0].start : tokens[-1].end], tokens, zones)
+
+    def _remembered(self, tokens: list[Token], zones: list[Zone]) -> Sentence | None:
+        """The team's own translation, unless a glossary or markup has a say."""
+        reader, start, end = self._reader, tokens[0].start, tokens[-1].end
+        if not reader.memory or zones or any(token.kind == "glossary" for token in tokens):
+            return None
+        text = self._source[start:end]
+        if reader.html and "<" in text:
+            return None
+        english = reader.memory.get(term_key(html.unescape(text) if reader.html else text))
+        if english is None:
+            return None
+        literal = html.escape(english, quote=False) if reader.html else english
+        return self._sentence([Token(NAME, start, end, "memory", literal)], [])
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""

@@ -3,6 +3,8 @@
 import html
 import re
 from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from tiaoxu.text.boundaries import ends_sentence
 from tiaoxu.text.casing import Casing
@@ -15,6 +17,11 @@ _VOWEL_SOUND = re.compile(
     r"[AEFHILMNORSX](?![a-z])|(?!U[A-Z]|[Uu]ni|[Uu]s[aeu]|[Uu]rl|[Ee]u|[Oo]ne)[AEIOUaeiou]"
     r"|8|1[18](?!\d)"
 )
+
+
+class Rendered(NamedTuple):
+    text: str
+    offsets: list[tuple[int, int]]  # of each word in the text
 
 
 def source_of(word: Word, tokens: Sequence[Token]) -> Token | None:
@@ -61,12 +68,13 @@ def render(
     *,
     escape: bool = False,
     capital: bool = True,
-) -> str:
-    if isinstance(pieces[0], Word) and pieces[0].text == "," and tokens[0].word not in ",、":
-        pieces = pieces[1:] or pieces  # from a rule such as 但 -> ", but"
+) -> Rendered:
+    out, places = [""], list[int]()
+    comma = len(pieces) > 1 and isinstance(pieces[0], Word) and pieces[0].text == ","
+    if comma and tokens[0].word not in ",、":
+        pieces, places = pieces[1:], [0]  # from a rule such as 但 -> ", but"
     words = [piece for piece in pieces if isinstance(piece, Word)]
     spelt = iter(_spell(words, tokens, casing, capital))
-    out: list[str] = []
     opening, joined, after_link = "", True, False
     for piece in pieces:
         if isinstance(piece, Tag):
@@ -83,6 +91,8 @@ def render(
         else:
             joins = token.joins_left
         out += ["" if joined or joins else " ", opening, text]
+        places.append(len(out) - 1)
         opening, after_link = "", token is not None and token.word == LINK
         joined = piece.text in _JOINS_RIGHT if token is None else token.joins_right
-    return "".join(out)
+    ends = list(accumulate(map(len, out), initial=0))
+    return Rendered("".join(out), [(ends[place], ends[place + 1]) for place in places])

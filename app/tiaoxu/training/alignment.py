@@ -2,6 +2,7 @@
 
 import math
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ _STEM = 5  # letters; English words that share them are aligned as one
 _FORWARD, _REVERSE, _CHOSEN = 1, 2, 4  # bits of a cell in the grid of links
 
 
+Hint = tuple[int, Array]  # a source word, and English that is known to translate it
+
+
 class Links(NamedTuple):
     """Each pair's links, as places in its two sentences."""
 
@@ -30,12 +34,13 @@ class ClassWords(NamedTuple):
     target: Array
 
 
-def _write_side(path: Path, words: Array, starts: Array) -> None:
+def _write_side(path: Path, words: Array, starts: Array, more: list[Array]) -> None:
     import eflomal
 
     numbers = words[: starts[-1]].astype(np.uint32)
+    sentences = *np.split(numbers, starts[1:-1]), *(each.astype(np.uint32) for each in more)
     with path.open("wb") as out:
-        eflomal.write_text(out, tuple(np.split(numbers, starts[1:-1])), int(numbers.max()) + 1)
+        eflomal.write_text(out, sentences, int(max([numbers.max(), *map(np.max, more)])) + 1)
 
 
 @allocating
@@ -139,7 +144,8 @@ def class_words(source_words: list[str], target_words: list[str]) -> ClassWords:
     )
 
 
-def align(corpus: Corpus, source_words: list[str], target_words: list[str], scratch: Path) -> Links:
+def align(corpus: Corpus, source_words: list[str], target_words: list[str], scratch: Path, hints: Sequence[Hint] = ()) -> Links:
+    """`hints` are aligned with the corpus, as if they were pairs."""
     import eflomal
 
     stems = Numbering()
@@ -150,8 +156,8 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
     samplers = min(max(50_000 // corpus.pairs, 1), 9)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         source, target, forward, reverse = (Path(name, part) for part in ("zh", "en", "fwd", "rev"))
-        _write_side(source, corpus.source, corpus.source_starts)
-        _write_side(target, stem_of[corpus.target], corpus.target_starts[: corpus.pairs + 1])
+        _write_side(source, corpus.source, corpus.source_starts, [np.array([word]) for word, _ in hints])
+        _write_side(target, stem_of[corpus.target], corpus.target_starts[: corpus.pairs + 1], [stem_of[words] for _, words in hints])
         eflomal.align(
             str(source),
             str(target),
@@ -161,6 +167,7 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
             n_samplers=samplers,
         )
         found = [
-            _parse_links(np.fromfile(path, np.uint8), corpus.pairs) for path in (forward, reverse)
+            _parse_links(np.fromfile(path, np.uint8), corpus.pairs + len(hints)) for path in (forward, reverse)
         ]
+    found = [links._replace(starts=links.starts[: corpus.pairs + 1]) for links in found]
     return symmetrise(corpus, class_words(source_words, target_words), *found)

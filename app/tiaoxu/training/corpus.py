@@ -30,6 +30,7 @@ LONGEST_SENTENCE = 120
 _LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
 _BATCH = 5000
 Item = TypeVar("Item")
+Words = tuple[Sequence[str], Sequence[str]]  # that each side's vocabulary starts with
 
 
 class Corpus(NamedTuple):
@@ -39,6 +40,7 @@ class Corpus(NamedTuple):
     partners: Array  # for each source token that is a class, its place in the English sentence
     target: Array  # the pairs' English, and after it the monolingual text
     target_starts: Array
+    files: Array  # for each pair, the number of the file that it came from
 
     @property
     def pairs(self) -> int:
@@ -70,6 +72,7 @@ class _Batch:
     def __init__(self) -> None:
         self.source, self.target = _Side(), _Side()
         self.opens_clause, self.partners = bytearray(), array("b")
+        self.files = array("i")
         self.dropped: Counter[str] = Counter()
 
     def merge(self, other: "_Batch") -> None:
@@ -77,9 +80,10 @@ class _Batch:
         self.target.merge(other.target)
         self.opens_clause += other.opens_clause
         self.partners.extend(other.partners)
+        self.files.extend(other.files)
         self.dropped += other.dropped
 
-    def add_pair(self, pair: Pair, settings: TextSettings) -> str | None:
+    def add_pair(self, file: int, pair: Pair, settings: TextSettings) -> str | None:
         """Add a pair, or say why not."""
         if max(map(len, pair)) > _LONGEST_LINE:
             return f"over {LONGEST_SENTENCE} words"
@@ -99,14 +103,15 @@ class _Batch:
         self.source.add([token.word for token in source])
         self.target.add(target)
         self.partners.extend(partners)
+        self.files.append(file)
         for start, end in boundaries.clauses(source, settings.clause_marks):
             self.opens_clause += b"\1" + bytes(end - start - 1)
         return None
 
 
-def _tokenize_pairs(settings: TextSettings, pairs: list[Pair]) -> _Batch:
+def _tokenize_pairs(settings: TextSettings, pairs: list[tuple[int, Pair]]) -> _Batch:
     batch = _Batch()
-    batch.dropped.update(filter(None, [batch.add_pair(pair, settings) for pair in pairs]))
+    batch.dropped.update(filter(None, [batch.add_pair(*each, settings) for each in pairs]))
     return batch
 
 
@@ -131,13 +136,13 @@ def _by_frequency(words: list[str], counts: Array, reserved: Sequence[str]) -> N
     for word, count in zip(words, counts.tolist(), strict=False):
         if count:
             totals[word] += count
-    return Numbering([*reserved, *(word for word, _ in totals.most_common())])
+    return Numbering(dict.fromkeys([*reserved, *(word for word, _ in totals.most_common())]))
 
 
-def _save(batch: _Batch, folder: Path) -> None:
+def _save(batch: _Batch, folder: Path, known: Words) -> None:
     source, cased = np.asarray(batch.source.words), np.asarray(batch.target.words)
     source_words = list(batch.source.numbering)
-    source_numbers = _by_frequency(source_words, np.bincount(source), SOURCE_RESERVED)
+    source_numbers = _by_frequency(source_words, np.bincount(source), known[0])
     source_starts, target_starts = (
         offsets(s.lengths, np.int64) for s in (batch.source, batch.target)
     )
@@ -145,7 +150,7 @@ def _save(batch: _Batch, folder: Path) -> None:
     forms = list(batch.target.numbering)
     lower = [form.lower() for form in forms]
     parallel = cased[: target_starts[len(source_starts) - 1]]
-    target_numbers = _by_frequency(lower, np.bincount(parallel), TARGET_RESERVED)
+    target_numbers = _by_frequency(lower, np.bincount(parallel), known[1])
     # No rule can write a word that only the monolingual text has, and most of those are names.
     name = target_numbers[tokens.NAME]
     lowered = np.array([target_numbers.get(word, name) for word in lower], np.int32)
@@ -157,6 +162,7 @@ def _save(batch: _Batch, folder: Path) -> None:
         np.asarray(batch.partners),
         lowered[cased],
         target_starts,
+        np.asarray(batch.files),
     )
     for field, values in corpus._asdict().items():
         np.save(folder / f"{field}.npy", values)
@@ -179,9 +185,10 @@ def _follow_parent() -> None:
 
 
 def prepare(
-    pairs: Iterable[Pair], mono: Iterable[str], settings: TextSettings, folder: Path
+    pairs: Iterable[tuple[int, Pair]], mono: Iterable[str], settings: TextSettings, folder: Path, known: Words | None = None
 ) -> Counter[str]:
-    """Write the corpus and its word lists into `folder`; return why pairs were dropped."""
+    """Write the corpus and its word lists into `folder`; return why pairs were dropped. Each pair
+    comes after the number of its file."""
     whole = _Batch()
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(cores(), context, _follow_parent) as pool:
@@ -191,5 +198,5 @@ def prepare(
             raise InputError(f"there is no usable pair to train on; dropped: {dict(whole.dropped)}")
         for batch in in_order(pool, _tokenize_english, _batches(mono)):
             whole.merge(batch)
-    _save(whole, folder)
+    _save(whole, folder, known or (SOURCE_RESERVED, TARGET_RESERVED))
     return whole.dropped

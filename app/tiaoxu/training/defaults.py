@@ -1,6 +1,11 @@
 """What a newly trained model's manifest says before it is tuned."""
 
-from tiaoxu.manifest import DecoderSettings, FeatureRoles, Manifest, TextSettings
+from collections.abc import Sequence
+
+from tiaoxu.manifest import DecoderSettings, FeatureRoles, Features, Manifest, TextSettings
+from tiaoxu.training import syntactic
+from tiaoxu.training.extraction import MAX_SOURCE
+from tiaoxu.training.instances import BLOCK_SPAN
 from tiaoxu.training.phrases import MAX_SPAN
 from tiaoxu.training.scoring import COLUMNS, RULE_LIMIT
 
@@ -19,22 +24,70 @@ WEIGHTS = {
     "variables": 0.03,
     "swaps": -0.08,
     "dropped_words": -0.06,
+    "added_words": 0.0,
+    "spread": 0.05,
     "rules": -0.05,
     "glue": -0.06,
     "unknown": -1.0,
 }
+WORD_MODEL = {"word_choice": 0.04, "word_drop": 0.08, "word_sequence": 0.05}
+_CLASSIFIED = {"cohesion": 0.05, "order_of_one": 0.03, "order_of_two": 0.03, "two_variables": 0.03}
+_BLOCKS = {"straight": -0.03, "inverted": -0.1, "order_of_two": 0.08}
+_SYNTACTIC = {
+    "parse": 0.04,
+    "syntax_target_given_source": 0.11,
+    "syntax_source_given_target": 0.02,
+    "syntax_coherence": 0.1,
+    "syntax_swaps": 0.0,
+    "syntax_wordless": 0.0,
+    "syntax_rules": -0.05,
+}
+# Each syntax-based decoder's table, and its further settings.
+SYNTAX: dict[str, tuple[str, dict[str, float]]] = {
+    "tree": ("tree", {"beam": 100}),
+    "forest": ("tree", {"threshold": 5.0}),
+    "joint": ("tree", {"threshold": 6.0, "max_span": 16}),
+    "dependency": ("dependency", {"beam": 100}),
+    "treelet": ("treelet", {}),
+}
 
 
-def manifest(name: str, text: TextSettings, packed: bool) -> Manifest:
+def _weights(decoder: str, reordering: str) -> Features:
+    if decoder in SYNTAX:
+        return WEIGHTS | _SYNTACTIC
+    if reordering == "none":
+        return WEIGHTS | (dict.fromkeys(("straight", "inverted"), 0.0) if decoder == "btg" else {})
+    if decoder == "btg":
+        return WEIGHTS | _BLOCKS | ({"cohesion": 0.03} if reordering == "maxent" else {})
+    return WEIGHTS | _CLASSIFIED
+
+
+def manifest(
+    name: str,
+    text: TextSettings,
+    packed: bool,
+    choices: Sequence[tuple[str, str]],
+    word_model: bool,
+) -> Manifest:
     roles = FeatureRoles(
         lm="lm", words="word_penalty", rules="rules", join={"glue": 1}, unknown={"unknown": 1}
     )
-    hiero = DecoderSettings(
-        table=TABLE,
-        columns=list(COLUMNS),
-        max_span=MAX_SPAN,
-        rule_limit=RULE_LIMIT,
-        roles=roles,
-        weights={"none": WEIGHTS},
-    )
-    return Manifest(name=name, beam=BEAM, text=text, decoders={"hiero": hiero}, packed=packed)
+    decoders = {}
+    for decoder in dict(choices):
+        rules, further = SYNTAX.get(decoder, (None, {}))
+        settings = {
+            "table": TABLE,
+            "columns": COLUMNS,
+            "max_span": {"hiero": MAX_SPAN, "btg": BLOCK_SPAN}.get(decoder, MAX_SOURCE),
+            "rule_limit": 2 * RULE_LIMIT,  # an adapted model has the rules of two
+            "roles": roles,
+            "rules": rules,
+            "rule_columns": syntactic.COLUMNS if rules else [],
+            "weights": {
+                choice[1]: _weights(*choice) | (WORD_MODEL if word_model else {})
+                for choice in choices
+                if choice[0] == decoder
+            },
+        }
+        decoders[decoder] = DecoderSettings.model_validate(settings | further)
+    return Manifest(name=name, beam=BEAM, text=text, decoders=decoders, packed=packed)

@@ -5,7 +5,7 @@ so the corpus can be worked through a few anchor words at a time, with exact cou
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -19,22 +19,26 @@ MAX_SOURCE, MAX_TARGET = 5, 9  # symbols
 _OVERFLOW = -1
 _MOST_PARTS = 256
 
-RULE = np.dtype(
-    [
+
+def rule_type(source_symbols: int, target_symbols: int, *more: tuple[Any, ...]) -> np.dtype[Any]:
+    fields: list[Any] = [
         ("key", "u8"),
         ("source_key", "u8"),
         ("target_key", "u8"),
-        ("source", "i4", MAX_SOURCE),
-        ("target", "i4", MAX_TARGET),
-        ("links", "u1", MAX_TARGET),
+        ("source", "i4", source_symbols),
+        ("target", "i4", target_symbols),
+        ("links", "u1", target_symbols),
         ("length", "u1"),
         ("dropped", "u1"),  # source words with no link
         ("added", "u1"),  # target words with no link
         ("count", "i4"),  # of anchors; 0 for a word that was only ever part of a longer phrase
+        ("files", "i4"),  # how many of the corpus's files have it
         ("anchor", "i8"),  # the last one counted
-    ],
-    align=True,
-)
+    ]
+    return np.dtype([*fields, *more], align=True)
+
+
+RULE = rule_type(MAX_SOURCE, MAX_TARGET)
 Block: TypeAlias = tuple[int, int, int, int]  # a source range, and a target range
 _NO_HOLE = (-1, -1, -1, -1)
 
@@ -58,6 +62,11 @@ class Tally(NamedTuple):
 
 
 @inlined
+def _material(tally: Tally) -> Material:
+    return Material(tally.phrases, tally.guards, tally.target_classes)
+
+
+@inlined
 def _write_source(tally: Tally, rule: Record, outer: Block, first: Block, second: Block) -> bool:
     phrases, key, size, place = tally.phrases, np.uint64(0), 0, outer[0]
     rule.dropped = 0
@@ -78,42 +87,60 @@ def _write_source(tally: Tally, rule: Record, outer: Block, first: Block, second
 
 
 @inlined
+def write_word(
+    material: Material, rule: Record, places: Array, size: int, token: int, pairing: int
+) -> int:
+    """Put a token of the corpus at the end of a rule's target side. `pairing` sums up how the rule
+    pairs its classes: two rules differ if that does, though their words are the same."""
+    word, linked, links = material.phrases.target[token], material.phrases.linked_to[token], 0
+    for position in range(len(rule.source)):
+        if rule.source[position] > 0:
+            links |= (linked >> (places[position] & 31) & 1) << position
+    rule.target[size], rule.links[size], rule.added = word, links, rule.added + (links == 0)
+    return pairing * 128 + links if material.target_classes[word] else pairing
+
+
+@inlined
 def _write_target(tally: Tally, rule: Record, outer: Block, first: Block, second: Block) -> bool:
     phrases, key, size, place = tally.phrases, np.uint64(0), 0, outer[2]
     base = phrases.target_starts[phrases.pair_of[outer[0]]]
     pairing, rule.added = 0, 0
     while place < outer[3]:
-        symbol, following, links = phrases.target[base + place], place + 1, 0
-        if place == first[2] or place == second[2]:
-            symbol, following = (~0, first[3]) if place == first[2] else (~1, second[3])
-        elif symbol == FORBIDDEN:
-            return False
-        else:
-            linked = phrases.linked_to[base + place]
-            for position in range(MAX_SOURCE):
-                if rule.source[position] > 0:
-                    links |= (linked >> (tally.places[position] & 31) & 1) << position
-            rule.added += links == 0
-            pairing = pairing * 32 + links if tally.target_classes[symbol] else pairing
         if size == MAX_TARGET:
             return False
-        rule.target[size], rule.links[size] = symbol, links
-        key, size, place = mix(key, symbol), size + 1, following
-    # Two rules differ if they pair their classes differently, though their words are the same.
+        if place == first[2] or place == second[2]:
+            rule.target[size], place = (~0, first[3]) if place == first[2] else (~1, second[3])
+            rule.links[size] = 0
+        elif phrases.target[base + place] == FORBIDDEN:
+            return False
+        else:
+            pairing = write_word(_material(tally), rule, tally.places, size, base + place, pairing)
+            place += 1
+        key, size = mix(key, rule.target[size]), size + 1
     rule.length, rule.target_key, rule.key = size, key, mix(mix(key, pairing), rule.source_key)
     return True
 
 
 @inlined
-def _loses_a_word(tally: Tally, rule: Record) -> bool:
-    """Whether a word of substance has no link, and nothing in the rule can be standing for it."""
+def is_sound(material: Material, rule: Record, places: Array) -> bool:
+    """Whether the guards permit a rule, and it does not lose a word of substance: one with no
+    link, which nothing in the rule can be standing for."""
     terminals, substance = 0, False
-    for position in range(MAX_SOURCE):
+    for position in range(len(rule.source)):
         if rule.source[position] > 0:
             terminals += 1
-            unlinked = tally.phrases.reach[tally.places[position], 1] == NO_PHRASE
-            substance |= unlinked and not tally.guards.droppable[rule.source[position]]
-    return substance and (rule.added == 0 or rule.dropped == terminals)
+            unlinked = material.phrases.reach[places[position], 1] == NO_PHRASE
+            substance |= unlinked and not material.guards.droppable[rule.source[position]]
+    loses = substance and (rule.added == 0 or rule.dropped == terminals)
+    return not loses and permitted(material.guards, rule)
+
+
+@inlined
+def count_again(phrases: Phrases, rule: Record, anchor: int, weight: int) -> None:
+    """A rule's instances come in the corpus's order."""
+    files, pair_of = phrases.files, phrases.pair_of
+    rule.files += files[pair_of[anchor]] != files[pair_of[rule.anchor]]
+    rule.count, rule.anchor = rule.count + weight, anchor
 
 
 @kernel
@@ -133,9 +160,9 @@ def _count(
     if tally.slots[slot]:
         known = tally.rules[tally.slots[slot]]
         if known.anchor != anchor:
-            known.count, known.anchor = known.count + weight, anchor
-    elif permitted(tally.guards, rule) and not (rule.dropped and _loses_a_word(tally, rule)):
-        rule.count, rule.anchor, tally.slots[slot] = weight, anchor, tally.size[0]
+            count_again(tally.phrases, known, anchor, weight)
+    elif is_sound(_material(tally), rule, tally.places):
+        rule.count, rule.files, rule.anchor, tally.slots[slot] = weight, 1, anchor, tally.size[0]
         tally.size[0] += 1
 
 

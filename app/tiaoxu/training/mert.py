@@ -9,7 +9,7 @@ from tiaoxu.kernels import Array, allocating, inlined, kernel
 from tiaoxu.progress import cores
 
 ORDER = 4
-_LENGTH, _REFERENCE = 2 * ORDER, 2 * ORDER + 1  # after the matches and totals of each order
+LENGTH, REFERENCE = 2 * ORDER, 2 * ORDER + 1  # after the matches and totals of each order
 _SAMPLES, _SWEEPS = 8, 3
 _LONGEST_STEP = 0.25  # of the weights' size; further out, the lists no longer say what would happen
 
@@ -34,7 +34,7 @@ def _agreement(left: Array, first: int, right: Array, second: int) -> int:
 
 @allocating
 def bleu_statistics(words: Array, reference: Array) -> Array:
-    statistics = np.zeros(_REFERENCE + 1, np.int32)
+    statistics = np.zeros(REFERENCE + 1, np.int32)
     used = np.zeros((ORDER, len(reference)), np.bool_)
     for start in range(len(words)):
         matched = 0  # a bit for each order
@@ -45,13 +45,13 @@ def bleu_statistics(words: Array, reference: Array) -> Array:
                     statistics[order] += 1
     for order in range(ORDER):
         statistics[ORDER + order] = max(len(words) - order, 0)
-    statistics[_LENGTH], statistics[_REFERENCE] = len(words), len(reference)
+    statistics[LENGTH], statistics[REFERENCE] = len(words), len(reference)
     return statistics
 
 
 @kernel
 def bleu(statistics: Array) -> float:
-    log_score = min(0.0, 1 - statistics[_REFERENCE] / max(statistics[_LENGTH], 1))
+    log_score = min(0.0, 1 - statistics[REFERENCE] / max(statistics[LENGTH], 1))
     for order in range(ORDER):
         log_score += np.log(max(statistics[order], 0.1) / max(statistics[ORDER + order], 1)) / ORDER
     return float(100 * np.exp(log_score))
@@ -141,11 +141,17 @@ def _climb(pool: Pool, start: Array, spreads: Array, seed: tuple[int, int]) -> A
     return weights
 
 
-def optimise(pool: Pool, weights: Array, seed: int) -> Array:
-    """Better weights: the mean of climbs on resampled sentences, which is steadier than one."""
+def spreads_of(pool: Pool) -> Array:
+    """How much each feature differs between a sentence's candidates."""
     firsts = np.repeat(pool.features[pool.starts[:-1]], np.diff(pool.starts), axis=0)
     spreads = np.abs(pool.features - firsts).mean(axis=0, dtype=np.float64)
     spreads[spreads < 1e-4] = 0  # no choice turns on such a feature, so its weight stays
+    return np.asarray(spreads)
+
+
+def optimise(pool: Pool, weights: Array, seed: int) -> Array:
+    """Better weights: the mean of climbs on resampled sentences, which is steadier than one."""
+    spreads = spreads_of(pool)
     if not (weights * spreads).any():
         return weights
     with ThreadPoolExecutor(cores()) as threads:

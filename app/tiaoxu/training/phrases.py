@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, inlined, kernel
+from tiaoxu.kernels import Array, inlined, kernel
 from tiaoxu.training.alignment import ClassWords, Links
 from tiaoxu.training.corpus import LONGEST_SENTENCE, Corpus
 
@@ -20,10 +20,12 @@ class Phrases(NamedTuple):
     source: Array
     target: Array
     pair_of: Array  # for each source token
+    files: Array  # for each pair
     source_starts: Array
     target_starts: Array
     opens_clause: Array
     reach: Array  # [source token]: the range of the target words linked to it
+    back: Array  # [target token]: the range of the source words linked to it
     linked_to: Array  # [target token]: a bit for each linked source token, modulo 32
     ranges: Array  # [source token, length - 1]: the target range of the tight phrase pair there
 
@@ -58,11 +60,10 @@ def _tight_phrases(phrases: Phrases, pair: int, back: Array) -> None:
                 phrases.ranges[start, end - start - 1, 1] = high
 
 
-@allocating
+@kernel
 def _fill(phrases: Phrases, links: Links) -> None:
-    back = np.zeros((LONGEST_SENTENCE, 2), np.int64)
     for pair in range(len(links.starts) - 1):
-        back[:] = NO_PHRASE
+        back = phrases.back[phrases.target_starts[pair] :]
         for link in range(links.starts[pair], links.starts[pair + 1]):
             source, target = int(links.sources[link]), int(links.targets[link])
             token = phrases.source_starts[pair] + source
@@ -78,10 +79,12 @@ def find_phrases(corpus: Corpus, links: Links, classes: ClassWords) -> Phrases:
         corpus.source.copy(),
         english.copy(),
         np.repeat(np.arange(corpus.pairs, dtype=np.int32), np.diff(corpus.source_starts)),
+        corpus.files,
         corpus.source_starts,
         corpus.target_starts,
         np.append(corpus.opens_clause, np.uint8(1)),
         np.zeros((size, 2), np.uint8),
+        np.zeros((len(english), 2), np.uint8),
         np.zeros(len(english), np.uint32),
         np.zeros((size, MAX_SPAN, 2), np.uint8),
     )
@@ -89,3 +92,18 @@ def find_phrases(corpus: Corpus, links: Links, classes: ClassWords) -> Phrases:
     phrases.source[classes.source[corpus.source] & (phrases.reach[:, 1] == NO_PHRASE)] = FORBIDDEN
     phrases.target[classes.target[english] & (phrases.linked_to == 0)] = FORBIDDEN
     return phrases
+
+
+@inlined
+def translation_of(text: Phrases, pair: int, start: int, end: int) -> tuple[int, int]:
+    """The English that the source words `start:end` are linked to, as places in the sentence. It
+    ends at `NO_PHRASE` if there is none, or if other source words are linked into it."""
+    low, high, first = 255, NO_PHRASE, text.source_starts[pair]
+    for word in range(start, end):
+        if text.reach[word, 1] != NO_PHRASE:
+            low, high = min(low, text.reach[word, 0]), max(high, text.reach[word, 1])
+    for word in range(text.target_starts[pair] + low, text.target_starts[pair] + high):
+        linked = text.back[word]
+        if linked[1] and (first + linked[0] < start or first + linked[1] > end):
+            return low, NO_PHRASE
+    return low, high

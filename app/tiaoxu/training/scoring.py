@@ -40,6 +40,8 @@ COLUMNS = (
     "variables",
     "swaps",
     "dropped_words",
+    "added_words",
+    "spread",  # log of the number of files that have the rule
 )
 _FORWARD, _BACKWARD, _LEXICAL, _COHERENCE, _RARITY = 0, 1, slice(2, 4), 4, 5
 _ANCHORS = 20_000  # in one batch, unless one word has more
@@ -77,9 +79,10 @@ def _score(rules: Array, lexicon: Lexicon, least_count: int) -> _Shard:
         np.argmax(variable_order == ~1, 1) < np.argmax(variable_order == ~0, 1)
     )
     features[:, _FORWARD] = np.log(counts / np.maximum(totals, 1))
-    features[:, _RARITY:] = np.stack([1 / counts, variables > 0, swapped, rules["dropped"]], axis=1)
+    unlinked, spread = (rules["dropped"], rules["added"]), np.log(rules["files"])
+    features[:, _RARITY:] = np.stack([1 / counts, variables > 0, swapped, *unlinked, spread], 1)
 
-    order = np.lexsort((-features[:, _LEXICAL].sum(axis=1), -counts, sides))
+    order = np.lexsort((-features[:, _LEXICAL].sum(axis=1), -counts * rules["files"], sides))
     ranks = np.arange(len(order)) - np.searchsorted(sides[order], sides[order])
     best = order[ranks < np.where(totals[order], RULE_LIMIT, 2)]
     rules, written = rules[best], written[best]
@@ -138,17 +141,18 @@ def _count_occurrences(trie: Trie, source: Array, opens_clause: Array) -> Array:
     return counts
 
 
-def _shards(
-    corpus: Corpus,
-    links: Links,
-    words: tuple[list[str], list[str]],
-    advance: Callable[[float], None],
-    capacity: int,
-) -> Iterator[_Shard]:
+def gather_material(
+    corpus: Corpus, links: Links, words: tuple[list[str], list[str]]
+) -> tuple[Material, Lexicon]:
     classes, lexicon = class_words(*words), count_lexicon(corpus, links, len(words[0]))
     guards = make_guards(*words, lexicon, corpus)
-    material = Material(find_phrases(corpus, links, classes), guards, classes.target)
-    least_count = 2 if len(corpus.source) > LARGE_CORPUS else 1
+    return Material(find_phrases(corpus, links, classes), guards, classes.target), lexicon
+
+
+def _shards(
+    material: Material, lexicon: Lexicon, advance: Callable[[float], None], capacity: int
+) -> Iterator[_Shard]:
+    least_count = 2 if len(material.phrases.source) > LARGE_CORPUS else 1
 
     def work(anchors: Array) -> list[_Shard]:
         parts = count_rules(material, anchors, capacity)
@@ -214,7 +218,7 @@ def extract_table(
 ) -> RuleTable:
     """`words` are both vocabularies. `advance` is told of each batch of source tokens."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spill = _Spill(_shards(corpus, links, words, advance, capacity), Path(folder))
+        spill = _Spill(_shards(*gather_material(corpus, links, words), advance, capacity), Path(folder))
         if not len(spill["counts"]):
             raise InputError("no rule can be learnt from these pairs; are they translations?")
         return _index(spill, corpus)

@@ -9,14 +9,17 @@ import numpy as np
 from tiaoxu import components, packing
 from tiaoxu.errors import InputError
 from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
-from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Vocabulary
+from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.kernels import Array, offsets
+from tiaoxu.syntax.fragments import LEAF, MOST_LEAVES, PAYLOAD
 from tiaoxu.text.tokens import CLASSES
-from tiaoxu.training import defaults, ngrams
+from tiaoxu.training import defaults, ngrams, syntactic
 from tiaoxu.training.extraction import MAX_SOURCE
 from tiaoxu.training.scoring import COLUMNS, source_counts
 
-_RULE_SHARE = 0.65  # of the size, with the word lists; the language model gets what is left
+# Each takes its share of the size that is left, and the language model the rest.
+_SYNTACTIC_SHARES = {"tree": 0.08, "dependency": 0.05, "treelet": 0.05}
+_RULE_SHARE = 0.6  # with the word lists
 _MANIFEST_BYTES = 20_000  # with room for a model card
 # The step that each feature is rounded to.
 _STEPS = dict.fromkeys(COLUMNS, 1.0) | {
@@ -24,11 +27,15 @@ _STEPS = dict.fromkeys(COLUMNS, 1.0) | {
     "source_given_target": 0.5,
     "coherence": 0.5,
     "rarity": 1 / 6,
+    "spread": 0.7,
 }
 _LOG10_STEP = 0.1
 # The terms of a rule's worth, in nats. Smaller rules can often stand in for one with variables or
 # many words; nothing can for a one-word rule.
 _DISCOUNT, _RIVALRY, _ONE_WORD_BONUS, _REPLACEABLE = 0.7, 1.5, 3.0, 0.7
+_SWAP_BONUS = 0.7  # glue can stand in for a syntactic rule that keeps the order
+_WIDESPREAD = 0.5  # a rule that many files have is likelier to suit new text
+_COMMON_WORDS = 30_000  # these keep their numbers, which is how the networks know them
 
 
 def save_levels(folder: Path, levels: list[ngrams.Level]) -> None:
@@ -52,8 +59,8 @@ def _fit(budget: float, total: int, bytes_each: float, write: Callable[[int], in
     """Call `write` with a count of items until its size is just under `budget`; return that."""
     count = min(int(budget / bytes_each), total)
     for attempt in range(20):
-        size = write(count)
-        if size <= budget and (size > 0.97 * budget or count == total or attempt >= 2):
+        size = write(count); print(count,size,budget,flush=True)  # DEBUG
+        if size <= budget and (size > 0.95 * budget or count == total or attempt >= 2):
             return size
         count = min(int(count * (0.99 * budget / size) ** 1.15), total)
     raise InputError("--size is too small for even the word lists of this corpus")
@@ -77,44 +84,48 @@ def rule_worths(table: RuleTable, sources: Array) -> Array:
     worths = np.log(occurrences - _DISCOUNT) - _RIVALRY * behind / defaults.WEIGHTS["lm"]
     worths += _ONE_WORD_BONUS * (sources[:, 1] == PADDING) - _REPLACEABLE * column["variables"]
     worths -= _REPLACEABLE * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
+    worths += _WIDESPREAD * column["spread"]
     # Among equals, the rule whose words translate each other best.
     worths += 0.02 * (column["lexical_target_given_source"] + column["lexical_source_given_target"])
     return np.asarray(worths, np.float32)
 
 
-def _renumber(numbers: Array, words: list[str], reserved: int) -> tuple[Array, Array]:
+def _renumber(numbers: Array, words: list[str]) -> tuple[Array, Array]:
     """`numbers` in a vocabulary of only the words that they use, and flags for those words."""
     used = np.array([word in CLASSES for word in words])
-    used[:reserved] = used[numbers[numbers >= 0]] = True
+    used[:_COMMON_WORDS] = used[numbers[numbers >= 0]] = True
     places = np.cumsum(used, dtype=np.int32) - 1
     return np.where(numbers >= 0, places[np.maximum(numbers, 0)], numbers), used
 
 
-def _pack_rules(text: Path, table: RuleTable, budget: float, folder: Path) -> tuple[int, Array]:
-    """Return the bytes written, and flags for the target words that are still used."""
+def _selected(table: RuleTable, sources: Array, chosen: Array, steps: Array) -> RuleTable:
+    trie, order = build_trie(sources)
+    features = _rounded(table.features[chosen[order]], steps)
+    return select_rules(trie, chosen[order], table.first_symbol, table.symbols, table.links, features)
+
+
+def _pack_rules(text: Path, table: RuleTable, budget: float, folder: Path) -> Array:
+    """Return flags for the target words that are still used."""
     source, target, casing = (Vocabulary.load(text / name).words for name in components.WORD_LISTS)
     sources = table.sources(MAX_SOURCE)
     worths, steps = rule_worths(table, sources), np.array([_STEPS[name] for name in COLUMNS])
-    used = np.empty(0, bool)
+    used, before = np.empty(0, bool), _size(folder)
 
     def write(count: int) -> int:
         nonlocal used
         chosen = np.flatnonzero(_best(worths, count)).astype(np.int32)
-        labels, known = _renumber(sources[chosen], source, len(SOURCE_RESERVED))
-        trie, order = build_trie(labels)
-        features = _rounded(table.features[chosen[order]], steps)
-        kept = select_rules(
-            trie, chosen[order], table.first_symbol, table.symbols, table.links, features
-        )
-        symbols, used = _renumber(kept.symbols, target, len(TARGET_RESERVED))
+        labels, known = _renumber(sources[chosen], source)
+        kept = _selected(table, labels, chosen, steps)
+        symbols, used = _renumber(kept.symbols, target)
         packing.pack_table(folder / f"{defaults.TABLE}.npz", kept._replace(symbols=symbols))
         english = list(compress(target, used))
         listed = set(english)
         forms = sorted(form for form in casing if listed.issuperset(form.lower().split()))
         packing.pack_words(folder, [list(compress(source, known)), english, forms])
-        return sum(path.stat().st_size for path in folder.iterdir())
+        return _size(folder) - before
 
-    return _fit(budget, len(worths), 6.9, write), used
+    _fit(budget, len(worths), 6.7, write)
+    return used
 
 
 def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: Path) -> None:
@@ -133,12 +144,44 @@ def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: P
         packing.pack_ngrams(path, orders)
         return path.stat().st_size
 
-    _fit(budget, len(everything), 2.05, write)
+    _fit(budget, len(everything), 1.99, write)
 
 
-def shrink(text: Path, rules: Path, counted: Path, megabytes: float, folder: Path) -> None:
-    """Pack into `folder` what the training steps left in the other three."""
+def _pack_syntactic(table: RuleTable, budget: float, path: Path) -> None:
+    """Only rules of common words are kept, so that the table needs no renumbering."""
+    column = dict(zip(syntactic.COLUMNS, table.features.T, strict=False))
+    paths = table.sources(MOST_LEAVES + 1)
+    worths = _WIDESPREAD * column["spread"] - np.log(column["rarity"]) + _SWAP_BONUS * column["syntax_swaps"]
+    worths += column["syntax_target_given_source"] / 4 + 0.02 * column["lexical_target_given_source"]
+    worths[((paths >= 0) & (paths < LEAF) & (paths & PAYLOAD >= _COMMON_WORDS)).any(axis=1)] = -np.inf
+    owners = np.repeat(np.arange(len(worths)), np.diff(table.first_symbol))
+    worths[owners[table.symbols >= _COMMON_WORDS]] = -np.inf
+    steps = np.array([*(_STEPS.get(name.removeprefix("syntax_"), 1.0) for name in column), 0.5])
+
+    def write(count: int) -> int:
+        chosen = np.flatnonzero(_best(worths, count)).astype(np.int32)
+        packing.pack_table(path, _selected(table, paths[chosen], chosen, steps))
+        return path.stat().st_size
+
+    _fit(budget, len(worths), 8.0, write)
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.iterdir())
+
+
+def shrink(text: Path, tables: dict[str, Path], counted: Path, megabytes: float, folder: Path) -> None:
+    """Pack what the training steps left into `folder`, which holds the networks already."""
     budget = megabytes * 1e6 - _MANIFEST_BYTES
-    table = components.map_table(rules / defaults.TABLE)
-    spent, used = _pack_rules(text, table, _RULE_SHARE * budget, folder)
-    _pack_ngrams(_load_levels(counted), used, budget - spent, folder / packing.PACKED_LM)
+    if _size(folder) > 0.8 * budget:
+        raise InputError(
+            f"--size is too small: the parser and the networks take {_size(folder) / 1e6:.1f} MB; "
+            "raise it, or train fewer --decoders"
+        )
+    for name, share in _SYNTACTIC_SHARES.items():
+        if name in tables:
+            table = components.map_table(tables[name])
+            _pack_syntactic(table, share * (budget - _size(folder)), folder / f"{name}.npz")
+    table = components.map_table(tables[defaults.TABLE])
+    used = _pack_rules(text, table, _RULE_SHARE * (budget - _size(folder)), folder)
+    _pack_ngrams(_load_levels(counted), used, budget - _size(folder), folder / packing.PACKED_LM)

@@ -2,13 +2,15 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from tiaoxu.kernels import Array, offsets
+from tiaoxu.grammar.runs import gather_runs
+from tiaoxu.job import Job
+from tiaoxu.kernels import Array, allocating, offsets
 from tiaoxu.manifest import Features
 from tiaoxu.options import Options
 from tiaoxu.planning import Planner
@@ -16,75 +18,112 @@ from tiaoxu.progress import bar, cores
 from tiaoxu.sentence import SentenceSearch
 from tiaoxu.system import System
 from tiaoxu.text.document import Sentence
-from tiaoxu.training import english, mert
+from tiaoxu.training import english, mert, risk
 from tiaoxu.training.pairs import Pair
 from tiaoxu.translator import Translator
 
-ROUNDS = 8
-_LIST_SIZE = 100
+ROUNDS = 6
+Method = Literal["risk", "mert"]
+_LIST_SIZE, _CLAUSE_ITEMS = 100, 40
+_CHANCE = 0.15  # in BLEU
 _NOT_A_WORD = -1
 _log = logging.getLogger(__name__)
 
 
-class _Example(NamedTuple):
+@dataclass
+class _Example:
     sentences: list[Sentence]
     reference: Array
-    # Every translation seen so far, by its features and words: those features, its BLEU statistics.
-    candidates: dict[int, tuple[Array, Array]]
+    # Of every translation seen so far.
+    features: Array
+    statistics: Array
+    seen: set[int] = field(default_factory=set)
+
+
+@allocating
+def _measure(words: Array, starts: Array, parts: Array, reference: Array) -> Array:
+    """The BLEU statistics of texts that are each a row of `parts`: runs of `words`."""
+    statistics = np.empty((len(parts), mert.REFERENCE + 1), np.int32)
+    for number in range(len(parts)):
+        statistics[number] = mert.bleu_statistics(gather_runs(words, starts, parts[number]), reference)
+    return statistics
 
 
 def _translate(search: SentenceSearch, example: _Example) -> Array:
     """Add a line's best translations to its candidates; return the statistics of the very best."""
-    scores, features = np.zeros(1), np.zeros((1, len(search.planner.system.names)))
-    texts = [np.empty(0, np.int32)]
+    scores, features = np.zeros(1), np.zeros((1, example.features.shape[1]))
+    parts, words, lengths = np.zeros((1, 0), np.int64), [np.empty(0, np.int32)], list[int]()
     for result in search.run(example.sentences, _LIST_SIZE):
         found = result.found
         totals = np.add.outer(scores, found.scores)
         best = np.argsort(-totals, axis=None, kind="stable")[:_LIST_SIZE]
         earlier, latest = np.unravel_index(best, totals.shape)
         scores, features = totals[earlier, latest], features[earlier] + found.features[latest]
-        words = np.split(found.words, found.first_word[1:-1])
-        texts = [np.concatenate([texts[i], words[j]]) for i, j in zip(earlier, latest, strict=True)]
-    keys = []
-    for text, values in zip(texts, features.round(3).astype(np.float32), strict=True):
-        keys.append(hash((text.tobytes(), values.tobytes())))
-        if keys[-1] not in example.candidates:
-            example.candidates[keys[-1]] = values, mert.bleu_statistics(text, example.reference)
-    return example.candidates[keys[0]][1]
+        parts = np.column_stack([parts[earlier], len(lengths) + latest])
+        words.append(found.words)
+        lengths += np.diff(found.first_word).tolist()
+    statistics = _measure(np.concatenate(words), offsets(lengths), parts, example.reference)
+    features = features.round(3).astype(np.float32)
+    keys = [hash(row.tobytes()) for row in features]
+    fresh = [key not in example.seen for key in keys]
+    example.seen.update(keys)
+    example.features = np.concatenate([example.features, features[fresh]])
+    example.statistics = np.concatenate([example.statistics, statistics[fresh]])
+    return np.asarray(statistics[0])
 
 
 def _pool(examples: list[_Example]) -> mert.Pool:
-    candidates = [each for example in examples for each in example.candidates.values()]
-    features, statistics = (np.array(column) for column in zip(*candidates, strict=True))
-    return mert.Pool(offsets([len(e.candidates) for e in examples], np.int64), features, statistics)
+    return mert.Pool(
+        offsets([len(example.features) for example in examples], np.int64),
+        np.concatenate([example.features for example in examples]),
+        np.concatenate([example.statistics for example in examples]),
+    )
 
 
-def tune(
-    translator: Translator, pairs: list[Pair], decoder: str, reordering: str, seed: int = 0
-) -> Features:
-    """The weights of the round that translated `pairs` best, the starting ones included.
-
-    BLEU is counted on the model's own tokens, which spares writing out every candidate.
-    """
-    job = translator.prepare(Options(decoder=decoder, reordering=reordering))
+def _examples(job: Job, pairs: list[Pair]) -> list[_Example]:
     system, examples = job.search.planner.system, []
     for chinese, reference in pairs:
         sentences = [part for part in job.read(chinese) if isinstance(part, Sentence)]
         words, _ = english.tokenize(reference, [t for each in sentences for t in each.tokens])
         numbers = [system.bundle.target.ids.get(word.lower(), _NOT_A_WORD) for word in words]
-        examples.append(_Example(sentences, np.array(numbers, np.int32), {}))
-    settings = job.search.planner.settings.model_copy(update={"clause_items": _LIST_SIZE // 2})
-    names, weights = system.names, system.scoring.weights.copy()
-    rounds: list[tuple[float, Features]] = []
-    with bar("Tuning", ROUNDS + 1) as advance, ThreadPoolExecutor(cores()) as threads:
-        for number in range(ROUNDS + 1):
-            named = dict(zip(names, weights.round(6).tolist(), strict=True))
-            planner = Planner(System(system.bundle, decoder, named), settings)
+        nothing = np.empty((0, len(system.names)), np.float32), np.empty((0, mert.REFERENCE + 1), np.int32)
+        examples.append(_Example(sentences, np.array(numbers, np.int32), *nothing))
+    return examples
+
+
+def tune(
+    translator: Translator,
+    pairs: list[Pair],
+    choice: tuple[str, str],
+    start: Features | None = None,
+    rounds: int = ROUNDS,
+    method: Method = "risk",
+    seed: int = 0,
+) -> Features:
+    """Better weights for a decoder and reordering, or else those that it starts from: the model's,
+    with any of them that are in `start` replaced.
+
+    BLEU is counted on the model's own tokens, which spares writing out every candidate.
+    """
+    job = translator.prepare(Options(decoder=choice[0], reordering=choice[1])).without_memory()
+    system, examples = job.search.planner.system, _examples(job, pairs)
+    settings = job.search.planner.settings.model_copy(update={"clause_items": _CLAUSE_ITEMS})
+    named = dict(zip(system.names, system.scoring.weights.tolist(), strict=True))
+    weights = np.array([(start or {}).get(name, value) for name, value in named.items()])
+    tried: list[tuple[float, Features]] = []
+    with bar(f"Tuning {'/'.join(choice)}", rounds + 1) as advance, ThreadPoolExecutor(cores()) as threads:
+        for number in range(rounds + 1):
+            named = dict(zip(system.names, weights.round(6).tolist(), strict=True))
+            planner = Planner(System(system.bundle, *choice, named), settings)
             search = replace(job.search, planner=planner, store=None)
             best = sum(threads.map(partial(_translate, search), examples))
-            rounds.append((mert.bleu(np.asarray(best)), named))
-            if number < ROUNDS:
-                weights = mert.optimise(_pool(examples), weights, seed * ROUNDS + number)
+            tried.append((mert.bleu(np.asarray(best)), named))
+            if number < rounds and method == "mert":
+                weights = mert.optimise(_pool(examples), weights, seed * rounds + number)
+            elif number < rounds:
+                weights = risk.optimise(_pool(examples), weights)
             advance(1)
-    _log.info("BLEU on the tuning pairs, by round: %s", " ".join(f"{s:.1f}" for s, _ in rounds))
-    return max(rounds, key=lambda entry: entry[0])[1]
+    _log.info("BLEU on the tuning pairs, by round: %s", " ".join(f"{s:.2f}" for s, _ in tried))
+    # Among rounds that differ only by chance, the later has seen more.
+    top = max(score for score, _ in tried)
+    return [named for score, named in tried if score >= max(top - _CHANCE, tried[0][0])][-1]

@@ -1,0 +1,194 @@
+"""Joint parsing and translation (Liu and Liu 2010): the rules' source sides are a probabilistic
+tree-substitution grammar, parsed over the bare words with a prefix-trie chart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.decoders.matches import Matches, add_match, add_variable, new_matches, overflowed
+from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
+from tiaoxu.kernels import Array, Record, allocating, inlined, kernel
+from tiaoxu.neural.words import row_of
+from tiaoxu.search.hypergraph import ABSENT
+from tiaoxu.syntax.forest import NODE
+from tiaoxu.syntax.fragments import PAYLOAD, PHRASE, SHAPE, TREE_VARIABLES, root_label
+from tiaoxu.syntax.labels import LABELS, SEQUENCE
+
+_LABELS = len(LABELS)
+_LABEL_BEAM = 3
+_MOST_SCOPE = 3  # how many of a rule's boundaries no word fixes, which keeps parsing cubic
+_GLUE_COST = 6.0  # in nats, for each piece of a clause that no one tree spans
+# A source side matched part of the way. `scope` takes it to go on with a word.
+_PREFIX = np.dtype(
+    [
+        ("state", "i4"),
+        ("end", "i4"),
+        ("score", "f4"),
+        ("scope", "i4"),
+        ("open", "i4"),  # whether it ends in a variable, or is empty
+        ("arity", "i4"),
+        ("tails", "i4", TREE_VARIABLES),
+    ]
+)
+
+
+class Grammar(NamedTuple):
+    trie: Trie
+    fragments: Array  # for each rule, the log probability of its source side given its root label
+    words: Array  # [word, label]: the log probability of the word; the last row is for rare ones
+
+
+class _Chart(NamedTuple):
+    """Items are numbered by length, start and label."""
+
+    insides: Array  # [length, start, label]
+    words: Array
+    threshold: float
+
+
+@inlined
+def _item(chart: _Chart, start: int, end: int, label: int) -> int:
+    return ((end - start) * len(chart.words) + start) * _LABELS + label
+
+
+@inlined
+def _extend(prefix: Record, longer: Record, state: int, end: int, item: int, inside: float) -> None:
+    longer.state, longer.end, longer.score = state, end, prefix.score + inside
+    longer.open = item != ABSENT
+    longer.scope, longer.arity = prefix.scope + (prefix.open and longer.open), prefix.arity + longer.open
+    for place in range(longer.arity):
+        longer.tails[place] = prefix.tails[place] if place < prefix.arity else item
+
+
+@inlined
+def _extend_by_items(
+    trie: Trie, chart: _Chart, prefixes: Array, number: int, end: int, count: int
+) -> int:
+    prefix = prefixes[number]
+    if prefix.arity == TREE_VARIABLES or prefix.scope + prefix.open > _MOST_SCOPE:
+        return count
+    for label in range(SEQUENCE):
+        inside = chart.insides[end - prefix.end, prefix.end, label]
+        if inside > -np.inf and (state := word_child(trie, prefix.state, PHRASE + label)) != NO_NODE:
+            _extend(prefix, prefixes[count], state, end, _item(chart, prefix.end, end, label), inside)
+            count += 1
+    return count
+
+
+@inlined
+def _complete(matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefix: Record) -> None:
+    """A match holds its inside score in place of its regret, for now."""
+    trie, insides = grammar.trie, chart.insides[prefix.end - start, start]
+    for child in range(trie.first_child[prefix.state + 1] - 1, trie.first_child[prefix.state] - 1, -1):
+        if trie.labels[child] < SHAPE or prefix.scope + prefix.open > _MOST_SCOPE:
+            break
+        label, rules = root_label(trie.labels[child] & PAYLOAD), trie.first_rule[child : child + 2]
+        score = prefix.score + grammar.fragments[rules[0]]
+        if score > insides[label] - chart.threshold:
+            insides[label], item = max(insides[label], score), _item(chart, start, prefix.end, label)
+            match = add_match(matches, item, (start, prefix.end), (rules[0], rules[1]), score)
+            for tail in prefix.tails[: prefix.arity]:
+                add_variable(match, tail)
+
+
+@inlined
+def _keep_best_labels(insides: Array, threshold: float) -> None:
+    for label in range(SEQUENCE):
+        better = 0
+        for other in range(SEQUENCE if insides[label] > -np.inf else 0):
+            better += (insides[other] > insides[label]) * (
+                _LABEL_BEAM if insides[other] > insides[label] + threshold else 1
+            )
+        if better >= _LABEL_BEAM:
+            insides[label] = -np.inf
+
+
+@kernel
+def _parse_from(matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefixes: Array) -> bool:
+    """Fill the cells that begin at `start`; false if `prefixes` is too short."""
+    trie, words, empty, count = grammar.trie, chart.words, prefixes[0], 1
+    empty.state, empty.end, empty.score, empty.scope, empty.open, empty.arity = ROOT, start, 0, 0, 1, 0
+    for label in range(_LABELS):
+        chart.insides[1, start, label] = grammar.words[row_of(words[start], len(grammar.words)), label]
+    for end in range(start + 1, min(start + len(chart.insides) - 1, len(words)) + 1):
+        earlier = count
+        for number in range(earlier):
+            prefix = prefixes[number]
+            if count + 2 * _LABELS >= len(prefixes):
+                return False
+            if prefix.end == end - 1 and words[end - 1] > 0:
+                state = word_child(trie, prefix.state, words[end - 1])
+                if state != NO_NODE:
+                    _extend(prefix, prefixes[count], state, end, ABSENT, 0.0)
+                    count += 1
+            if number:
+                count = _extend_by_items(trie, chart, prefixes, number, end, count)
+        kept = earlier
+        for number in range(earlier, count):
+            _complete(matches, grammar, chart, start, prefixes[number])
+            first = trie.first_child[prefixes[number].state]
+            if trie.labels[first] < SHAPE:  # it can go on
+                prefixes[kept], kept = prefixes[number], kept + 1
+        _keep_best_labels(chart.insides[end - start, start], chart.threshold)
+        count = _extend_by_items(trie, chart, prefixes, 0, end, kept)
+    return True
+
+
+@allocating
+def _top_losses(chart: _Chart) -> Array:
+    """For each item, how far the best parse that has it as a piece falls short of the best."""
+    size, insides = len(chart.words), chart.insides
+    before, after = np.full(size + 1, -np.inf), np.full(size + 1, -np.inf)
+    before[0] = after[size] = 0.0
+    for done in range(1, size + 1):
+        rest = size - done
+        for length in range(1, min(len(insides) - 1, done) + 1):
+            ahead = before[done - length] + insides[length, done - length].max()
+            behind = after[rest + length] + insides[length, rest].max()
+            before[done] = max(before[done], ahead - _GLUE_COST)
+            after[rest] = max(after[rest], behind - _GLUE_COST)
+    losses = np.full(insides.shape, np.inf)
+    for length in range(1, len(insides)):
+        for start in range(size - length + 1):
+            around = before[start] + after[start + length] - _GLUE_COST
+            for label in range(_LABELS):
+                losses[length, start, label] = before[size] - around - insides[length, start, label]
+    return losses.ravel()
+
+
+@allocating
+def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
+    """The outside pass, with no language model. Return the items, and the matches worth trying."""
+    losses, insides, kept = _top_losses(chart), chart.insides.ravel(), np.zeros(len(found), np.bool_)
+    for number in range(len(found) - 1, -1, -1):
+        match = found[number]
+        match.regret = insides[match.item] - match.regret
+        loss = losses[match.item] + match.regret
+        kept[number] = insides[match.item] > -np.inf and loss <= chart.threshold
+        for tail in match.tails[: match.arity if kept[number] else 0]:
+            losses[tail] = min(losses[tail], loss)
+    alive = np.flatnonzero(losses <= chart.threshold)
+    items, numbers, found = np.empty(len(alive), NODE), np.empty(len(losses), np.int32), found[kept]
+    for number, item in enumerate(alive):
+        cell, node, numbers[item] = item // _LABELS, items[number], number
+        node.start, node.label, node.loss = cell % len(chart.words), item % _LABELS, losses[item]
+        node.end = node.start + cell // len(chart.words)
+    for match in found:
+        match.item = numbers[match.item]
+        for place in range(match.arity):
+            match.tails[place] = numbers[match.tails[place]]
+    return items, found
+
+
+@allocating
+def match(grammar: Grammar, words: Array, longest: int, threshold: float) -> tuple[Array, Array]:
+    shape = min(longest, len(words)) + 1, len(words), _LABELS
+    matches, prefixes = new_matches(400 * len(words)), np.empty(4096, _PREFIX)
+    while True:
+        chart, whole = _Chart(np.full(shape, -np.inf), words, threshold), True
+        for start in range(len(words) - 1, -1, -1):
+            whole = whole and _parse_from(matches, grammar, chart, start, prefixes)
+        if whole and not overflowed(matches):
+            return _prune(chart, matches.found[: matches.count[0]])
+        prefixes = prefixes if whole else np.empty(4 * len(prefixes), _PREFIX)
+        matches = new_matches(max(matches.count[0], len(matches.found)))

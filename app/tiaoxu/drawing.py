@@ -1,0 +1,159 @@
+"""Draws an explained sentence as SVG, for the page and the command line alike.
+
+Each clause is a panel: its source words on top, a box under them for each rule, and its English
+at the bottom. Lines join aligned words, so they cross where the order changes. Colours are
+attributes, which stand alone in a file and yield to the page's style sheet.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+Json = dict[str, Any]
+
+_SOURCE_SIZE, _RULE_SIZE, _TARGET_SIZE = 17, 12, 14
+_GAP, _LEVEL, _BOX, _BAND, _MARGIN, _PANEL_GAP = 10, 30, 22, 54, 8, 22
+_ROW_WIDTH = 900  # panels stand side by side up to this width
+_LONGEST_TEXT = 60
+_INK, _LINE, _FILL, _MOVED, _DOUBT = "#1d2330", "#8b93a5", "#eef1f7", "#ffe2b8", "#b3261e"
+_FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Noto Sans CJK SC', monospace"
+_NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+
+
+class _Box(NamedTuple):
+    node: Json
+    number: int  # its place in the derivation, parent first
+    level: int
+
+
+def _shown(text: str) -> str:
+    text = _NOT_IN_XML.sub(" ", text)
+    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+
+
+def _width(text: str, size: int) -> float:
+    wide = (unicodedata.east_asian_width(letter) in "WF" for letter in _shown(text))
+    return size * sum(1.0 if each else 0.62 for each in wide) + _GAP
+
+
+def _label(node: Json) -> str:
+    return str(node["rule"]["target"] if node["children"] else node["translation"])
+
+
+def _reorders(node: Json) -> bool:
+    """Whether the rule moves a variable past another, or from one end to the other."""
+    starts = [child["targetSpan"][0] for child in node["children"]]
+    ends = [
+        (node[side][0] == node["children"][0][side][0], node[side][1] == node["children"][-1][side][1])
+        for side in ("span", "targetSpan")
+        if starts
+    ]
+    return starts != sorted(starts) or sorted(ends) == [(False, True), (True, False)]
+
+
+def _collect(node: Json, numbers: Iterator[int], boxes: list[_Box]) -> int:
+    """Add the boxes under a node, children first; return how many levels they take."""
+    number, levels = next(numbers), 0
+    for child in node["children"]:
+        levels = max(levels, _collect(child, numbers, boxes))
+    if node["rule"]["origin"] == "glue":
+        return levels
+    boxes.append(_Box(node, number, levels))
+    return levels + 1
+
+
+def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
+    values = {
+        name.rstrip("_").replace("_", "-"): f"{value:.1f}" if isinstance(value, float) else str(value)
+        for name, value in attributes.items()
+    }
+    element = SubElement(parent, tag, values)
+    element.text = text and _shown(text)
+    return element
+
+
+def _columns(sentence: Json, clause: Json, boxes: list[_Box], least: float) -> list[float]:
+    """The left edge of each source word, with room for every label and for the English."""
+    first, end = clause["span"]
+    widths = [_width(token["text"], _SOURCE_SIZE) for token in sentence["tokens"][first:end]]
+    needs = [(*box.node["span"], _width(_label(box.node), _RULE_SIZE) + 4) for box in boxes]
+    for start, stop, needed in (*needs, (first, end, least)):
+        extra = max(needed - sum(widths[start - first : stop - first]), 0) / (stop - start)
+        for place in range(start - first, stop - first):
+            widths[place] += extra
+    return list(accumulate(widths, initial=0.0))
+
+
+def _draw_panel(panel: Element, sentence: Json, clause: Json, boxes: list[_Box], levels: int) -> tuple[float, float]:
+    """Return its width and height."""
+    (first, end), (first_word, end_word) = clause["span"], clause["targetSpan"]
+    words = sentence["words"][first_word:end_word]
+    word_edges = list(accumulate((_width(w["text"], _TARGET_SIZE) for w in words), initial=0.0))
+    edges = _columns(sentence, clause, boxes, word_edges[-1])
+    stretch = edges[-1] / max(word_edges[-1], 1)
+    tops = {n: (edges[n - first] + edges[n + 1 - first]) / 2 for n in range(first, end)}
+    bottoms = {
+        first_word + n: stretch * (word_edges[n] + word_edges[n + 1]) / 2 for n in range(len(words))
+    }
+    top = _SOURCE_SIZE + 16
+    floor = top + levels * _LEVEL - (_LEVEL - _BOX)
+    for token, word in sentence["alignment"]:
+        if token in tops and word in bottoms:
+            a, b, middle = tops[token], bottoms[word], floor + _BAND / 2
+            path = f"M{a:.1f} {top - 9}V{floor}C{a:.1f} {middle} {b:.1f} {middle} {b:.1f} {floor + _BAND}"
+            _add(panel, "path", d=path, fill="none", stroke=_LINE, class_="link", data_token=token, data_word=word)
+    for node, number, level in boxes:
+        left, right = (edges[place - first] for place in node["span"])
+        y, moved = top + level * _LEVEL, _reorders(node)
+        group = _add(panel, "g", class_="node moved" if moved else "node", data_node=number)
+        SubElement(group, "title").text = _NOT_IN_XML.sub(" ", "{source} → {target}".format(**node["rule"]))
+        size = {"x": left + 2, "y": y, "width": right - left - 4, "height": _BOX, "rx": 5}
+        _add(group, "rect", None, **size, fill=_MOVED if moved else _FILL, stroke=_LINE)
+        _add(group, "text", _label(node), x=(left + right) / 2, y=y + 15, font_size=_RULE_SIZE)
+    for token, x in tops.items():
+        text = sentence["tokens"][token]["text"]
+        _add(panel, "text", text, x=x, y=_SOURCE_SIZE, font_size=_SOURCE_SIZE, data_token=token)
+    baseline = floor + _BAND + _TARGET_SIZE + 2
+    for (word, x), found in zip(bottoms.items(), words, strict=True):
+        marks = {"fill": _DOUBT, "class_": "doubtful"} if found["doubtful"] else {}
+        _add(panel, "text", found["text"], x=x, y=baseline, font_size=_TARGET_SIZE, data_word=word, **marks)
+    return edges[-1], baseline + 6
+
+
+def draw(sentence: Json) -> str:
+    svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
+    paper = _add(svg, "rect", fill="#fff", class_="paper")
+    page = _add(svg, "g", fill=_INK, font_family=_FONTS, text_anchor="middle", class_="ink")
+    root, numbers = sentence["derivation"], iter(range(1, 1 << 30))
+    x, y, right, bottom = 0.0, 0.0, 0.0, 0.0
+    # A model with no clause marks has its rules straight under the root.
+    split = all(child["rule"]["origin"] == "glue" for child in root["children"])
+    for clause in root["children"] if split else [root]:
+        panel, boxes = _add(page, "g"), list[_Box]()
+        levels = _collect(clause, numbers if split else iter(range(1 << 30)), boxes)
+        width, height = _draw_panel(panel, sentence, clause, boxes, levels)
+        if x and x + width > _ROW_WIDTH:
+            x, y = 0.0, bottom + _PANEL_GAP
+        panel.set("transform", f"translate({_MARGIN + x:.1f} {_MARGIN + y:.1f})")
+        right, bottom = max(right, x + width), max(bottom, y + height)
+        x += width + _PANEL_GAP
+    sizes = {"width": f"{right + 2 * _MARGIN:.0f}", "height": f"{bottom + 2 * _MARGIN:.0f}"}
+    paper.attrib |= sizes
+    svg.attrib |= sizes | {"viewBox": "0 0 {width} {height}".format(**sizes)}
+    return tostring(svg, encoding="unicode")
+
+
+def stack(drawings: list[str]) -> str:
+    """Several sentences' drawings in one file."""
+    y, width, parts = 0, 0, []
+    for drawing in drawings:
+        found = re.search(r'width="(\d+)" height="(\d+)"', drawing)
+        assert found
+        parts.append(f'<g transform="translate(0 {y})">{drawing}</g>')
+        width, y = max(width, int(found[1])), y + int(found[2])
+    if len(drawings) == 1:
+        return drawings[0]
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{y}">{"".join(parts)}</svg>'

@@ -1,0 +1,1 @@
+"""Small networks at inference, as kernels."""

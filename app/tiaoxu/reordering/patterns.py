@@ -1,0 +1,100 @@
+"""What a classifier is asked, and what it answers.
+
+Write F for a run of source words and E for a run of target words. An *instance* is a rule in one
+place: its source pattern, such as XFX, and the words under it. Its *order* is its target pattern,
+such as X2EX1. A bracketing grammar's two blocks are the pattern XX.
+"""
+
+import numpy as np
+
+from tiaoxu.kernels import Array, Record, frozen, inlined, kernel
+from tiaoxu.neural.layers import normalise
+
+PATTERNS = ("XF", "FX", "FXF", "XFX", "FXFX", "XFXF", "FXFXF", "XX")
+ONE_VARIABLE, BLOCKS = 3, 7  # the patterns before the first have one variable
+ORDERS = 16
+NO_RULE = ORDERS  # a further answer: here the words and variables do not translate as a whole
+ANSWERS = ORDERS + 1
+SWAPPED = 8
+CONTEXT = 2  # words on each side
+
+# Seven source strings lie between `cuts`: context, F, X1, F, X2, F, context. Any may be empty.
+SOURCE_STRINGS, STRINGS = 7, 9
+INSTANCE = np.dtype(
+    [
+        ("cuts", "i4", SOURCE_STRINGS + 1),
+        ("targets", "i4", 4),  # the start and end of each variable's translation
+        ("pattern", "i4"),
+        ("answer", "i4"),
+    ]
+)
+# By whether there are two variables, and whether there is an F before, between and after.
+_PATTERN_OF = frozen([-1, 0, -1, -1, 1, 2, -1, -1, 7, -1, 3, 5, -1, -1, 4, 6], np.int32)
+
+
+def order_names(pattern: int) -> dict[int, str]:
+    """The orders that a pattern can have."""
+    if pattern == BLOCKS:
+        return {0: "straight", SWAPPED: "inverted"}
+    if pattern < ONE_VARIABLE:
+        return dict(enumerate(("X", "XE", "EX", "EXE")))
+    names = {}
+    for order in range(ORDERS):
+        before, between, after = ("E" * (order >> bit & 1) for bit in (2, 1, 0))
+        first, second = ("X2", "X1") if order & SWAPPED else ("X1", "X2")
+        names[order] = f"{before}{first}{between}{second}{after}"
+    return names
+
+
+POSSIBLE = frozen(
+    [[n in order_names(p) or n == NO_RULE for n in range(ANSWERS)] for p in range(len(PATTERNS))]
+)
+
+
+@inlined
+def place_variable(instance: Record, variable: int, start: int, end: int) -> None:
+    instance.cuts[2 + 2 * variable], instance.cuts[3 + 2 * variable] = start, end
+
+
+@inlined
+def place_rule(instance: Record, arity: int, start: int, end: int, first: int, last: int) -> None:
+    """Finish an instance whose variables are placed, in the clause `first:last`."""
+    cuts = instance.cuts
+    if arity == 1:
+        cuts[4] = cuts[5] = cuts[3]
+    cuts[0], cuts[1] = max(start - CONTEXT, first), start
+    cuts[6], cuts[7] = end, min(end + CONTEXT, last)
+    runs = 4 * (cuts[1] < cuts[2]) + 2 * (cuts[3] < cuts[4]) + (cuts[5] < cuts[6])
+    instance.pattern = _PATTERN_OF[8 * (arity == 2) + runs]
+
+
+@inlined
+def string_of(instance: Record, string: int) -> tuple[int, int]:
+    if string < SOURCE_STRINGS:
+        return instance.cuts[string], instance.cuts[string + 1]
+    place = 2 * (string - SOURCE_STRINGS)
+    return instance.targets[place], instance.targets[place + 1]
+
+
+@inlined
+def order_of(target: Array) -> int:
+    """Of a rule's target side."""
+    runs, swapped = 0, 0
+    for place in range(len(target)):
+        if target[place] >= 0:
+            runs |= 1
+        else:
+            runs, swapped = runs << 1, SWAPPED if target[place] == ~0 and swapped < 0 else -1
+    return runs | max(swapped, 0)
+
+
+@kernel
+def restore_priors(logits: Array, instances: Array, log_priors: Array) -> None:
+    """From a classifier's logits, which take all answers to be equally common, to the log
+    probability of each order given that there is a rule, and last that of there being one."""
+    for number in range(len(instances)):
+        row = logits[number]
+        for answer in range(ANSWERS):
+            row[answer] += log_priors[instances[number].pattern, answer]
+        against = row[NO_RULE] - normalise(row[:ORDERS])
+        row[NO_RULE] = -max(against, 0.0) - np.log1p(np.exp(-abs(against)))

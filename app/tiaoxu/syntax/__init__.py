@@ -1,0 +1,1 @@
+"""Trees, packed forests and the parser."""

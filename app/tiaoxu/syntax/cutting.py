@@ -1,0 +1,250 @@
+"""Cuts a parsed clause into every fragment that a rule of each kind could have as its source.
+
+Each function fills `fragments` as far as it reaches, and returns how many there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.kernels import Array, Record, allocating, inlined, kernel
+from tiaoxu.syntax.forest import Projection, project
+from tiaoxu.syntax.fragments import (
+    GAP,
+    HEAD,
+    HEAD_WORD,
+    LABEL_BITS,
+    LEAF,
+    MERGE_BITS,
+    MOST_LEAVES,
+    PARENT_BITS,
+    PHRASE,
+    SUBTREE_OF,
+    TREE_LEAVES,
+    TREE_VARIABLES,
+    WORD,
+    add_leaf,
+    add_shape,
+    next_fragment,
+)
+from tiaoxu.syntax.labels import SEQUENCE, STOP
+
+TREES, DEPENDENCIES, TREELETS = range(3)
+_NEAREST = 3  # a treelet takes its dependents from this many on each side of the head
+_TREELET_VARIABLES = 4  # gaps included
+
+
+class Parsed(NamedTuple):
+    words: Array  # one that no rule can hold is not positive
+    tags: Array
+    heads: Array
+    projection: Projection
+    limit: int  # the closing marks start here, and are no dependents
+
+
+@allocating
+def parsed(words: Array, tags: Array, heads: Array) -> Parsed:
+    limit = len(words)
+    for place in range(len(words) - 1, max(len(words) - 3, 0), -1):
+        limit = place if tags[place] == STOP else limit
+    return Parsed(words, tags, heads, project(tags, heads), limit)
+
+
+@inlined
+def extent(clause: Parsed, word: int) -> tuple[int, int]:
+    node = clause.projection.forest.nodes[clause.projection.subtrees[word]]
+    return node.start, min(node.end, clause.limit)
+
+
+@inlined
+def _label(clause: Parsed, word: int) -> int:
+    return int(clause.projection.forest.nodes[clause.projection.subtrees[word]].label)
+
+
+@inlined
+def _dependents(clause: Parsed, head: int, found: Array) -> int:
+    """The head and its dependents, in order."""
+    (start, end), count = extent(clause, head), 0
+    for word in range(start, end):
+        if word == head or clause.heads[word] == head:
+            found[count], count = word, count + 1
+    return count
+
+
+@kernel
+def _cut_dependencies(clause: Parsed, fragments: Array, scratch: Array) -> int:
+    """A head with all its dependents. The head, the subtrees and the leaves are each kept as
+    words or generalised, which makes up to eight."""
+    count = 0
+    for head in range(clause.limit):
+        size, present = _dependents(clause, head, scratch), 1
+        for word in scratch[:size]:
+            start, end = extent(clause, word)
+            present |= 0 if word == head else 2 if end - start > 1 else 4
+        for general in range(8 if 1 < size <= MOST_LEAVES else 0):
+            fragment, known = next_fragment(fragments, count, extent(clause, head)[0]), True
+            for word in scratch[:size]:
+                start, end = (word, word + 1) if word == head else extent(clause, word)
+                kind = 1 if word == head else 2 if end - start > 1 else 4
+                if general & kind and kind == 2:
+                    add_leaf(fragment, PHRASE + _label(clause, word), end)
+                elif general & kind:
+                    add_leaf(fragment, (HEAD if kind == 1 else LEAF) + clause.tags[word], end)
+                else:
+                    symbol = HEAD_WORD if kind == 1 else SUBTREE_OF if kind == 2 else WORD
+                    add_leaf(fragment, symbol + clause.words[word], end)
+                    known &= clause.words[word] > 0
+            count += known and not general & ~present
+    return count
+
+
+@kernel
+def _add_treelets(clause: Parsed, fragments: Array, count: int, nodes: Array, head: int) -> int:
+    """`nodes` are connected and in order. Each is a word or a variable, and the head's outer
+    dependents are left out or are gaps."""
+    shape, inner = 0, 0
+    for number, word in enumerate(nodes):
+        for parent in range(len(nodes)):
+            if clause.heads[word] == nodes[parent]:
+                shape, inner = shape | parent + 1 << PARENT_BITS * number, inner | 1 << parent
+    first, last = extent(clause, head)
+    for general in range((1 << len(nodes)) - (len(nodes) > 2)):
+        for whole in (False, True):
+            fragment, known, variables, grown = next_fragment(fragments, count, first), True, 0, False
+            for number, word in enumerate(nodes):
+                start, end, symbol = word, word + 1, WORD + clause.words[word]
+                if general >> number & 1 and inner >> number & 1:
+                    symbol = HEAD + clause.tags[word]
+                elif general >> number & 1:
+                    (start, end), symbol = extent(clause, word), PHRASE + _label(clause, word)
+                if not number and not whole:
+                    fragment.cuts[0] = start
+                elif fragment.cuts[fragment.leaves] < start:
+                    add_leaf(fragment, GAP, start)
+                    variables, grown = variables + 1, grown or not number
+                add_leaf(fragment, symbol, end)
+                known, variables = known and symbol > 0, variables + (general >> number & 1)
+            if whole and fragment.cuts[fragment.leaves] < last:
+                add_leaf(fragment, GAP, last)
+                variables, grown = variables + 1, True
+            add_shape(fragment, shape)
+            count += known and 0 < variables <= _TREELET_VARIABLES and grown == whole
+    return count
+
+
+@inlined
+def _in_order(nodes: Array, a: int, b: int, c: int) -> Array:
+    nodes[0], nodes[2] = min(a, b, c), max(a, b, c)
+    nodes[1] = a + b + c - nodes[0] - nodes[2]
+    return nodes[:3]
+
+
+@kernel
+def _cut_treelets(clause: Parsed, fragments: Array, scratch: Array) -> int:
+    """Connected subgraphs of two or three words."""
+    count, nodes, family = 0, scratch[:3], scratch[3:]
+    for head in range(clause.limit):
+        size, middle = _dependents(clause, head, family), 0
+        while family[middle] != head:
+            middle += 1
+        near = family[max(middle - _NEAREST, 0) : min(middle + _NEAREST + 1, size)]
+        for word in near:
+            if word == head:
+                continue
+            nodes[0], nodes[1] = min(word, head), max(word, head)
+            count = _add_treelets(clause, fragments, count, nodes[:2], head)
+            for third in near:
+                if third > word and third != head:
+                    treelet = _in_order(nodes, head, word, third)
+                    count = _add_treelets(clause, fragments, count, treelet, head)
+            start, end = extent(clause, word)
+            for third in range(start, end):
+                outermost = extent(clause, third)[0] == start or extent(clause, third)[1] == end
+                if clause.heads[third] == word and outermost:
+                    treelet = _in_order(nodes, head, word, third)
+                    count = _add_treelets(clause, fragments, count, treelet, head)
+    return count
+
+
+# The top of a subtree, down to some leaves.
+_CUT = np.dtype([("leaves", "i4", TREE_LEAVES), ("size", "i4"), ("shape", "i4")])
+_MOST_CUTS = 9  # the Catalan numbers for one to four leaves
+
+
+@inlined
+def _join_cuts(left: Record, right: Record, label: int, joined: Record) -> None:
+    for place in range(left.size + right.size):
+        in_left = place < left.size
+        joined.leaves[place] = left.leaves[place] if in_left else right.leaves[place - left.size]
+    shape, merges = left.shape, left.size - 1
+    for number in range(right.size - 1):  # the left child is one node by then
+        merge = right.shape >> MERGE_BITS * number & (1 << MERGE_BITS) - 1
+        shape, merges = shape | merge + (1 << LABEL_BITS) << MERGE_BITS * merges, merges + 1
+    joined.size, joined.shape = left.size + right.size, shape | label + 1 << MERGE_BITS * merges
+
+
+@kernel
+def _add_trees(clause: Parsed, fragments: Array, count: int, cut: Record, sequence: bool) -> int:
+    """Each leaf is a variable, or a word if it is one. The phrase table has the rules with no
+    variable, and in a sequence, which is no constituent, a word must part any two."""
+    nodes = clause.projection.forest.nodes
+    for general in range(1, 1 << cut.size):
+        if sequence and general & general << 1:
+            continue
+        fragment, variables = next_fragment(fragments, count, nodes[cut.leaves[0]].start), 0
+        for place in range(cut.size):
+            node, variable = nodes[cut.leaves[place]], general >> place & 1
+            if not variable and (node.end > node.start + 1 or clause.words[node.start] <= 0):
+                break
+            add_leaf(fragment, PHRASE + node.label if variable else clause.words[node.start], node.end)
+            variables += variable
+        else:
+            add_shape(fragment, cut.shape)
+            count += variables <= TREE_VARIABLES
+    return count
+
+
+@allocating
+def _cut_trees(clause: Parsed, fragments: Array) -> int:
+    """Minimal and composed fragments of the constituent tree, and sequences of two."""
+    nodes, edges = clause.projection.forest
+    cuts, sizes, count = np.zeros((len(nodes) + 1, _MOST_CUTS), _CUT), np.ones(len(nodes), np.int64), 0
+    siblings = np.full(len(nodes), -1)
+    for number in range(len(nodes)):
+        cuts[number, 0].leaves[0], cuts[number, 0].size = number, 1
+    for edge in edges:
+        siblings[edge.left] = edge.right
+        for left in cuts[edge.left, : sizes[edge.left]]:
+            for right in cuts[edge.right, : sizes[edge.right]]:
+                if left.size + right.size <= TREE_LEAVES:
+                    joined = cuts[edge.parent, sizes[edge.parent]]
+                    _join_cuts(left, right, nodes[edge.parent].label, joined)
+                    count = _add_trees(clause, fragments, count, joined, False)
+                    sizes[edge.parent] += 1
+    joined = cuts[-1, 0]
+    for first in range(len(nodes)):
+        for second in range(len(nodes)):
+            if nodes[first].end != nodes[second].start or siblings[first] == second:
+                continue
+            for left in cuts[first, : sizes[first]]:
+                for right in cuts[second, : sizes[second]]:
+                    if left.size + right.size <= TREE_LEAVES:
+                        _join_cuts(left, right, SEQUENCE, joined)
+                        count = _add_trees(clause, fragments, count, joined, True)
+    return count
+
+
+@allocating
+def cut(kind: int, clause: Parsed, fragments: Array) -> Array:
+    """The fragments of one kind, in `fragments` if that is long enough."""
+    scratch = np.empty(len(clause.words) + 3, np.int64)
+    while True:
+        if kind == TREES:
+            count = _cut_trees(clause, fragments)
+        elif kind == DEPENDENCIES:
+            count = _cut_dependencies(clause, fragments, scratch)
+        else:
+            count = _cut_treelets(clause, fragments, scratch)
+        if count < len(fragments):
+            return fragments[:count]
+        fragments = np.empty(count + 1, fragments.dtype)

@@ -1,0 +1,197 @@
+"""Binary constituents, projected from heads: of one tree, or of many packed into a forest."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.kernels import Array, allocating, inlined
+from tiaoxu.syntax.eisner import ARC, HALF, item_losses
+from tiaoxu.syntax.labels import PROJECTS, UNATTACHABLE, label_after, level_after, priority
+from tiaoxu.syntax.trees import ROOT
+
+# `loss` is how far the best parse with a node falls short of the best of all, and `regret` what
+# making the node by one edge adds to that.
+NODE = np.dtype([("start", "i4"), ("end", "i4"), ("label", "i4"), ("loss", "f4")])
+EDGE = np.dtype([("parent", "i4"), ("left", "i4"), ("right", "i4"), ("regret", "f4")])
+_ARCS_A_WORD = 3  # a pruned forest keeps at most this many, however unsure the parser is
+_ROUNDING = 1e-6
+
+
+class Forest(NamedTuple):
+    """The words are the first nodes, and children come before their parents."""
+
+    nodes: Array
+    edges: Array
+
+
+class Projection(NamedTuple):
+    forest: Forest
+    subtrees: Array  # for each word, the node of it with all its dependents
+
+
+@inlined
+def _set_node(nodes: Array, number: int, start: int, end: int, label: int, loss: float) -> None:
+    node = nodes[number]
+    node.start, node.end, node.label, node.loss = start, end, label, loss
+
+
+@inlined
+def _set_edge(edges: Array, number: int, parent: int, left: int, right: int, regret: float) -> None:
+    edge = edges[number]
+    edge.parent, edge.left, edge.right, edge.regret = parent, left, right, regret
+
+
+@inlined
+def _dependent_at(heads: Array, head: int, word: int) -> int:
+    """The dependent of `head` whose subtree holds `word`, or `ROOT`."""
+    if not 0 <= word < len(heads):
+        return ROOT
+    while word != ROOT and heads[word] != head:
+        word = heads[word]
+    return word
+
+
+@allocating
+def project(tags: Array, heads: Array) -> Projection:
+    """The tree must be projective."""
+    size = len(heads)
+    nodes, edges = np.empty(max(2 * size - 1, 0), NODE), np.empty(max(size - 1, 0), EDGE)
+    subtrees, heights, count = np.arange(size), np.zeros(size, np.int64), size
+    for word in range(size):
+        _set_node(nodes, word, word, word + 1, PROJECTS[tags[word]], 0.0)
+        above, height = heads[word], 1
+        while above != ROOT and heights[above] < height:
+            heights[above], above, height = height, heads[above], height + 1
+    for head in np.argsort(heights, kind="mergesort"):
+        left_level, right_level = 0, 0
+        while True:
+            own = subtrees[head]
+            left = _dependent_at(heads, head, nodes[own].start - 1)
+            right = _dependent_at(heads, head, nodes[own].end)
+            if left == ROOT and right == ROOT:
+                break
+            left_level = max(left_level, priority(tags[left], True)) if left != ROOT else 9
+            right_level = max(right_level, priority(tags[right], False)) if right != ROOT else 9
+            on_left = left_level < right_level
+            first, second = (subtrees[left], own) if on_left else (own, subtrees[right])
+            label = label_after(nodes[own].label, tags[left if on_left else right], on_left)
+            _set_node(nodes, count, nodes[first].start, nodes[second].end, label, 0.0)
+            _set_edge(edges, count - size, count, first, second, 0.0)
+            subtrees[head], count = count, count + 1
+    return Projection(Forest(nodes, edges), subtrees)
+
+
+class _Headed(NamedTuple):
+    """Constituents that know their heads."""
+
+    items: list[tuple[int, int, int, int, int]]  # start, end, head, level, label
+    insides: list[float]
+    joins: list[tuple[int, int, int, float]]  # parent, left, right, the arc's score
+
+
+@allocating
+def _attach(headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, int, float]) -> None:
+    items, insides, joins = headed
+    inside, number = insides[join[0]] + insides[join[1]] + join[2], cell
+    while number < len(items) and items[number] != item:
+        number += 1
+    if number == len(items):
+        items.append(item)  # type: ignore[arg-type]
+        insides.append(inside)
+    insides[number] = max(insides[number], inside)
+    joins.append((number, join[0], join[1], join[2]))
+
+
+@allocating
+def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
+    size = len(tags)
+    items = [(word, word + 1, word, 0, np.int64(PROJECTS[tags[word]])) for word in range(size)]
+    headed = _Headed(items, [0.0] * size, [(0, 0, 0, 0.0)][:0])
+    cells = np.zeros((size, size + 1, 2), np.int64)
+    for word in range(size):
+        cells[word, word + 1, 0], cells[word, word + 1, 1] = word, word + 1
+    for length in range(2, size + 1):
+        for start in range(size - length + 1):
+            end, cell = start + length, len(items)
+            for split in range(start + 1, end):
+                for left in range(cells[start, split, 0], cells[start, split, 1]):
+                    for right in range(cells[split, end, 0], cells[split, end, 1]):
+                        for on_left in (False, True):
+                            _, _, head, level, label = items[right if on_left else left]
+                            word = items[left if on_left else right][2]
+                            edge = start if on_left else end - 1
+                            if not (kept[ARC, head, word] and kept[HALF, head, edge]):
+                                continue
+                            level = level_after(level, tags[word], on_left)
+                            if level != UNATTACHABLE:
+                                item = start, end, head, level, label_after(label, tags[word], on_left)
+                                _attach(headed, cell, item, (left, right, scores[word, head]))
+            cells[start, end, 0], cells[start, end, 1] = cell, len(items)
+    return headed
+
+
+@allocating
+def _losses(headed: _Headed, scores: Array) -> tuple[Array, Array]:
+    """Of each item and each join."""
+    items, insides, joins = headed
+    losses, join_losses = np.full(len(items), np.inf), np.empty(len(joins))
+    for number, (start, end, head, _, _) in enumerate(items):
+        if end - start == len(scores):
+            losses[number] = -insides[number] - scores[head, head]
+    losses -= losses.min()
+    for number in range(len(joins) - 1, -1, -1):
+        parent, left, right, score = joins[number]
+        loss = losses[parent] + insides[parent] - (insides[left] + insides[right] + score)
+        losses[left], losses[right] = min(losses[left], loss), min(losses[right], loss)
+        join_losses[number] = loss
+    return losses, join_losses
+
+
+@allocating
+def pack(tags: Array, scores: Array, threshold: float) -> Forest:
+    """The constituents of every tree within `threshold` of the best, one node a span and label."""
+    size, eisner = len(tags), item_losses(scores)
+    if threshold < np.inf and size > _ARCS_A_WORD:
+        threshold = min(threshold, np.sort(eisner[ARC].ravel())[_ARCS_A_WORD * size - 1])
+    threshold = min(threshold, 1e30) + _ROUNDING
+    headed = _headed_constituents(tags, scores, eisner <= threshold)
+    losses, join_losses = _losses(headed, scores)
+    nodes, merged, count = np.empty(len(losses), NODE), np.empty(len(losses), np.int64), 0
+    for number, (start, end, _, _, label) in enumerate(headed.items):
+        if losses[number] > threshold:
+            continue
+        node = count - 1
+        while node >= 0 and nodes[node].start == start and nodes[node].end == end:
+            if nodes[node].label == label:
+                nodes[node].loss = min(nodes[node].loss, losses[number])
+                break
+            node -= 1
+        else:
+            _set_node(nodes, count, start, end, label, losses[number])
+            node, count = count, count + 1
+        merged[number] = node
+    regrets = {(0, 0, 0): 0.0}
+    regrets.clear()
+    for number, (parent, left, right, _) in enumerate(headed.joins):
+        if max(join_losses[number], losses[parent]) <= threshold:
+            key = merged[parent], merged[left], merged[right]
+            regret = max(join_losses[number] - nodes[key[0]].loss, 0.0)
+            regrets[key] = min(regrets.get(key, np.inf), regret)
+    edges = np.empty(len(regrets), EDGE)
+    for number, ((parent, left, right), regret) in enumerate(regrets.items()):
+        _set_edge(edges, number, parent, left, right, regret)
+    return Forest(nodes[:count], edges)
+
+
+def brackets_of(forest: Forest, wanted: set[tuple[int, int, int]]) -> list[tuple[int, int, int]]:
+    """The best of the forest's trees that have the most of the wanted brackets."""
+    nodes = forest.nodes.tolist()
+    best: dict[int, tuple[int, float, list[tuple[int, int, int]]]] = {}
+    for parent, left, right, regret in forest.edges.tolist():
+        first, second = (best.get(child, (0, 0.0, [])) for child in (left, right))
+        bracket = nodes[parent][:3]
+        merit = first[0] + second[0] + (bracket in wanted), first[1] + second[1] - regret
+        if parent not in best or merit > best[parent][:2]:
+            best[parent] = *merit, [*first[2], *second[2], bracket]
+    tops = [n for n in best if nodes[n][:2] == nodes[-1][:2]]
+    return best[max(tops, key=lambda n: (best[n][0], best[n][1] - nodes[n][3]))][2] if tops else []

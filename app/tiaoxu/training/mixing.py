@@ -1,0 +1,98 @@
+"""Mixes a small corpus's rules and n-grams into a base model's."""
+
+import numpy as np
+
+from tiaoxu.grammar.table import NO_NODE, PADDING, ROOT, RuleTable, build_trie, select_rules, word_child
+from tiaoxu.kernels import Array, allocating, offsets
+from tiaoxu.lm.arpa import Ngrams
+from tiaoxu.training import scoring
+from tiaoxu.training.extraction import MAX_SOURCE
+
+COLUMNS = ("own", "own_only")  # whether the team's pairs have a rule, and whether only they do
+_OWN_NGRAMS = 0.6  # their share of each probability
+# A source side that the team's pairs have n times takes this share of n / (n + 1.5) from them.
+_OWN_RULES, _DOUBT = 0.9, 1.5
+
+
+@allocating
+def _find(base: RuleTable, own: RuleTable, sources: Array) -> tuple[Array, Array]:
+    """For each own rule, the base's node for its source side and the base's equal rule, or -1."""
+    nodes, twins = np.full(len(sources), NO_NODE), np.full(len(sources), -1)
+    for rule in range(len(sources)):
+        node = ROOT
+        for symbol in sources[rule]:
+            node = node if node == NO_NODE or symbol == PADDING else word_child(base, node, symbol)  # type: ignore[arg-type]
+        if node == NO_NODE or base.first_rule[node] == base.first_rule[node + 1]:
+            continue
+        nodes[rule], target = node, own.symbols[own.first_symbol[rule] : own.first_symbol[rule + 1]]
+        for other in range(base.first_rule[node], base.first_rule[node + 1]):
+            if np.array_equal(target, base.symbols[base.first_symbol[other] : base.first_symbol[other + 1]]):
+                twins[rule] = other
+    return nodes, twins
+
+
+def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable:
+    """The rules of both, with the base's `columns` and then `COLUMNS`. A rule that both have gets
+    the mixed probability of its target side, and the better of each other estimate."""
+    sources = own.sources(MAX_SOURCE)
+    nodes, twins = _find(base, own, sources)
+    shared, both, forward = nodes != NO_NODE, twins >= 0, columns.index("target_given_source")
+    seen = scoring.source_counts(own.features)
+    trust = np.where(shared, _OWN_RULES * seen / (seen + _DOUBT), 1.0)
+    theirs = np.pad(base.features, ((0, 0), (0, len(COLUMNS))))
+    ours = own.features[:, [scoring.COLUMNS.index(name) for name in columns]]
+    ours = np.column_stack([ours, np.ones(len(ours), np.float32), ~both])
+    yielded = np.zeros(len(base.labels), np.float32)
+    yielded[nodes[shared]] = np.log1p(-trust[shared])
+    theirs[:, forward] += np.repeat(yielded, np.diff(base.first_rule))
+    ours[:, forward] += np.log(trust)
+    for place, name in enumerate(columns):
+        combine = np.logaddexp if place == forward else np.maximum
+        if name in ("rarity", "dropped_words", "added_words"):
+            combine = np.minimum
+        ours[both, place] = combine(ours[both, place], theirs[twins[both], place])
+    kept = np.ones(len(theirs) + len(ours), bool)
+    kept[twins[both]] = False
+    rules = np.flatnonzero(kept).astype(np.int32)
+    trie, order = build_trie(np.concatenate([base.sources(MAX_SOURCE), sources])[rules])
+    return select_rules(
+        trie,
+        rules[order],
+        offsets(np.concatenate([np.diff(base.first_symbol), np.diff(own.first_symbol)])),
+        np.concatenate([base.symbols, own.symbols]),
+        np.concatenate([base.links, own.links]),
+        np.concatenate([theirs, ours])[rules[order]],
+    )
+
+
+def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
+    """Linear interpolation, exact for the n-grams that either lists. Back-off weights are
+    interpolated too: the base's probabilities are rounded, so what they leave over is not known.
+
+    The base's words are the first of `own`'s; `<unk>` is the last of each.
+    """
+    size, known, shares = len(own[0].words), len(base[0].words) - 1, (1 - _OWN_NGRAMS, _OWN_NGRAMS)
+    rows = np.minimum(np.arange(size), known), np.arange(size)
+    chances = [10 ** side[0].log10s[row] for side, row in zip((base, own), rows, strict=True)]
+    backoffs = [10 ** side[0].backoffs[row] for side, row in zip((base, own), rows, strict=True)]
+    places, keys, suffixes = [np.arange(known + 1), rows[1]], rows[1], np.zeros(size, np.int64)
+
+    def mixed(parts: list[Array]) -> Array:
+        return np.asarray(np.log10(shares[0] * parts[0] + shares[1] * parts[1]), np.float32)
+
+    orders = [own[0]._replace(log10s=mixed(chances), backoffs=mixed(backoffs))]
+    for levels in zip(base[1:], own[1:], strict=True):
+        listed = [place[level.contexts] << 32 | level.words for place, level in zip(places, levels, strict=True)]
+        union = np.sort(np.concatenate(listed), kind="stable")
+        union = union[np.diff(union, prepend=-1) > 0]
+        contexts, words = union >> 32, union.astype(np.int32)
+        suffixes, keys = np.searchsorted(keys, suffixes[contexts] << 32 | words), union
+        for side, level in enumerate(levels):
+            places[side] = np.searchsorted(union, listed[side])
+            chances[side] = backoffs[side][contexts] * chances[side][suffixes]
+            chances[side][places[side]] = 10**level.log10s
+            backoffs[side] = np.ones(len(union), np.float32)
+            backoffs[side][places[side]] = 10**level.backoffs
+        log10s = np.minimum(mixed(chances), 0)
+        orders.append(Ngrams(contexts.astype(np.int32), words, log10s, mixed(backoffs)))
+    return orders

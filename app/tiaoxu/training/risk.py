@@ -1,0 +1,76 @@
+"""Minimum risk training (Smith and Eisner 2006): climbs the BLEU that is expected when each
+sentence's candidates are drawn by their scores. Unlike MERT's, that surface is smooth, so two
+dozen weights move together and do not chase single sentences."""
+
+import numpy as np
+
+from tiaoxu.kernels import Array, kernel, vectorised
+from tiaoxu.training.mert import LENGTH, ORDER, REFERENCE, Pool, spreads_of
+
+_STEPS, _RATE = 60, 0.03
+_SHARPNESS = 12.0  # the sum, over features, of how many nats each typically moves a candidate
+_PULL = 0.002  # towards the starting weights, near which the lists can be trusted
+
+
+@vectorised
+def _expect(pool: Pool, weights: Array, chances: Array, totals: Array) -> None:
+    for sentence in range(len(pool.starts) - 1):
+        first, end, top, total = pool.starts[sentence], pool.starts[sentence + 1], -1e30, 0.0
+        for row in range(first, end):
+            score = 0.0
+            for column in range(len(weights)):
+                score += pool.features[row, column] * weights[column]
+            chances[row], top = score, max(top, score)
+        for row in range(first, end):
+            chances[row] = np.exp(chances[row] - top) if chances[row] > top - 12 else 0.0
+            total += chances[row]
+        for row in range(first, end):
+            chances[row] /= total
+            for column in range(len(totals) if chances[row] else 0):
+                totals[column] += chances[row] * pool.statistics[row, column]
+
+
+@kernel
+def _add_gradient(pool: Pool, chances: Array, slopes: Array, gains: Array, gradient: Array) -> None:
+    for sentence in range(len(pool.starts) - 1):
+        first, end, mean = pool.starts[sentence], pool.starts[sentence + 1], 0.0
+        for row in range(first, end):
+            gains[row] = 0.0
+            for column in range(len(slopes) if chances[row] else 0):
+                gains[row] += slopes[column] * pool.statistics[row, column]
+            mean += chances[row] * gains[row]
+        for row in range(first, end):
+            for column in range(len(gradient) if chances[row] else 0):
+                gradient[column] += chances[row] * (gains[row] - mean) * pool.features[row, column]
+
+
+def expected_bleu(pool: Pool, weights: Array) -> tuple[float, Array]:
+    """The log of the BLEU of the expected counts, and its gradient."""
+    chances, totals = np.empty(len(pool.features)), np.full(pool.statistics.shape[1], 0.1)
+    _expect(pool, weights, chances, totals)
+    matches, written = totals[:ORDER], totals[ORDER : 2 * ORDER]
+    shortfall = 1 - totals[REFERENCE] / totals[LENGTH]
+    softness = 0.01  # rounds off the corner of the brevity penalty
+    penalty = -softness * np.logaddexp(0, -shortfall / softness)
+    slope = np.exp(-np.logaddexp(0, shortfall / softness)) * totals[REFERENCE] / totals[LENGTH] ** 2
+    slopes = np.concatenate([1 / matches / ORDER, -1 / written / ORDER, [slope]])
+    gradient = np.zeros(len(weights))
+    _add_gradient(pool, chances, slopes, np.empty(len(chances)), gradient)
+    return float(np.log(matches / written).mean() + penalty), gradient
+
+
+def optimise(pool: Pool, weights: Array) -> Array:
+    """By Adam, on weights scaled by how much their features vary."""
+    spreads = spreads_of(pool)
+    free, size = spreads > 0, np.abs(weights * spreads).sum()
+    if not size:
+        return weights
+    scales = np.divide(1, spreads, where=free, out=np.zeros_like(spreads))
+    start = weights * spreads * _SHARPNESS / size
+    place, momentum, energy = start.copy(), np.zeros_like(start), np.zeros_like(start)
+    for step in range(1, _STEPS + 1):
+        gradient = expected_bleu(pool, place * scales)[1] * scales - _PULL * (place - start)
+        momentum, energy = 0.8 * momentum + 0.2 * gradient, energy + gradient**2
+        place += _RATE * 2 * (1 - step / (_STEPS + 1)) * momentum / np.sqrt(energy / step + 1e-12)
+        place *= _SHARPNESS / np.abs(place).sum()
+    return np.where(free, place * scales * size / _SHARPNESS, weights)
