@@ -1,8 +1,9 @@
 """Score parity and speed beside Moses2, on one thread, with load time taken off.
 
-python -m benchmarks.moses2 MOSES2_BINARY SYSTEM_FOLDER
+python -m benchmarks.moses2 MOSES2_BINARY SYSTEM_FOLDER [--model DIR]
 
-The folder holds moses.ini and the files that it names, input.zh, and moses2-1000.nbest.
+The folder holds moses.ini and the files that it names, input.zh, and moses2-1000.nbest. Last, the
+bundled model translates the same sentences as raw text. Each time is the best of three.
 """
 
 import argparse
@@ -17,7 +18,8 @@ from tiaoxu import Translator
 from tiaoxu.tokenized import search_line, words_of
 from tiaoxu.training.moses import import_moses
 
-BEAMS = (20, 35, 50, 75, 100, 125, 150, 200, 250, 300, 400, 500, 650, 800, 1000, 1500, 2000)
+BEAMS = (*range(80, 160, 10), *range(200, 700, 50), 800, 1000, 1500, 2000)
+REPEATS = 3
 
 
 def read_n_best(path):
@@ -47,26 +49,44 @@ def run_ours(model, lines, beam):
     return best, time.perf_counter() - start
 
 
+def run_raw(model, lines):
+    translator = Translator(model, cache=False)
+    translator.translate("欧阳鬻鑫說，他在2019年买了3本书。")
+    start = time.perf_counter()
+    translator.translate([re.sub(r"(?<![A-Za-z\d]) | (?![A-Za-z\d])", "", line) for line in lines])
+    return time.perf_counter() - start
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=lambda text: Path(text).resolve())
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--model")
     arguments = parser.parse_args()
     lines = (arguments.folder / "input.zh").read_text("utf-8").splitlines()
     with tempfile.TemporaryDirectory() as name:
         scratch, beams = Path(name), list(BEAMS)
         import_moses(arguments.folder / "moses.ini", scratch / "model")
         for pop_limit in (50, 200):
-            goal, their_time = run_moses(arguments.binary, arguments.folder, pop_limit, scratch)
+            goal, their_time = min(
+                run_moses(arguments.binary, arguments.folder, pop_limit, scratch)
+                for _ in range(REPEATS)
+            )
             while True:
                 best, our_time = run_ours(scratch / "model", lines, beams[0])
                 if (reached := mean(score for _, score in best)) >= goal or len(beams) == 1:
                     break
                 beams.pop(0)
+            our_time = min(
+                our_time,
+                *(run_ours(scratch / "model", lines, beams[0])[1] for _ in range(1, REPEATS)),
+            )
             print(
                 f"pop limit {pop_limit}: {goal:.3f} in {their_time:.2f} s; "
                 f"beam {beams[0]}: {reached:.3f} in {our_time:.2f} s; {their_time / our_time:.1f}x"
             )
+        raw = min(run_raw(arguments.model, lines) for _ in range(REPEATS))
+        print(f"raw text at default settings: {raw:.2f} s; {their_time / raw:.1f}x")
         ours, _ = run_ours(scratch / "model", lines, 2000)
     theirs = read_n_best(arguments.folder / "moses2-1000.nbest")
     same = sum(

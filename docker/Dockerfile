@@ -16,14 +16,15 @@ RUN useradd --uid 10001 --no-create-home tiaoxu \
     && install --directory --owner tiaoxu /var/cache/tiaoxu
 COPY --from=build /opt/tiaoxu /opt/tiaoxu
 # Numba keys its cache on the CPU, so kernels compiled here must not name this machine's.
+ARG CPU=generic
 ENV PATH=/opt/tiaoxu/bin:$PATH \
     TIAOXU_CACHE_DIR=/var/cache/tiaoxu \
     TIAOXU_HOST=0.0.0.0 \
-    NUMBA_CPU_NAME=generic \
+    NUMBA_CPU_NAME=$CPU \
     NUMBA_CPU_FEATURES=""
 USER 10001
 # Compiles every serving kernel and unpacks the model.
-RUN tiaoxu explain "你好，世界。"
+RUN python -c "import tiaoxu; tiaoxu.Translator().warm_up()"
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=3s --start-period=30s \
     CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/health' % os.environ.get('TIAOXU_PORT', 8000))"]

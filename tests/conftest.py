@@ -14,6 +14,7 @@ import pytest  # noqa: E402
 import toy  # noqa: E402
 from tiaoxu import Translator  # noqa: E402
 from tiaoxu.training import pipeline  # noqa: E402
+from tiaoxu.training.recipe import EVERYTHING, Recipe  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -25,5 +26,11 @@ def bundled():
 def toy_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(900, seed=1))
-    pipeline.train(pipeline.Recipe([corpus]), folder / "model")
+    pipeline.train(Recipe([corpus]), folder / "model")
     return folder / "model"
+
+
+@pytest.fixture(params=EVERYTHING, ids="-".join)
+def choice(request):
+    """The options that name each decoder with each of its reordering models."""
+    return dict(zip(("decoder", "reordering"), request.param, strict=True))

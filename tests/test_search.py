@@ -1,11 +1,10 @@
-"""The search on hypergraphs that no decoder made: any arity, edge features and a reader."""
+"""The search on hypergraphs that no decoder made: any arity, and features of edges and sites."""
 
 import itertools
 import math
 import random
 import threading
 
-import numba
 import numpy as np
 import pytest
 
@@ -15,25 +14,13 @@ from tiaoxu import CancelledError
 from tiaoxu.grammar.vocabulary import BEGIN, END
 from tiaoxu.kernels import frozen, kernel, offsets
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.search.books import NO_FEATURE, UNRANKED, Book, Scoring, estimate_rules, rank_book
+from tiaoxu.search.books import COHESION, NO_FEATURE, Book, Scoring, estimate_rules, rank_book
 from tiaoxu.search.engine import Cancellation, Searcher, effort_for
 from tiaoxu.search.hypergraph import add_edge, add_tail, close_node
-from tiaoxu.search.reader import READER_SIGNATURE, Reader
+from tiaoxu.search.listing import Listing, list_rules, ranked_books
 
 WORDS = ["<s>", "</s>", *ENGLISH]
-WEIGHTS = [0.6, -0.9, 1.0, 0.8]  # language model, words, the rules' own, the reader's
-
-
-def reading(edge, boundaries):
-    return math.sin(edge + sum((place + 1) * word for place, word in enumerate(boundaries)))
-
-
-@numba.cfunc(READER_SIGNATURE)
-def read_boundaries(arity, edge, rule, words):
-    total = edge
-    for place in range(2 * (arity >> 3 * edge & 7)):
-        total += (place + 1) * words[place]
-    return math.sin(total)
+WEIGHTS = [0.6, -0.9, 1.0, 0.8, 0.5]  # language model, words, the rules' own, parse, cohesion
 
 
 @kernel
@@ -59,7 +46,12 @@ class RandomGraph:
             self._add_node([self._edge(rng, node, arity) for arity in arities])
         self._add_node([([4], [([BEGIN, ~0, END], 0.0)], 0.0)])
         self.scoring = Scoring(
-            frozen(WEIGHTS), frozen([*map(self.model.index, WORDS)], np.int32), 0, 1
+            frozen(WEIGHTS),
+            frozen([*map(self.model.index, WORDS)], np.int32),
+            0,
+            1,
+            frozen([3, 4, *[NO_FEATURE] * 8], np.int32),
+            frozen([*WEIGHTS[3:], *[0.0] * 8]),
         )
 
     @staticmethod
@@ -79,21 +71,17 @@ class RandomGraph:
                 ((first, len(self.rules), len(tails), bonus, place == len(edges)), tails)
             )
 
-    def enumerate(self, reads):
+    def enumerate(self, sited):
         found = []
         for edges in self.nodes:
             scored = []
             for number, tails, rules, bonus in edges:
-                for (target, own), *children in itertools.product(
-                    rules, *(found[t] for t in tails)
+                numbered = enumerate(rules, self.rows[number][0][0])
+                for (rule, (target, own)), *children in itertools.product(
+                    numbered, *(found[t] for t in tails)
                 ):
                     words = sum((children[~s][0] if s < 0 else (s,) for s in target), ())
-                    ends = [
-                        w
-                        for child, _ in children
-                        for w in ((child[0], child[-1]) if child else (-1, -1))
-                    ]
-                    own += bonus + reads * WEIGHTS[3] * reading(number, ends)
+                    own += WEIGHTS[3] * bonus + sited * WEIGHTS[4] * math.sin(rule)
                     scored.append((words, own + sum(score for _, score in children)))
             found.append(best_of(scored))
         return {
@@ -105,40 +93,43 @@ class RandomGraph:
             for words, score in found[-1]
         }
 
-    def search(self, count, reads=False, capacity=1 << 12, before=lambda: None, **options):
+    def search(self, count, sited=False, capacity=1 << 12, before=lambda: None, **options):
         searcher = Searcher(self.model, capacity)
         starts = frozen(offsets([len(target) for target, _ in self.rules]))
         symbols = frozen([symbol for target, _ in self.rules for symbol in target], np.int32)
         features = frozen([[own] for _, own in self.rules], np.float32)
-        book = Book(starts, symbols, features, frozen([2], np.int32), NO_FEATURE, UNRANKED)
-        estimates = estimate_rules(
-            Searcher(self.model).chart, self.scoring.lm_words, starts, symbols
-        )
+        chart, links = Searcher(self.model).chart, frozen(symbols * 0, np.uint16)
+        estimates = frozen(estimate_rules(chart, self.scoring.lm_words, starts, symbols))
+        book = Book(starts, symbols, links, features, estimates, frozen([2], np.int32), NO_FEATURE)
         edges = np.array([row for row, _ in self.rows], float)
         tails = np.array([[*tails, 0, 0, 0, 0][:4] for _, tails in self.rows])
-        book = rank_book(book, self.scoring, estimates, np.append(0, edges[:, 1]).astype(np.int32))
-        arities = sum(int(arity) << 3 * edge for edge, arity in enumerate(edges[:, 2]))
-        reader = Reader(read_boundaries.address, arities, 3) if reads else Reader()
-
-        def build(graph):
-            fill(graph, edges, tails)
-            before()
-
+        graph, books = searcher.graph(lambda graph: fill(graph, edges, tails)), (book,) * 4
+        if sited:
+            listing = Listing(*list_rules(graph, books, self.scoring))
+            listing.values[:, COHESION] = np.sin(listing.ranked["rule"])
+            books = ranked_books(graph, books, self.scoring, listing)
+        else:
+            groups = np.append(0, edges[:, 1]).astype(np.int32)
+            books = (rank_book(book, self.scoring, groups),) * 4
+        before()
         effort = effort_for(None, self.scoring)
-        return searcher.search(build, (book,) * 3, self.scoring, effort, count, reader, **options)
+        return searcher.search(graph, books, self.scoring, effort, count, **options)
 
 
-@pytest.mark.parametrize("reads", [False, True])
+@pytest.mark.parametrize("sited", [False, True])
 @pytest.mark.parametrize("seed", range(20))
-def test_k_best_equals_enumeration(tmp_path, seed, reads):
+def test_k_best_equals_enumeration(tmp_path, seed, sited):
     graph = RandomGraph(tmp_path, seed)
-    expected, found = graph.enumerate(reads), graph.search(80, reads)
+    expected, found = graph.enumerate(sited), graph.search(80, sited)
     texts = [tuple(words) for words in np.split(found.words, found.first_word[1:-1])]
     assert found.scores == pytest.approx(sorted(expected.values(), reverse=True)[:80], abs=1e-4)
     assert found.scores == pytest.approx([expected[text] for text in texts], abs=1e-4)
-    bonuses = np.array([row[3] for row, _ in graph.rows])[found.steps["edge"]]
-    accounted = found.features @ WEIGHTS + np.add.reduceat(bonuses, found.first_step[:-1])
-    assert accounted == pytest.approx(found.scores, abs=1e-4)
+    assert found.features @ WEIGHTS == pytest.approx(found.scores, abs=1e-4)
+    for text, steps in zip(texts, np.split(found.steps, found.first_step[1:-1]), strict=True):
+        for step in steps:
+            target = [s for s in graph.rules[step["rule"]][0] if s > END]
+            assert set(target) <= set(text[step["first_word"] : step["end_word"]])
+        assert (steps[0]["first_word"], steps[0]["end_word"]) == (0, len(text))
 
 
 @pytest.mark.parametrize("seed", range(6))

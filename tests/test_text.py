@@ -9,6 +9,7 @@ import pytest
 
 from tiaoxu import RequestError, Translator
 from tiaoxu.text.tokens import HAN_CHARACTER
+from toy import nodes
 
 SPANS = [
     "https://example.org/a_b?x=1&y=%E4%B8%AD#top",
@@ -69,22 +70,18 @@ def mixture(rng, inserts):
     return "".join(parts)
 
 
-def nodes(node):
-    return [node, *(inner for child in node["children"] for inner in nodes(child))]
-
-
 @pytest.mark.parametrize("span", SPANS)
 def test_a_span_is_one_token(bundled, span):
     (sentence,) = bundled.explain(f"请看{span}，然后继续。")["sentences"]
     assert [t["text"] for t in sentence["tokens"] if t["kind"] == "protected"] == [span]
 
 
-def test_spans_and_terms_survive_once_in_every_alternative(translator):
-    rng = random.Random(0)
-    for _ in range(300):
+def test_spans_and_terms_survive_once_in_every_alternative(translator, choice):
+    rng = random.Random(str(choice))
+    for _ in range(40):
         spans, term = rng.sample(SPANS, 3), rng.choice(list(TERMS))
         text = mixture(rng, rng.sample([*spans, term], 4))
-        translation = translator.translate(text, glossary=TERMS, alternatives=4)
+        translation = translator.translate(text, glossary=TERMS, alternatives=4, **choice)
         for english in (translation, *translation.alternatives):
             for kept in (*spans, TERMS[term]):
                 assert english.count(kept) == 1, (text, english)
@@ -92,14 +89,14 @@ def test_spans_and_terms_survive_once_in_every_alternative(translator):
             assert not HAN_CHARACTER.search(english), (text, english)
 
 
-def test_explanations_agree_with_translations_and_with_the_source(translator):
-    rng = random.Random(1)
-    for _ in range(150):
+def test_explanations_agree_with_translations_and_with_the_source(translator, choice):
+    rng = random.Random(str(choice))
+    for _ in range(20):
         text = " \n".join(
             mixture(rng, rng.sample([*SPANS, "１２萬", "圖書館", "雲盒"], 2)) for _ in range(2)
         )
-        explained = translator.explain(text, glossary=TERMS, alternatives=2)
-        assert explained["translatedText"] == translator.translate(text, glossary=TERMS)
+        explained = translator.explain(text, glossary=TERMS, alternatives=2, svg=True, **choice)
+        assert explained["translatedText"] == translator.translate(text, glossary=TERMS, **choice)
         tokens = [token for sentence in explained["sentences"] for token in sentence["tokens"]]
         assert all(text[t["start"] : t["end"]] == t["text"] for t in tokens)
         assert "".join("".join(t["text"] for t in tokens).split()) == "".join(text.split())
@@ -132,7 +129,7 @@ def random_markup(rng, names, depth=0):
     return mixture(rng, parts)
 
 
-def test_tags_stay_well_nested_around_what_they_enclosed(translator):
+def test_tags_stay_well_nested_around_what_they_enclosed(translator, choice):
     def contents(markup):
         root = ElementTree.fromstring(f"<root>{markup}</root>")
         return {
@@ -141,10 +138,12 @@ def test_tags_stay_well_nested_around_what_they_enclosed(translator):
             if e.get("id")
         }
 
-    rng = random.Random(2)
-    for _ in range(150):
+    rng = random.Random(str(choice))
+    for _ in range(20):
         source = random_markup(rng, iter(range(10_000)))
-        translation = translator.translate(source, format="html", glossary=TERMS, alternatives=2)
+        translation = translator.translate(
+            source, format="html", glossary=TERMS, alternatives=2, **choice
+        )
         for english in (translation, *translation.alternatives):
             assert contents(english) == contents(source), (source, english)
             assert sorted(re.findall("<.*?>", english)) == sorted(re.findall("<.*?>", source))
@@ -231,13 +230,13 @@ def test_script_and_width_make_no_difference(bundled, text):
     assert set(bundled.translate([*variants, wide])) == {bundled.translate(text)}
 
 
-def test_negation_is_in_every_alternative(translator):
+def test_negation_is_in_every_alternative(translator, choice):
     negative = re.compile(
         r"(?i)\bno|n't|never|cannot|without|\b(un|dis|in|im)\w{4}|fail|lack|refus|rather|instead|miss|avoid|stop|less\b"
     )
     for subject in ("我", "老师", "他们昨天"):
         for rest in ("不喜欢苹果。", "没有去北京。", "不会同意这个计划。", "未收到邮件。"):
-            translation = translator.translate(subject + rest, alternatives=8)
+            translation = translator.translate(subject + rest, alternatives=8, **choice)
             assert all(map(negative.search, (translation, *translation.alternatives))), translation
 
 
@@ -267,12 +266,15 @@ def test_casing_spacing_and_quotes(bundled):
     )
 
 
-def test_alternatives_are_distinct_and_change_nothing(bundled):
+def test_alternatives_are_distinct_and_change_nothing(bundled, choice):
     text = "今天天气很好，我们去公园吧。他不想去。"
-    translation = bundled.translate(text, alternatives=20)
-    assert translation == bundled.translate(text)
+    translation = bundled.translate(text, alternatives=20, **choice)
+    assert translation == bundled.translate(text, **choice)
     assert len({translation, *translation.alternatives}) == 21
-    assert translation.alternatives[:5] == bundled.translate(text, alternatives=5).alternatives
+    assert (
+        translation.alternatives[:5]
+        == bundled.translate(text, alternatives=5, **choice).alternatives
+    )
 
 
 @pytest.mark.parametrize(
@@ -284,11 +286,16 @@ def test_a_long_repetition_is_never_cut_short(bundled, piece, text_format):
     assert english.count("Zq9") == 1
 
 
+@pytest.mark.parametrize("piece", ["的", "他在家看书", "（", "="])
+def test_every_decoder_takes_a_long_clause(bundled, choice, piece):
+    assert bundled.translate(f"开头{piece * 200} Zq9", beam=5, **choice).count("Zq9") == 1
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"decoder": "nonesuch"}, "decoder: this model has hiero"),
-        ({"reordering": "nonesuch"}, "reordering: this model has"),
+        ({"reordering": "nonesuch"}, "reordering: its hiero has"),
         ({"beam": 0}, "beam: "),
         ({"format": "pdf"}, "format: "),
         ({"target": "de"}, "target: 'de' is not supported"),

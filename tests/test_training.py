@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -14,17 +15,53 @@ from servers import has_ended, wait_until
 from tiaoxu import InputError, ModelError, Translator, components, packing
 from tiaoxu.bundle import Bundle
 from tiaoxu.training import pipeline
+from tiaoxu.training.recipe import EVERYTHING, Recipe, select
 
 
-def share_right(model):
+def share_right(model, **options):
     chinese, english = zip(*toy.pairs(100, seed=99), strict=True)
-    return sum(map(str.__eq__, Translator(model).translate(list(chinese)), english)) / 100
+    return (
+        sum(map(str.__eq__, Translator(model).translate(list(chinese), **options), english)) / 100
+    )
 
 
 def test_a_model_learns_words_order_numbers_and_case(toy_model):
     assert share_right(toy_model) >= 0.95
     unseen = "律师在纽约寻找 12345 椅子。"
     assert Translator(toy_model).translate(unseen) == "The lawyer seeks 12345 chairs in New York."
+
+
+def test_every_decoder_is_trained(toy_model, choice):
+    assert share_right(toy_model, **choice) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("decoders", "reorderings", "chosen"),
+    [
+        ("", "none", [(name, "none") for name in dict(EVERYTHING)]),
+        ("", "maxent", [("hiero", "maxent"), ("btg", "maxent")]),
+        (
+            "tree hiero",
+            "maxent neural",
+            [("tree", "none"), ("hiero", "maxent"), ("hiero", "neural")],
+        ),
+        ("btg", "", [("btg", "maxent"), ("btg", "constant"), ("btg", "none")]),
+    ],
+)
+def test_choosing_what_to_train(decoders, reorderings, chosen):
+    assert select(decoders.split(), reorderings.split()) == chosen
+
+
+@pytest.mark.parametrize("form", ["mapped", "packed"])
+def test_a_model_of_format_1_still_opens_and_tunes(tmp_path, form):
+    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), tmp_path, filter="data")
+    assert share_right(tmp_path / form) >= 0.95
+    assert Translator(tmp_path / form).explain(
+        "老师喜欢苹果。", svg=True, expected="The teacher likes apples."
+    )["sentences"][0]["expected"]["reachable"]
+    dev = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(20, seed=8))
+    assert toy.command("tune", dev, "--model", tmp_path / form)[0] == 0
+    assert share_right(tmp_path / form) >= 0.95
 
 
 def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
@@ -37,7 +74,7 @@ def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
         ("好", "word " * 30),
     ]
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", pairs + junk)
-    status, out, messages = toy.command("train", corpus, "-o", tmp_path / "model")
+    status, out, messages = toy.command("train", corpus, "-o", tmp_path / "model", *toy.PLAIN)
     assert (status, out) == (0, "")
     for part in (
         "on 50 pairs; dropped 5",
@@ -55,14 +92,16 @@ def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
 
 def test_one_pair_is_enough(tmp_path):
     pipeline.train(
-        pipeline.Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", "Hello")])]), tmp_path / "m"
+        Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", "Hello")])]), tmp_path / "m"
     )
-    assert Translator(tmp_path / "m").translate("你好") == "Hello"
+    translator = Translator(tmp_path / "m")
+    for decoder, reordering in EVERYTHING:
+        assert translator.translate("你好", decoder=decoder, reordering=reordering) == "Hello"
 
 
 def test_a_killed_run_leaves_no_model_and_resumes(tmp_path, toy_model):
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(900, seed=3))
-    arguments = ["train", str(corpus), "-o", str(tmp_path / "model")]
+    arguments = ["train", str(corpus), "-o", str(tmp_path / "model"), *toy.PLAIN]
     with subprocess.Popen(
         [sys.executable, "-m", "tiaoxu", *arguments], stderr=subprocess.DEVNULL
     ) as run:
@@ -92,11 +131,10 @@ def test_a_run_killed_while_reading_leaves_no_process(tmp_path):
 
 def test_a_changed_corpus_is_not_resumed(tmp_path, caplog):
     for word in ("Hello", "Howdy"):
-        recipe = pipeline.Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", word)])])
+        recipe = toy.plain(toy.write_pairs(tmp_path / "a.tsv", [("你好", word)]))
         with caplog.at_level(logging.INFO):
             assert (
-                Translator(pipeline.Training(recipe, tmp_path / "work").run("m")).translate("你好")
-                == word
+                Translator(pipeline.build(recipe, tmp_path / "work", "m")).translate("你好") == word
             )
     assert "Reusing" not in caplog.text
 
@@ -104,7 +142,7 @@ def test_a_changed_corpus_is_not_resumed(tmp_path, caplog):
 def test_a_folder_with_files_is_never_replaced(tmp_path):
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(5, seed=0))
     with pytest.raises(InputError, match="not empty"):
-        pipeline.train(pipeline.Recipe([corpus]), tmp_path)
+        pipeline.train(toy.plain(corpus), tmp_path)
 
 
 def test_a_packed_model_fits_its_size_and_unpacks_again_if_the_cache_is_thinned(
@@ -114,7 +152,7 @@ def test_a_packed_model_fits_its_size_and_unpacks_again_if_the_cache_is_thinned(
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(3000, seed=4))
     (tmp_path / "english.txt").write_text("The doctor likes zebras.\n")
     pipeline.train(
-        pipeline.Recipe([corpus], mono=[tmp_path / "english.txt"], megabytes=0.09),
+        toy.plain(corpus, mono=[tmp_path / "english.txt"], megabytes=0.09),
         tmp_path / "model",
     )
     assert sum(path.stat().st_size for path in (tmp_path / "model").iterdir()) <= 90_000
@@ -150,7 +188,7 @@ def test_damage_to_any_file_is_noticed(copy):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda manifest: manifest.update(format=2, novelty=1), "has format 2 .* upgrade"),
+        (lambda manifest: manifest.update(format=3, novelty=1), "has format 3 .* upgrade"),
         (lambda manifest: manifest.pop("beam"), "damaged: beam"),
         (lambda manifest: manifest["decoders"]["hiero"]["weights"]["none"].pop("lm"), "lack lm"),
         (lambda manifest: manifest["decoders"]["hiero"]["columns"].append("lm"), "columns"),

@@ -1,5 +1,6 @@
 import json
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import sacrebleu
 
 import toy
 from tiaoxu.bundle import read_manifest, write_manifest
-from tiaoxu.training import mert
+from tiaoxu.training import mert, risk
 
 
 def random_pool(seed, sentences=12, candidates=15):
@@ -51,22 +52,35 @@ def test_no_step_on_a_fine_grid_beats_the_line_search(seed):
     )
 
 
-def test_optimising_finds_the_feature_that_tells_and_leaves_a_constant_one():
+def test_the_gradient_of_expected_bleu_matches_finite_differences():
+    pool, weights = random_pool(1), np.array([0.3, -0.5, 0.2])
+    steps = [
+        risk.expected_bleu(pool, weights + step)[0] - risk.expected_bleu(pool, weights - step)[0]
+        for step in 1e-5 * np.eye(3)
+    ]
+    assert risk.expected_bleu(pool, weights)[1] == pytest.approx(np.array(steps) / 2e-5, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "optimise",
+    [partial(mert.optimise, seed=0), lambda pool, weights: risk.optimise([pool], weights)],
+)
+def test_optimising_finds_the_feature_that_tells_and_leaves_a_constant_one(optimise):
     pool = random_pool(0, sentences=60)
     pool.features[:, 0] = pool.statistics[:, :4].sum(axis=1) / pool.statistics[:, 4]
     pool.features[:, 2] = 5
     before = np.array([0.1, 1.0, -7.0])
-    after = mert.optimise(pool, before, seed=0)
+    after = optimise(pool, before)
     assert bleu_of(pool, pool.features @ after) > bleu_of(pool, pool.features @ before) + 5
     assert after[2] == -7
 
 
 def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path):
     dev, model = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(30, seed=7)), tmp_path / "model"
-    assert toy.command("tune", dev, "-o", model)[0] == 0
+    assert toy.command("tune", dev, "-o", model, "--method", "mert")[0] == 0
     manifest = read_manifest(model)
-    spoilt = manifest.decoders["hiero"].weights["none"] | {"word_penalty": -1.0}
-    write_manifest(model, manifest.with_weights("hiero", "none", spoilt))
+    spoilt = manifest.decoders["hiero"].weights["neural"] | {"word_penalty": -1.0}
+    write_manifest(model, manifest.with_weights("hiero", "neural", spoilt))
 
     def score():
         return json.loads(toy.command("evaluate", dev, "--model", model, "--json")[1])["bleu_cased"]

@@ -10,6 +10,7 @@ from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
 from tiaoxu.kernels import offsets
 from tiaoxu.lm.arpa import write_arpa
 from tiaoxu.training import ngrams
+from tiaoxu.training.recipe import Recipe
 
 PEOPLE = {
     "老师": "teacher",
@@ -59,6 +60,18 @@ def pairs(count, seed):
 def write_pairs(path, some_pairs):
     path.write_text("".join(f"{zh}\t{en}\n" for zh, en in some_pairs), "utf-8")
     return path
+
+
+def plain(corpus, **options):
+    """The recipe that is quickest to train."""
+    return Recipe([corpus], choices=[("hiero", "none")], **options)
+
+
+PLAIN = ("--decoders", "hiero", "--reordering", "none")
+
+
+def nodes(node):
+    return [node, *(inner for child in node["children"] for inner in nodes(child))]
 
 
 def random_levels(seed, words, sentences=60):

@@ -123,9 +123,14 @@ class Bundle:
         table = components.map_table(self._mapped / name)
         for settings in self.manifest.decoders.values():
             # Syntactic rules end in a column that is no feature.
-            widths = {settings.table: len(settings.columns), settings.rules: len(settings.rule_columns) + 1}
+            widths = {
+                settings.table: len(settings.columns),
+                settings.rules: len(settings.rule_columns) + 1,
+            }
             if widths.get(name, table.features.shape[1]) != table.features.shape[1]:
-                raise ModelError(f"{self.folder / MANIFEST} is damaged: columns does not fit {name}")
+                raise ModelError(
+                    f"{self.folder / MANIFEST} is damaged: columns does not fit {name}"
+                )
         return table
 
     def estimates(self, table: str) -> Array:

@@ -20,6 +20,7 @@ _ROW_WIDTH = 900  # panels stand side by side up to this width
 _LONGEST_TEXT = 60
 _INK, _LINE, _FILL, _MOVED, _DOUBT = "#1d2330", "#8b93a5", "#eef1f7", "#ffe2b8", "#b3261e"
 _FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Noto Sans CJK SC', monospace"
+_SVG = "http://www.w3.org/2000/svg"
 _NOT_IN_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
 
 
@@ -47,7 +48,10 @@ def _reorders(node: Json) -> bool:
     """Whether the rule moves a variable past another, or from one end to the other."""
     starts = [child["targetSpan"][0] for child in node["children"]]
     ends = [
-        (node[side][0] == node["children"][0][side][0], node[side][1] == node["children"][-1][side][1])
+        (
+            node[side][0] == node["children"][0][side][0],
+            node[side][1] == node["children"][-1][side][1],
+        )
         for side in ("span", "targetSpan")
         if starts
     ]
@@ -67,7 +71,9 @@ def _collect(node: Json, numbers: Iterator[int], boxes: list[_Box]) -> int:
 
 def _add(parent: Element, tag: str, text: str | None = None, **attributes: object) -> Element:
     values = {
-        name.rstrip("_").replace("_", "-"): f"{value:.1f}" if isinstance(value, float) else str(value)
+        name.rstrip("_").replace("_", "-"): f"{value:.1f}"
+        if isinstance(value, float)
+        else str(value)
         for name, value in attributes.items()
     }
     element = SubElement(parent, tag, values)
@@ -87,7 +93,9 @@ def _columns(sentence: Json, clause: Json, boxes: list[_Box], least: float) -> l
     return list(accumulate(widths, initial=0.0))
 
 
-def _draw_panel(panel: Element, sentence: Json, clause: Json, boxes: list[_Box], levels: int) -> tuple[float, float]:
+def _draw_panel(
+    panel: Element, sentence: Json, clause: Json, boxes: list[_Box], levels: int
+) -> tuple[float, float]:
     """Return its width and height."""
     (first, end), (first_word, end_word) = clause["span"], clause["targetSpan"]
     words = sentence["words"][first_word:end_word]
@@ -103,13 +111,25 @@ def _draw_panel(panel: Element, sentence: Json, clause: Json, boxes: list[_Box],
     for token, word in sentence["alignment"]:
         if token in tops and word in bottoms:
             a, b, middle = tops[token], bottoms[word], floor + _BAND / 2
-            path = f"M{a:.1f} {top - 9}V{floor}C{a:.1f} {middle} {b:.1f} {middle} {b:.1f} {floor + _BAND}"
-            _add(panel, "path", d=path, fill="none", stroke=_LINE, class_="link", data_token=token, data_word=word)
+            path = f"M{a:.1f} {top - 9}V{floor}"
+            path += f"C{a:.1f} {middle} {b:.1f} {middle} {b:.1f} {floor + _BAND}"
+            _add(
+                panel,
+                "path",
+                d=path,
+                fill="none",
+                stroke=_LINE,
+                class_="link",
+                data_token=token,
+                data_word=word,
+            )
     for node, number, level in boxes:
         left, right = (edges[place - first] for place in node["span"])
         y, moved = top + level * _LEVEL, _reorders(node)
         group = _add(panel, "g", class_="node moved" if moved else "node", data_node=number)
-        SubElement(group, "title").text = _NOT_IN_XML.sub(" ", "{source} → {target}".format(**node["rule"]))
+        SubElement(group, "title").text = _NOT_IN_XML.sub(
+            " ", "{source} → {target}".format(**node["rule"])
+        )
         size = {"x": left + 2, "y": y, "width": right - left - 4, "height": _BOX, "rx": 5}
         _add(group, "rect", None, **size, fill=_MOVED if moved else _FILL, stroke=_LINE)
         _add(group, "text", _label(node), x=(left + right) / 2, y=y + 15, font_size=_RULE_SIZE)
@@ -119,12 +139,21 @@ def _draw_panel(panel: Element, sentence: Json, clause: Json, boxes: list[_Box],
     baseline = floor + _BAND + _TARGET_SIZE + 2
     for (word, x), found in zip(bottoms.items(), words, strict=True):
         marks = {"fill": _DOUBT, "class_": "doubtful"} if found["doubtful"] else {}
-        _add(panel, "text", found["text"], x=x, y=baseline, font_size=_TARGET_SIZE, data_word=word, **marks)
+        _add(
+            panel,
+            "text",
+            found["text"],
+            x=x,
+            y=baseline,
+            font_size=_TARGET_SIZE,
+            data_word=word,
+            **marks,
+        )
     return edges[-1], baseline + 6
 
 
 def draw(sentence: Json) -> str:
-    svg = Element("svg", xmlns="http://www.w3.org/2000/svg")
+    svg = Element("svg", xmlns=_SVG)
     paper = _add(svg, "rect", fill="#fff", class_="paper")
     page = _add(svg, "g", fill=_INK, font_family=_FONTS, text_anchor="middle", class_="ink")
     root, numbers = sentence["derivation"], iter(range(1, 1 << 30))
@@ -156,4 +185,4 @@ def stack(drawings: list[str]) -> str:
         width, y = max(width, int(found[1])), y + int(found[2])
     if len(drawings) == 1:
         return drawings[0]
-    return f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{y}">{"".join(parts)}</svg>'
+    return f'<svg xmlns="{_SVG}" width="{width}" height="{y}">{"".join(parts)}</svg>'

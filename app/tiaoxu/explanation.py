@@ -44,7 +44,9 @@ def _node(node: Node, tokens: list[Token], names: list[str], words: list[str]) -
     return {
         "span": [node.start, node.end],
         "targetSpan": [first, len(words)],
-        "rule": rule | {"origin": _origin(node, tokens)} | ({"fragment": node.fragment} if node.fragment else {}),
+        "rule": rule
+        | {"origin": _origin(node, tokens)}
+        | ({"fragment": node.fragment} if node.fragment else {}),
         "translation": " ".join(words[first:]),
         "features": {n: v for n, v in zip(names, node.features.tolist(), strict=True) if v},
         "reordering": node.reordering,
@@ -87,10 +89,20 @@ def confidence_of(sentence: Sentence, names: list[str], root: Node, rendered: Re
     chances = word_confidences(root, sentence.tokens, names)
     texts = [rendered.text[start:end] for start, end in rendered.offsets]
     words = [
-        {"text": text, "start": start, "end": end, "confidence": chance, "doubtful": chance < DOUBTFUL}
+        {
+            "text": text,
+            "start": start,
+            "end": end,
+            "confidence": chance,
+            "doubtful": chance < DOUBTFUL,
+        }
         for text, (start, end), chance in zip(texts, rendered.offsets, chances, strict=True)
     ]
-    return {"translation": rendered.text, "confidence": sentence_confidence(texts, chances), "words": words}
+    return {
+        "translation": rendered.text,
+        "confidence": sentence_confidence(texts, chances),
+        "words": words,
+    }
 
 
 def explain_sentence(sentence: Sentence, result: Result, root: Node, rendered: Rendered) -> Json:

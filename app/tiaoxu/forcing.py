@@ -38,7 +38,7 @@ def _letters(text: str) -> str:
 
 
 class Wanted:
-    """The translation to find, less what writing it out decides: case, spaces and kinds of quote."""
+    """The translation to find, less what writing decides: case, spaces and kinds of quote."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self.letters, self.cuts = _letters(text), {0}
@@ -64,7 +64,9 @@ class Wanted:
 
 
 @allocating
-def _writable(graph: Hypergraph, books: tuple[Book, ...], wanted: Array, written: Array) -> list[tuple[int, int, int]]:
+def _writable(
+    graph: Hypergraph, books: tuple[Book, ...], wanted: Array, written: Array
+) -> list[tuple[int, int, int]]:
     """The node, edge and entry of each rule whose words are all wanted. Flag all wanted words that
     any rule has in `written`."""
     found = []
@@ -89,7 +91,9 @@ def _sources(graph: Hypergraph, node: int, edge: int, links: Array) -> list[int]
     return [first_linked(mask, frontier) for mask in links]
 
 
-def _cut_down(graph: Hypergraph, ways: dict[Item, list[tuple[int, int, list[Item]]]], goal: Item) -> Hypergraph:
+def _cut_down(
+    graph: Hypergraph, ways: dict[Item, list[tuple[int, int, list[Item]]]], goal: Item
+) -> Hypergraph:
     """A graph whose nodes are the items that the goal is made from."""
     used, waiting = {goal}, [goal]
     while waiting:
@@ -139,7 +143,10 @@ class Forcing:
                 units.append(part)
                 if isinstance(part.choices, Fixed):
                     options.append(self._note(self.wanted.find(part.choices.fixed.words()[0].text)))
-        if any(isinstance(part, Plan) and not unit.choices for part, unit in zip(plan.parts, units, strict=True)):
+        if any(
+            isinstance(part, Plan) and not unit.choices
+            for part, unit in zip(plan.parts, units, strict=True)
+        ):
             return None
         best: dict[Span, Derivations] = {}
         for span, found in self._search(plan, units, options):
@@ -147,13 +154,17 @@ class Forcing:
                 best[span] = found
         if not best:
             return None
-        return Result.of(concatenate([*best.values()]), self.system, units, plan.manner, plan.markup), [*best]
+        return Result.of(
+            concatenate([*best.values()]), self.system, units, plan.manner, plan.markup
+        ), [*best]
 
     def _note(self, ends: Ends) -> Ends:
         self.written.update(n for start, each in ends.items() for n in range(start, max(each)))
         return ends
 
-    def _search(self, plan: Plan, units: list[Unit], options: list[Ends]) -> Iterator[tuple[Span, Derivations]]:
+    def _search(
+        self, plan: Plan, units: list[Unit], options: list[Ends]
+    ) -> Iterator[tuple[Span, Derivations]]:
         system, letters = self.system, self.wanted.letters
         opening, closing = map(_letters, plan.markup or ("", ""))
         with system.searcher() as searcher:
@@ -162,12 +173,19 @@ class Forcing:
                 for goal in [item for item in ways if item[0] == graph.size[0]["nodes"] - 1]:
                     _, start, end = goal
                     span = start - len(opening), end + len(closing)
-                    tagged = letters.endswith(opening, 0, start) and letters.startswith(closing, end)
+                    tagged = letters.endswith(opening, 0, start) and letters.startswith(
+                        closing, end
+                    )
                     if tagged and (span == (0, len(letters)) or not plan.manner.sentence):
                         self.written.update(range(*span))
-                        effort, part = effort_for(None, system.scoring), _cut_down(graph, ways, goal)
+                        effort, part = (
+                            effort_for(None, system.scoring),
+                            _cut_down(graph, ways, goal),
+                        )
                         self._spend(20 * len(part.edges))
-                        found = searcher.search(part, books, system.scoring, effort, 1, self.cancellation)
+                        found = searcher.search(
+                            part, books, system.scoring, effort, 1, self.cancellation
+                        )
                         yield span, site.rerank(found, system.books, system.scoring)
 
     def _spend(self, steps: int) -> None:
@@ -192,18 +210,24 @@ class Forcing:
                 continue
             rule = int(book.ranked[entry]["rule"])
             own = slice(*book.first_symbol[rule : rule + 2])
-            parts: list[tuple[int, Ends]] = [(0, options[rule])] if number == glue.OPTION_BOOK else []
+            parts: list[tuple[int, Ends]] = (
+                [(0, options[rule])] if number == glue.OPTION_BOOK else []
+            )
             for position, symbol in enumerate([] if parts else book.symbols[own].tolist()):
                 if symbol < 0:
                     parts.append((symbol, spelt[tails[~symbol]]))
                 elif vocabulary.words[symbol] in CLASSES:
-                    token = self.tokens[units[_sources(graph, node, place, book.links[own])[position]].start]
+                    token = self.tokens[
+                        units[_sources(graph, node, place, book.links[own])[position]].start
+                    ]
                     parts.append((symbol, self._note(wanted.find(token.literal or ""))))
                 elif symbol >= len(TARGET_RESERVED):
                     parts.append((symbol, wanted.words[symbol]))
             for start, end, spans in self._paths(parts):
                 spelt[node][start].add(end)
-                ways[node, start, end].append((place, entry, [(t, *spans[~k]) for k, t in enumerate(tails)]))
+                ways[node, start, end].append(
+                    (place, entry, [(t, *spans[~k]) for k, t in enumerate(tails)])
+                )
                 if number != glue.GLUE_BOOK:
                     first, last = graph.nodes[node].item()[:2]
                     covered = units[first].start, units[last - 1].end

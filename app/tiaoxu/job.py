@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from tiaoxu.assembly import Piece, Translation, assemble, explanation_json
-from tiaoxu.errors import RequestError
 from tiaoxu.drawing import draw
+from tiaoxu.errors import RequestError
 from tiaoxu.expectation import why_not
 from tiaoxu.explanation import Json, candidate, confidence_of, explain_sentence
 from tiaoxu.options import Options
@@ -109,7 +109,9 @@ class Job:
         others = self._others(sentence, result, best.text).items()
         if self.options.confidence:
             details = _json(confidence_of(sentence, result.system.names, root, best))
-        return Piece(best.text, [(float(scores[0] - scores[n]), text) for text, n in others], details)
+        return Piece(
+            best.text, [(float(scores[0] - scores[n]), text) for text, n in others], details
+        )
 
     def _best_explained(self, sentence: Sentence, result: Result) -> Json:
         root = result.node(0, detailed=True)

@@ -22,6 +22,7 @@ from tiaoxu.folders import cache_folder
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = Any  # one element of a structured array, with its fields as attributes
 Hash: TypeAlias = Any  # a 64-bit unsigned integer that wraps around
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # so that a tuple is of one type
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _config: Any = numba.config

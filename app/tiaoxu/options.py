@@ -44,7 +44,9 @@ class Options(BaseModel):
     parses: int = Field(1, ge=1, le=1000, description="How many parses `tree` tries")
     phrase: bool = Field(False, description="The text is part of a sentence: add no capital")
     confidence: bool = Field(False, description="Say how sure each sentence and word is")
-    expected: str | None = Field(None, min_length=1, max_length=2000, description="Explain why it is not this translation")
+    expected: str | None = Field(
+        None, min_length=1, max_length=2000, description="Explain why it is not this translation"
+    )
     svg: bool = Field(False, description="Add a drawing to each explained sentence")
 
     @field_validator("tree")

@@ -21,12 +21,18 @@ def clauses_of(sentence: Sentence, marks: str) -> list[Clause]:
     return [(words[a:b], written[a:b]) for a, b in boundaries.clauses(sentence.tokens, marks)]
 
 
-def best_parses(parser: Parser, clauses: list[Clause], count: int) -> list[tuple[float, list[Tree]]]:
+def best_parses(
+    parser: Parser, clauses: list[Clause], count: int
+) -> list[tuple[float, list[Tree]]]:
     """A sentence's best parses, each a score and a tree for every clause."""
     best: list[tuple[float, list[Tree]]] = [(0.0, [])]
     for words, written in clauses:
         own = [(score, tree._replace(words=written)) for score, tree in parser.trees(words, count)]
-        pairs = [(a + b, trees, tree) for n, (a, trees) in enumerate(best, 1) for b, tree in own[: count // n]]
+        pairs = [
+            (a + b, trees, tree)
+            for n, (a, trees) in enumerate(best, 1)
+            for b, tree in own[: count // n]
+        ]
         pairs.sort(key=lambda entry: -entry[0])
         best = [(score, [*trees, tree]) for score, trees, tree in pairs[:count]]
     return best

@@ -1,5 +1,6 @@
 """The searches that a sentence takes: each clause and each tagged range alone, then their join."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from tiaoxu.units import NO_WORD, Manner, Unit
 
 _NESTING = dict.fromkeys(tokens.OPENERS, 1) | dict.fromkeys(tokens.CLOSERS, -1)
 _ORIGINS = {"romanised": "unknown", "verbatim": "protected"}
+_RAREST, _USUAL_RARITY, _PRIOR_WORDS = 60_000, 5.4, 5
 _LONG_ZONE = 400  # tokens; a longer one keeps only its best translation
 
 
@@ -43,7 +45,10 @@ class Planner:
     def plan(self, sentence: Sentence, count: int) -> Plan:
         source = sentence.tokens
         if self.tree is None:
-            return self._range(source, 0, len(source), sentence.zones, count, True)
+            plan = self._range(source, 0, len(source), sentence.zones, count, True)
+            if plan.manner.joins:
+                plan.manner = plan.manner._replace(register=self._register(source))
+            return plan
         if len(source) > MAX_WORDS:
             raise RequestError(f"tree: the text passes the limit of {MAX_WORDS} words for one")
         units: list[Unit | Plan] = [self._unit(token, place) for place, token in enumerate(source)]
@@ -51,7 +56,17 @@ class Planner:
         tree = over_tokens(self.tree, sentence.text, source, source[0].start)
         whole = Plan(units, self.settings.clause_items, Manner(False, closing, tree=tree))
         whole.end = len(source)
-        return Plan([whole], count, Manner(joins=True), end=len(source))
+        return Plan(
+            [whole], count, Manner(joins=True, register=self._register(source)), end=len(source)
+        )
+
+    def _register(self, source: Sequence[Token]) -> tuple[float, float]:
+        """Text that was written in Chinese, not translated into it, has rarer words and needs more
+        English for each. A word's number is its rank by frequency."""
+        ids, size = self.system.bundle.source.ids, len(source) + _PRIOR_WORDS
+        total = sum([math.log(min(ids.get(token.word, _RAREST), _RAREST) + 1) for token in source])
+        rarity = (total + _PRIOR_WORDS * _USUAL_RARITY) / size - _USUAL_RARITY
+        return round(max(rarity, 0.0), 2), round(_PRIOR_WORDS / size, 2)
 
     def _range(
         self,

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tiaoxu.decoders import glue
-from tiaoxu.decoders.formalisms import Syntactic
+from tiaoxu.decoders.formalisms import Clause, Syntactic
 from tiaoxu.kernels import Array, allocating
 from tiaoxu.search.books import NO_FEATURE, add_rule_features
 from tiaoxu.search.derivations import Derivations
@@ -78,7 +77,9 @@ class Result(Choices):
             reader.describe_root(root)
         return root
 
-    def _rule_node(self, number: int, rule: int, units: Sequence[Unit], children: list[Node]) -> Node:
+    def _rule_node(
+        self, number: int, rule: int, units: Sequence[Unit], children: list[Node]
+    ) -> Node:
         book, words = self.system.books[number], self.system.bundle.target.words
         first, last = book.first_symbol[rule : rule + 2].tolist()
         symbols, links = book.symbols[first:last].tolist(), book.links[first:last].tolist()
@@ -127,7 +128,10 @@ class _Details:
         self._clause = system.clause(result.units, result.manner)
         found, nat = result.found, nat_of(system.scoring)
         own = found.words[found.first_word[choice] : found.first_word[choice + 1]]
-        self._posteriors = dict(zip(own.tolist(), _posteriors(found, own, nat).tolist(), strict=True))
+        self._posteriors = dict(
+            zip(own.tolist(), _posteriors(found, own, nat).tolist(), strict=True)
+        )
+        self._for_root = steps["book"] == glue.GLUE_BOOK
         self._used: set[Bracket] = set()
         self._decisions: dict[int, dict[str, object]] = {}
         if system.classifier and not result.manner.joins:
@@ -138,7 +142,9 @@ class _Details:
         self._features[:, system.scoring.lm_feature] = steps["lm"]
         sited = system.scoring.sited_features != NO_FEATURE
         self._features[:, system.scoring.sited_features[sited]] = steps["values"][:, sited]
-        for features, (book, rule) in zip(self._features, steps[["book", "rule"]].tolist(), strict=True):
+        for features, (book, rule) in zip(
+            self._features, steps[["book", "rule"]].tolist(), strict=True
+        ):
             if book != glue.OPTION_BOOK:
                 add_rule_features(system.books[book], system.scoring, rule, features)
 
@@ -148,11 +154,15 @@ class _Details:
         if book == glue.OPTION_BOOK:
             if isinstance(result.units[start].choices, Fixed):
                 node.features = node.features + features
+            else:
+                self._for_root[number] = True
             return
         node.features, node.reordering = features, self._decisions.get(number)
         ids = result.system.bundle.target.ids
         node.target = [
-            part if isinstance(part, int) else Word(*part[:3], self._posteriors.get(ids[part.text], 0.0))
+            part
+            if isinstance(part, int)
+            else Word(*part[:3], self._posteriors.get(ids[part.text], 0.0))
             for part in node.target
         ]
         for child in node.children:
@@ -169,15 +179,25 @@ class _Details:
                 node.reordering = _orders(decoder, node.fragment, rule, rivals)
 
     def describe_root(self, root: Node) -> None:
-        """All glue counts for the root."""
-        root.features = self._features[self._steps["book"] == glue.GLUE_BOOK].sum(axis=0)
+        """All glue counts for the root, as does what context adds to an inner search's result."""
+        root.features = self._features[self._for_root].sum(axis=0)
         decoder = self._result.system.decoder
         if isinstance(decoder, Syntactic) and not self._result.manner.joins:
-            root.parse = partial(self._parse, decoder)
+            root.parse = ClauseParse(decoder, self._clause, self._result.units, self._used)
 
-    def _parse(self, decoder: Syntactic, tokens: Sequence[str]) -> str | Tree:
-        written = ["".join(tokens[unit.start : unit.end]) for unit in self._result.units]
-        return decoder.parse(self._clause, written, self._used)
+
+@dataclass(frozen=True)
+class ClauseParse:
+    """Finds the parse behind a derivation, given the sentence's tokens as written."""
+
+    decoder: Syntactic
+    clause: Clause
+    units: Sequence[Unit]
+    used: set[Bracket]
+
+    def __call__(self, tokens: Sequence[str]) -> str | Tree:
+        written = ["".join(tokens[unit.start : unit.end]) for unit in self.units]
+        return self.decoder.parse(self.clause, written, self.used)
 
 
 def _orders(decoder: Syntactic, fragment: str, chosen: int, rivals: range) -> dict[str, Any]:

@@ -57,7 +57,9 @@ class SentenceSearch:
                 parts.append((part.word, part.nesting, part.text, choice))
         program = __version__, kernels.FINGERPRINT, self.signature
         described = repr((program, plan.count, plan.manner, parts))
-        plan.key = hashlib.sha256(described.encode(errors="surrogatepass")).hexdigest()[:32].encode()
+        plan.key = (
+            hashlib.sha256(described.encode(errors="surrogatepass")).hexdigest()[:32].encode()
+        )
         keys.append(plan.key)
         return plan.key
 

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from tiaoxu.kernels import Array, kernel
 from tiaoxu.neural import words
 from tiaoxu.reordering.classifier import Classifier
-from tiaoxu.search.books import NO_FEATURE, SITED_COUNT, Book, Scoring
+from tiaoxu.search.books import (
+    LENGTH_IF_RARE,
+    LENGTH_IF_SHORT,
+    NO_FEATURE,
+    SITED_COUNT,
+    Book,
+    Scoring,
+)
 from tiaoxu.search.derivations import Derivations
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.listing import Listing
@@ -20,6 +27,16 @@ def _count_values(found: Derivations, scoring: Scoring, sign: float) -> None:
                     value = sign * step.values[kind]
                     found.features[number, scoring.sited_features[kind]] += value
                     found.scores[number] += scoring.sited_weights[kind] * value
+
+
+@kernel
+def weigh_lengths(options: Book, listing: Listing, register: tuple[float, float]) -> None:
+    """Score each clause's translations by their length, in the light of the whole sentence."""
+    for entry in range(len(listing.ranked)):
+        rule = listing.ranked[entry].rule
+        length = options.first_symbol[rule + 1] - options.first_symbol[rule]
+        listing.values[entry, LENGTH_IF_RARE] = length * register[0]
+        listing.values[entry, LENGTH_IF_SHORT] = length * register[1]
 
 
 @dataclass(slots=True)

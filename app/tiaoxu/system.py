@@ -1,5 +1,6 @@
 """One decoder of a model under one set of weights: units in, derivations out."""
 
+import math
 import queue
 import zlib
 from collections.abc import Iterator, Sequence
@@ -30,10 +31,12 @@ from tiaoxu.search.derivations import Derivations, merge
 from tiaoxu.search.engine import NEVER, Cancellation, Searcher, effort_for
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.listing import Listing, list_rules, ranked_books
-from tiaoxu.siting import Site
+from tiaoxu.search.outlook import prune
+from tiaoxu.siting import Site, weigh_lengths
 from tiaoxu.tree import Node, Word
 from tiaoxu.units import NO_WORD, Choices, Fixed, Manner, Unit, first_options
 
+_FIRST_MARGIN = 0.7  # of the search's
 _SENTENCE = Manner()
 
 
@@ -67,7 +70,7 @@ class System:
         own = glue_rules = rank_book(glue_rules, self.scoring, np.arange(6, dtype=np.int32))
         if settings.rules:
             own = self._table_book(settings.rules, settings.rule_columns, None)
-        elif decoder == "btg":
+        elif decoder == "btg" and self.classifier:
             own = self._small_book(btg.RULES, [{name: 1.0} for name in btg.COLUMNS])
         if not self.reranks:  # then a rule scores the same everywhere
             phrases = rank_book(phrases, self.scoring, table.first_rule)
@@ -184,7 +187,7 @@ class System:
             self._searchers.put(searcher)
 
     def graphs(
-        self, searcher: Searcher, units: Sequence[Unit], manner: Manner
+        self, searcher: Searcher, units: Sequence[Unit], manner: Manner, margin: float = math.inf
     ) -> Iterator[tuple[Hypergraph, tuple[Book, ...], Site]]:
         """Each graph to search, with its rules ranked. It is valid until the next is asked for."""
         clause, books = self.clause(units, manner), self._books_for(units, searcher)
@@ -193,8 +196,12 @@ class System:
         site = Site(clause.source.words, *models)
         for build in (self._joiner if plain else self.decoder).builders(clause):
             graph = searcher.graph(build)
+            if self.reranks and not plain and margin < math.inf:
+                prune(graph, books, self.scoring, _FIRST_MARGIN * margin)
             listing = Listing(*list_rules(graph, books, self.scoring))
             site.score_rules(graph, books, listing)
+            if manner.joins:
+                weigh_lengths(books[glue.OPTION_BOOK], listing, manner.register)
             yield graph, ranked_books(graph, books, self.scoring, listing), site
 
     def search(
@@ -208,6 +215,8 @@ class System:
         """The search's best `count` derivations, reranked."""
         lists, effort = [], self._effort(beam)
         with self.searcher() as searcher:
-            for graph, books, site in self.graphs(searcher, units, manner):  # noqa: B007
-                lists.append(searcher.search(graph, books, self.scoring, effort, count, cancellation))
+            for graph, books, site in self.graphs(searcher, units, manner, effort.margin):  # noqa: B007
+                lists.append(
+                    searcher.search(graph, books, self.scoring, effort, count, cancellation)
+                )
         return site.rerank(merge(lists, count), self.books, self.scoring)

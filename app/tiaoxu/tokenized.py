@@ -14,7 +14,9 @@ _RERANKED = 100  # however many are asked for, so that the best is always the sa
 _LONGEST_PARSED = 200
 
 
-def search_line(system: System, line: str, beam: int | None, count: int = 1, parses: int = 1) -> Result:
+def search_line(
+    system: System, line: str, beam: int | None, count: int = 1, parses: int = 1
+) -> Result:
     units = [system.token_unit(place, word) for place, word in enumerate(line.split())]
     if isinstance(system.decoder, Syntactic) and len(units) > _LONGEST_PARSED:
         raise RequestError(f"a tokenized line passes this decoder's {_LONGEST_PARSED} tokens")

@@ -28,6 +28,7 @@ from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.glossary_files import GlossaryFile
 from tiaoxu.text.markup import MAX_DEPTH
 
+_WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 _log = logging.getLogger(__name__)
 
 
@@ -82,7 +83,9 @@ class Translator:
         if options.tree is not None and (choice[0] not in PARSING or options.format != "text"):
             raise RequestError(f"tree: it is for plain text and the decoders {', '.join(PARSING)}")
         tree = None if options.tree is None else read_tree(options.tree, max_depth)
-        return choice, Planner(self.system(*choice), self.bundle.manifest.text, options.parses, tree)
+        return choice, Planner(
+            self.system(*choice), self.bundle.manifest.text, options.parses, tree
+        )
 
     def prepare(
         self, options: Options, cancellation: Cancellation = NEVER, max_depth: int = MAX_DEPTH
@@ -97,6 +100,12 @@ class Translator:
         signature += f"|beam:{beam}" + (f"|parses:{options.parses}" if options.parses > 1 else "")
         search = SentenceSearch(planner, beam, signature, self.store, cancellation)
         return Job(search, self._casing, glossaries, self._memory, options, max_depth)
+
+    def warm_up(self) -> None:
+        """Compile and load all that any later call could need."""
+        for decoder, reordering in self.bundle.manifest.choices():
+            chosen = {"decoder": decoder, "reordering": reordering, "format": "html"}
+            self.explain(_WARM_UP, expected=self.translate(_WARM_UP, **chosen), **chosen)
 
     @overload
     def translate(self, text: str, **options: Any) -> Translation: ...

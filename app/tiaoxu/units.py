@@ -51,6 +51,8 @@ class Manner(NamedTuple):
     sentence: bool = True  # or else a part of one, with no context
     closing: int = 0  # this many last units are marks that no rule may move
     joins: bool = False  # the units are clauses, which stay in order
+    # For a sentence of clauses: how rare its words are, and how short it is.
+    register: tuple[float, float] = (0.0, 0.0)
     parses: int = 1
     tree: Tree | None = None
 

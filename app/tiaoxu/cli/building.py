@@ -28,7 +28,7 @@ def train(
     ],
     output: Output,
     dev: Annotated[
-        Path | None, Option(help="Pairs to tune on; by default, some are held out.")
+        list[Path] | None, Option(help="Pairs to tune on; by default, some are held out.")
     ] = None,
     mono: Annotated[
         list[Path] | None, Option(help="More English, a sentence a line; or a folder.")
@@ -43,7 +43,7 @@ def train(
     ] = None,
     trees: Annotated[list[Path] | None, Option(help="Your parses of the corpus's Chinese.")] = None,
     lbfgs: Annotated[bool, Option("--lbfgs", help="Train neural reordering by L-BFGS.")] = False,
-    memory: Annotated[float, Option(min=1, metavar="GB", help="The memory to stay under.")] = 8.0,
+    memory: Annotated[float, Option(min=1.5, metavar="GB", help="The memory to stay under.")] = 8.0,
     size: Annotated[
         float | None, Option(min=0.1, metavar="MB", help="Prune and pack to this size.")
     ] = None,
@@ -61,7 +61,10 @@ def train(
 
     given = {"segmentation": segmentation, "clause_marks": clause_marks and narrow(clause_marks)}
     given = {name: value for name, value in given.items() if value is not None}
-    text, choices = validate(TextSettings, given), recipe.select(_names(decoders), _names(reordering))
+    text, choices = (
+        validate(TextSettings, given),
+        recipe.select(_names(decoders), _names(reordering)),
+    )
     if base is not None:
         if given or size or treebank or trees:
             raise TiaoxuError(
@@ -71,10 +74,13 @@ def train(
         base = bundled_model() if str(base) == "bundled" else base
         manifest = read_manifest(base)
         available = manifest.choices() if decoders or reordering else manifest.choices()[:1]
-        text, choices = manifest.text, recipe.select(_names(decoders), _names(reordering), available)
+        text, choices = (
+            manifest.text,
+            recipe.select(_names(decoders), _names(reordering), available),
+        )
     asked = recipe.Recipe(
         _files(corpus),
-        dev,
+        _files(dev or []),
         _files(mono or []),
         encoding,
         size,
@@ -97,7 +103,7 @@ def _files(paths: list[Path]) -> list[Path]:
 
 
 def tune(
-    dev: Annotated[Path, Argument(help="Pairs that the model was not trained on.")],
+    dev: Annotated[list[Path], Argument(help="Pairs that the model was not trained on.")],
     model: options.Model = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="Tune a copy.")
@@ -120,7 +126,7 @@ def tune(
     elif model is None:
         raise TiaoxuError("the bundled model is not changed in place; give -o DIR for a tuned copy")
     model = model or bundled_model()
-    pairs, translator = read_test_pairs(dev, encoding), Translator(model)
+    pairs, translator = [read_test_pairs(path, encoding) for path in _files(dev)], Translator(model)
     choice = translator.choose(decoder, reordering)
     weights = tuning.tune(translator, pairs, choice, method=method)
     manifest = translator.bundle.manifest.with_weights(*choice, weights)

@@ -21,7 +21,10 @@ if TYPE_CHECKING:
 def _add_node(tree: "Tree", node: dict[str, Any], weights: dict[str, float]) -> None:
     from rich.text import Text
 
-    rule, score = node["rule"], sum(weights[name] * value for name, value in node["features"].items())
+    rule, score = (
+        node["rule"],
+        sum(weights[name] * value for name, value in node["features"].items()),
+    )
     label = Text.assemble(
         (f"{rule.get('fragment', rule['source'])} → {rule['target']}", "bold"),
         (f"  {rule['origin']} {score:+.2f}", "dim"),
@@ -112,13 +115,19 @@ def _parsed(translator: "Translator", lines: Iterable[str], form: str, count: in
     if form == "forest" and "forest" not in manifest.decoders:
         raise TiaoxuError("--format forest: this model has no forest decoder")
     job = translator.prepare(Options()).without_memory()
-    for sentence in (part for line in lines for part in job.read(line) if isinstance(part, Sentence)):
+    for sentence in (
+        part for line in lines for part in job.read(line) if isinstance(part, Sentence)
+    ):
         clauses = parsing.clauses_of(sentence, manifest.text.clause_marks)
         if form == "forest":
             yield from parsing.forest_lines(parser, clauses, manifest.decoders["forest"].threshold)
             continue
         for score, trees in parsing.best_parses(parser, clauses, count):
-            yield parsing.as_penn(trees) if form == "penn" else parsing.as_conll(sentence, score, trees)
+            yield (
+                parsing.as_penn(trees)
+                if form == "penn"
+                else parsing.as_conll(sentence, score, trees)
+            )
 
 
 def parse(

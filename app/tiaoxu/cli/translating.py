@@ -107,7 +107,13 @@ def translate(
             "--tokenized does no text handling, so it takes no --glossary or --format"
         )
     translator = Translator(model, glossary, cache=not no_cache, encoding=encoding)
-    chosen = {"decoder": decoder, "reordering": reordering, "beam": beam, "parses": parses, "format": text_format}
+    chosen = {
+        "decoder": decoder,
+        "reordering": reordering,
+        "beam": beam,
+        "parses": parses,
+        "format": text_format,
+    }
     if file and file_type(file) in catalogues.TYPES:
 
         def translate_unit(text: str, html: bool) -> str:

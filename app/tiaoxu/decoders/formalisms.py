@@ -117,7 +117,9 @@ class ForestToString(TreeToString):
 
 
 class Joint(Syntactic):
-    def __init__(self, trie: Trie, settings: DecoderSettings, rules: RuleTable, words: Array) -> None:
+    def __init__(
+        self, trie: Trie, settings: DecoderSettings, rules: RuleTable, words: Array
+    ) -> None:
         super().__init__(trie, settings, rules)
         self._grammar = joint.Grammar(rules.trie, frozen(rules.features[:, -1]), words)
 
@@ -135,12 +137,14 @@ class Joint(Syntactic):
 
 
 class DependencyToString(Parsing):
-    kind = cutting.DEPENDENCIES
+    kind = cutting.NEAR_DEPENDENCIES
 
     def builders(self, clause: Clause) -> Iterator[Builder]:
         tags, (heads,), _ = self.trees(clause)
         words = clause.source.words
-        yield self._builder(clause, *dependency.match(self.rules.trie, self.kind, words, tags, heads))
+        yield self._builder(
+            clause, *dependency.match(self.rules.trie, self.kind, words, tags, heads)
+        )
 
     def fragment(self, path: Sequence[int], words: Sequence[str]) -> str:
         return fragments.dependency_text(path, words)

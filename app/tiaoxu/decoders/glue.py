@@ -6,7 +6,7 @@ import numpy as np
 
 from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
 from tiaoxu.grammar.vocabulary import BEGIN, END
-from tiaoxu.kernels import Array, allocating, inlined, kernel
+from tiaoxu.kernels import Array, allocating, inlined, kernel, wide
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 
 # The last book holds the rules that only one decoder has.
@@ -59,7 +59,7 @@ def add_phrases(graph: Hypergraph, trie: Trie, source: Source, start: int, end: 
 @inlined
 def add_glue(graph: Hypergraph, rule: int, first: int, second: int, parse: float) -> None:
     """Add a glue rule's edge over up to two tails."""
-    for tail in (np.int64(first), np.int64(second)):
+    for tail in (wide(first), wide(second)):
         if tail != ABSENT:
             add_tail(graph, tail)
     add_edge(graph, GLUE_BOOK, rule, rule + 1, int(first != ABSENT) + int(second != ABSENT), parse)

@@ -78,11 +78,7 @@ def _match_from(
         if end == start + 1:
             add_options(graph, source.first_option, start)
         whole = spans[start, end - start] = close_node(graph, start, end, False)
-        if (
-            whole != ABSENT
-            and matches[0].with_variable != NO_NODE
-            and may_move(source, start, end)
-        ):
+        if whole != ABSENT and matches[0].with_variable != NO_NODE and may_move(source, start, end):
             _keep(trie, matches[count], matches[0].with_variable, end, whole, 0)
             count += 1
     return True

@@ -55,7 +55,10 @@ def _item(chart: _Chart, start: int, end: int, label: int) -> int:
 def _extend(prefix: Record, longer: Record, state: int, end: int, item: int, inside: float) -> None:
     longer.state, longer.end, longer.score = state, end, prefix.score + inside
     longer.open = item != ABSENT
-    longer.scope, longer.arity = prefix.scope + (prefix.open and longer.open), prefix.arity + longer.open
+    longer.scope, longer.arity = (
+        prefix.scope + (prefix.open and longer.open),
+        prefix.arity + longer.open,
+    )
     for place in range(longer.arity):
         longer.tails[place] = prefix.tails[place] if place < prefix.arity else item
 
@@ -69,23 +72,33 @@ def _extend_by_items(
         return count
     for label in range(SEQUENCE):
         inside = chart.insides[end - prefix.end, prefix.end, label]
-        if inside > -np.inf and (state := word_child(trie, prefix.state, PHRASE + label)) != NO_NODE:
-            _extend(prefix, prefixes[count], state, end, _item(chart, prefix.end, end, label), inside)
+        state = word_child(trie, prefix.state, PHRASE + label) if inside > -np.inf else NO_NODE
+        if state != NO_NODE:
+            _extend(
+                prefix, prefixes[count], state, end, _item(chart, prefix.end, end, label), inside
+            )
             count += 1
     return count
 
 
 @inlined
-def _complete(matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefix: Record) -> None:
+def _complete(
+    matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefix: Record
+) -> None:
     """A match holds its inside score in place of its regret, for now."""
     trie, insides = grammar.trie, chart.insides[prefix.end - start, start]
-    for child in range(trie.first_child[prefix.state + 1] - 1, trie.first_child[prefix.state] - 1, -1):
+    for child in range(
+        trie.first_child[prefix.state + 1] - 1, trie.first_child[prefix.state] - 1, -1
+    ):
         if trie.labels[child] < SHAPE or prefix.scope + prefix.open > _MOST_SCOPE:
             break
         label, rules = root_label(trie.labels[child] & PAYLOAD), trie.first_rule[child : child + 2]
         score = prefix.score + grammar.fragments[rules[0]]
         if score > insides[label] - chart.threshold:
-            insides[label], item = max(insides[label], score), _item(chart, start, prefix.end, label)
+            insides[label], item = (
+                max(insides[label], score),
+                _item(chart, start, prefix.end, label),
+            )
             match = add_match(matches, item, (start, prefix.end), (rules[0], rules[1]), score)
             for tail in prefix.tails[: prefix.arity]:
                 add_variable(match, tail)
@@ -104,12 +117,23 @@ def _keep_best_labels(insides: Array, threshold: float) -> None:
 
 
 @kernel
-def _parse_from(matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefixes: Array) -> bool:
+def _parse_from(
+    matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefixes: Array
+) -> bool:
     """Fill the cells that begin at `start`; false if `prefixes` is too short."""
     trie, words, empty, count = grammar.trie, chart.words, prefixes[0], 1
-    empty.state, empty.end, empty.score, empty.scope, empty.open, empty.arity = ROOT, start, 0, 0, 1, 0
+    empty.state, empty.end, empty.score, empty.scope, empty.open, empty.arity = (
+        ROOT,
+        start,
+        0,
+        0,
+        1,
+        0,
+    )
     for label in range(_LABELS):
-        chart.insides[1, start, label] = grammar.words[row_of(words[start], len(grammar.words)), label]
+        chart.insides[1, start, label] = grammar.words[
+            row_of(words[start], len(grammar.words)), label
+        ]
     for end in range(start + 1, min(start + len(chart.insides) - 1, len(words)) + 1):
         earlier = count
         for number in range(earlier):
@@ -159,7 +183,11 @@ def _top_losses(chart: _Chart) -> Array:
 @allocating
 def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
     """The outside pass, with no language model. Return the items, and the matches worth trying."""
-    losses, insides, kept = _top_losses(chart), chart.insides.ravel(), np.zeros(len(found), np.bool_)
+    losses, insides, kept = (
+        _top_losses(chart),
+        chart.insides.ravel(),
+        np.zeros(len(found), np.bool_),
+    )
     for number in range(len(found) - 1, -1, -1):
         match = found[number]
         match.regret = insides[match.item] - match.regret
@@ -189,6 +217,6 @@ def match(grammar: Grammar, words: Array, longest: int, threshold: float) -> tup
         for start in range(len(words) - 1, -1, -1):
             whole = whole and _parse_from(matches, grammar, chart, start, prefixes)
         if whole and not overflowed(matches):
-            return _prune(chart, matches.found[: matches.count[0]])
+            return _prune(chart, matches.found[: matches.size[0]])
         prefixes = prefixes if whole else np.empty(4 * len(prefixes), _PREFIX)
-        matches = new_matches(max(matches.count[0], len(matches.found)))
+        matches = new_matches(max(matches.size[0], len(matches.found)))

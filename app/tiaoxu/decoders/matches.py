@@ -11,11 +11,11 @@ import numpy as np
 
 from tiaoxu.decoders.glue import JOIN, OWN_BOOK, PASS, Source, add_glue, add_phrases, glue, may_move
 from tiaoxu.grammar.table import Trie
-from tiaoxu.kernels import Array, Record, allocating, inlined, kernel
+from tiaoxu.kernels import Array, Record, allocating, inlined, kernel, wide
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.syntax.fragments import MOST_LEAVES
 
-# A match with no rules is a default. One of a sequence of trees makes no item, only a piece to glue.
+# A match with no rules is a default. A sequence of trees makes no item, only a piece to glue.
 MATCH = np.dtype(
     [
         ("item", "i4"),
@@ -35,7 +35,7 @@ _LONGEST_RUN = 20  # of words that phrases alone translate; a longer item goes b
 
 class Matches(NamedTuple):
     found: Array
-    count: Array  # may pass the array's end, whose last entry is then scratch
+    size: Array  # may pass the array's end, whose last entry is then scratch
 
 
 @allocating
@@ -45,7 +45,7 @@ def new_matches(capacity: int) -> Matches:
 
 @inlined
 def overflowed(matches: Matches) -> bool:
-    return bool(matches.count[0] >= len(matches.found))
+    return bool(matches.size[0] >= len(matches.found))
 
 
 @inlined
@@ -53,8 +53,8 @@ def add_match(
     matches: Matches, item: int, span: tuple[int, int], rules: tuple[int, int], regret: float
 ) -> Record:
     """Its tails are still to be added."""
-    match = matches.found[min(matches.count[0], len(matches.found) - 1)]
-    matches.count[0] += 1
+    match = matches.found[min(matches.size[0], len(matches.found) - 1)]
+    matches.size[0] += 1
     match.item, match.start, match.end, match.regret = item, span[0], span[1], regret
     match.first_rule, match.end_rule, match.arity = rules[0], rules[1], 0
     return match
@@ -67,7 +67,9 @@ def add_variable(match: Record, item: int) -> None:
 
 
 @inlined
-def add_default(matches: Matches, items: Array, item: int, tails: tuple[int, int], regret: float) -> None:
+def add_default(
+    matches: Matches, items: Array, item: int, tails: tuple[int, int], regret: float
+) -> None:
     match = add_match(matches, item, (items[item].start, items[item].end), (0, 0), regret)
     add_variable(match, tails[0])
     add_variable(match, tails[1])
@@ -106,7 +108,11 @@ def _plan(plan: _Plan, source: Source, items: Array, found: Array) -> None:
     for item in range(len(items) - 1, -1, -1):
         if not plan.needed[item]:
             continue
-        start, length, number = items[item].start, items[item].end - items[item].start, plan.latest[item]
+        start, length, number = (
+            items[item].start,
+            items[item].end - items[item].start,
+            plan.latest[item],
+        )
         plan.reach[start] = max(plan.reach[start], length if length <= _LONGEST_RUN else 0)
         while number != ABSENT and plan.deep[item]:
             for tail in found[number].tails[: found[number].arity]:
@@ -123,7 +129,9 @@ def _add_runs(graph: Hypergraph, phrases: Array, start: int, reach: int, runs: A
             add_glue(graph, PASS, phrases[start, length], ABSENT, 0.0)
         for last in range(1, min(length - 1, _LONGEST_PHRASE) + 1):
             if phrases[start + length - last, last] != ABSENT:
-                add_glue(graph, JOIN, runs[length - last], phrases[start + length - last, last], 0.0)
+                add_glue(
+                    graph, JOIN, runs[length - last], phrases[start + length - last, last], 0.0
+                )
         runs[length] = close_node(graph, start, start + length, True)
 
 
@@ -135,7 +143,9 @@ def _add_rules(graph: Hypergraph, match: Record, nodes: Array) -> None:
 
 
 @kernel
-def _add_item(graph: Hypergraph, plan: _Plan, found: Array, item: int, run: int, nodes: Array) -> int:
+def _add_item(
+    graph: Hypergraph, plan: _Plan, found: Array, item: int, run: int, nodes: Array
+) -> int:
     """Set the item's node if one is needed; return the node of its rules."""
     number, nodes[item] = plan.latest[item], run
     if not plan.deep[item]:
@@ -147,7 +157,7 @@ def _add_item(graph: Hypergraph, plan: _Plan, found: Array, item: int, run: int,
         number = found[number].next
     ruled, number = close_node(graph, start, end, False), plan.latest[item]
     if plan.needed[item]:
-        for whole in (np.int64(ruled), np.int64(run)):
+        for whole in (wide(ruled), wide(run)):
             if whole != ABSENT:
                 add_glue(graph, PASS, whole, ABSENT, 0.0)
         while number != ABSENT:
@@ -164,7 +174,7 @@ def _add_item(graph: Hypergraph, plan: _Plan, found: Array, item: int, run: int,
 def build(
     graph: Hypergraph, trie: Trie, source: Source, items: Array, found: Array, parse: float
 ) -> None:
-    """`items` have a start, an end and a loss, and come after their parts. `trie` has the phrases."""
+    """`items` have a start, an end and a loss, and follow their parts. `trie` has the phrases."""
     size, flags = len(source.words), np.zeros((2, len(items)), np.bool_)
     plan = _Plan(np.full(len(items) + 1, ABSENT), flags[0], flags[1], np.zeros(size, np.int64))
     _plan(plan, source, items, found)
@@ -180,11 +190,18 @@ def build(
     for item in range(len(items)):
         start, length = items[item].start, items[item].end - items[item].start
         run = runs[start, length] if plan.needed[item] and length <= _LONGEST_RUN else ABSENT
-        if (ruled := _add_item(graph, plan, found, item, run, nodes)) != ABSENT:
+        ruled = _add_item(graph, plan, found, item, run, nodes)
+        if ruled != ABSENT:
             pieces.append((ruled, -np.float64(items[item].loss)))
     number = plan.latest[ABSENT]
     while number != ABSENT:
         _add_rules(graph, found[number], nodes)
         pieces.append((close_node(graph, found[number].start, found[number].end, False), 0.0))
         number = found[number].next
-    glue(graph, source, np.array([each[0] for each in pieces]), np.array([each[1] for each in pieces]), parse)
+    glue(
+        graph,
+        source,
+        np.array([each[0] for each in pieces]),
+        np.array([each[1] for each in pieces]),
+        parse,
+    )

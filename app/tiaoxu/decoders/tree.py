@@ -1,10 +1,17 @@
-"""Tree-to-string rules (Liu, Liu and Lin 2006), matched against a packed forest or a single tree."""
+"""Tree-to-string rules (Liu, Liu and Lin 2006), matched against a packed forest or one tree."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.decoders.matches import Matches, add_default, add_match, add_variable, new_matches, overflowed
+from tiaoxu.decoders.matches import (
+    Matches,
+    add_default,
+    add_match,
+    add_variable,
+    new_matches,
+    overflowed,
+)
 from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
 from tiaoxu.kernels import Array, allocating, inlined, kernel
 from tiaoxu.search.hypergraph import ABSENT
@@ -78,7 +85,14 @@ def _try_shapes(
 
 @kernel
 def _match_from(
-    matches: Matches, trie: Trie, forest: Forest, index: _Index, words: Array, start: int, leaves: Array, row: Array
+    matches: Matches,
+    trie: Trie,
+    forest: Forest,
+    index: _Index,
+    words: Array,
+    start: int,
+    leaves: Array,
+    row: Array,
 ) -> None:
     """Depth first: at each place the word itself, and then each node as a variable."""
     depth, leaves[0].node, leaves[0].variable = 0, start, False
@@ -105,8 +119,10 @@ def _match_from(
 def match(trie: Trie, forest: Forest, words: Array) -> Array:
     nodes, edges = forest
     index = _Index(
-        np.full(len(words), ABSENT), np.empty(len(nodes), np.int64),
-        np.full(len(nodes), ABSENT), np.empty(len(edges), np.int64),
+        np.full(len(words), ABSENT),
+        np.empty(len(nodes), np.int64),
+        np.full(len(nodes), ABSENT),
+        np.empty(len(edges), np.int64),
     )
     for number, node in enumerate(nodes):
         index.next_node[number], index.first_node[node.start] = index.first_node[node.start], number
@@ -120,5 +136,5 @@ def match(trie: Trie, forest: Forest, words: Array) -> Array:
         for start in range(len(words)):
             _match_from(matches, trie, forest, index, words, start, leaves, row)
         if not overflowed(matches):
-            return matches.found[: matches.count[0]]
-        matches = new_matches(matches.count[0])
+            return matches.found[: matches.size[0]]
+        matches = new_matches(matches.size[0])

@@ -58,29 +58,36 @@ def _score_edges(
     for number in range(len(edges)):
         edge = graph.edges[edges[number]]
         for entry in range(edge.first_rule, edge.end_rule):
-            values, order = listing.values[entry], _order(books[edge.book], listing.ranked[entry].rule)
+            values, order = (
+                listing.values[entry],
+                _order(books[edge.book], listing.ranked[entry].rule),
+            )
             values[COHESION], values[TWO_VARIABLES] = answers[number, NO_RULE], edge.arity == 2
             values[ORDER_OF_TWO if edge.arity == 2 else ORDER_OF_ONE] = answers[number, order]
 
 
 @allocating
-def _step_instances(found: Derivations, books: tuple[Book, ...], length: int) -> tuple[Array, Array]:
+def _step_instances(
+    found: Derivations, books: tuple[Book, ...], length: int
+) -> tuple[Array, Array]:
     """One for each step of a listed rule with variables, and that step's number."""
     instances, arities = np.zeros(len(found.steps), INSTANCE), np.zeros(len(found.steps), np.int32)
     for number in range(len(found.scores)):
         first, words = found.first_step[number], found.first_word[number]
         for step in found.steps[first : found.first_step[number + 1]]:
-            if step.parent != ABSENT and not len(books[found.steps[first + step.parent].book].ranked):
+            if step.parent != ABSENT and not len(
+                books[found.steps[first + step.parent].book].ranked
+            ):
                 instance = instances[first + step.parent]
                 place_variable(instance, step.variable, step.start, step.end)
                 instance.targets[2 * step.variable] = words + step.first_word
                 instance.targets[2 * step.variable + 1] = words + step.end_word
                 arities[first + step.parent] += 1
     steps = np.flatnonzero(arities)
-    for number in steps:
-        step = found.steps[number]
-        place_rule(instances[number], arities[number], step.start, step.end, 0, length)
-        instances[number].answer = _order(books[step.book], step.rule)
+    for place in steps:
+        step = found.steps[place]
+        place_rule(instances[place], arities[place], step.start, step.end, 0, length)
+        instances[place].answer = _order(books[step.book], step.rule)
     return instances[steps], steps
 
 
@@ -127,7 +134,7 @@ class Classifier:
         """For each step that the model scored, its whole distribution, as `/explain` shows it."""
         instances, steps = _step_instances(found, books, len(words))
         chances = np.exp(self.answers(instances, words, found.words, True), dtype=float).tolist()
-        described = {}
+        described: dict[int, dict[str, object]] = {}
         for step, instance, row in zip(steps.tolist(), instances, chances, strict=True):
             names = order_names(instance["pattern"])
             total = sum(row[order] for order in names)  # one, but for rounding

@@ -26,9 +26,11 @@ SITED = (
     "word_choice",
     "word_drop",
     "word_sequence",
+    "length_if_rare",
+    "length_if_short",
 )
 PARSE, COHESION, ORDER_OF_ONE, ORDER_OF_TWO, TWO_VARIABLES = range(5)
-WORD_CHOICE, WORD_DROP, WORD_SEQUENCE = range(5, 8)
+WORD_CHOICE, WORD_DROP, WORD_SEQUENCE, LENGTH_IF_RARE, LENGTH_IF_SHORT = range(5, 10)
 SITED_COUNT = len(SITED)
 UNRANKED = frozen(np.empty(0, RANKED))
 NO_VALUES = frozen(np.empty((0, SITED_COUNT), np.float32))

@@ -11,12 +11,12 @@ from tiaoxu.kernels import Array, allocating
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.lm.chart import Chart, clear, new_chart
 from tiaoxu.search.beam import Effort, Task, fill_nodes
-from tiaoxu.search.books import PARSE, Book, Scoring
+from tiaoxu.search.books import Book, Scoring
 from tiaoxu.search.derivations import LINKED_PLACES, STEP, Derivations, write_derivation
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, Arena
 from tiaoxu.search.kbest import NOTE, explore_next
-from tiaoxu.search.outlook import measure_slack
+from tiaoxu.search.outlook import look_ahead
 
 _START_CAPACITY = 1 << 16
 _KEPT_CAPACITY = 1 << 20  # larger memory is given back after the search that needed it
@@ -76,9 +76,8 @@ def _search(
     cancel: Array,
 ) -> tuple[int, tuple[Array, ...]]:
     arena = memory.arena
-    nodes, edges = graph.size[0].nodes, graph.size[0].edges
-    slack, promises, best = np.empty(nodes), np.empty(edges), np.empty(nodes, np.int32)
-    measure_slack(graph, books, scoring.sited_weights[PARSE], np.empty(nodes), promises, slack)
+    promises, slack, _ = look_ahead(graph, books, scoring)
+    nodes, best = len(slack), np.empty(len(slack), np.int32)
     if 2 * memory.chart.used.max() > len(memory.chart.states):
         clear(memory.chart)
     arena.used[:] = 0

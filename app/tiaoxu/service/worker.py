@@ -25,7 +25,6 @@ if TYPE_CHECKING:  # the server imports this module too, and should not pay for 
     from tiaoxu.translator import Translator
 
 SETTINGS_VARIABLE = "TIAOXU_WORKER_SETTINGS"
-_WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 _NICENESS = 5  # busy workers must leave the server the CPU to answer probes and refusals
 _log = logging.getLogger(__name__)
 
@@ -43,10 +42,7 @@ def load(settings: WorkerSettings) -> None:
     from tiaoxu.translator import Translator
 
     Loaded.translator = translator = Translator(settings.model, cache=False)
-    for decoder, reordering in translator.bundle.manifest.choices():
-        chosen = {"decoder": decoder, "reordering": reordering, "format": "html"}
-        best = translator.translate(_WARM_UP, **chosen)
-        translator.explain(_WARM_UP, expected=best, **chosen)
+    translator.warm_up()
     if settings.no_cache:
         return
     translator.store = MemoryStore(settings.cache_megabytes * 1_000_000)

@@ -18,7 +18,7 @@ def _tag(cells: list[str], after_head: bool) -> int | None:
 
 def read_conll(text: str, first_line: int = 1) -> Tree:
     """One sentence. Comments, multi-word tokens and empty nodes are passed over."""
-    words, tags, heads, relations, lines = [], [], [], [], []
+    words, tags, heads, relations, lines = list[str](), [], [], [], []
     for number, line in enumerate(text.split("\n"), first_line):
         cells = [cell.strip() for cell in line.strip().split("\t" if "\t" in line else None)]
         if not line.strip() or cells[0].startswith("#") or not set(cells[0]).isdisjoint("-."):

@@ -27,9 +27,9 @@ from tiaoxu.syntax.fragments import (
     add_shape,
     next_fragment,
 )
-from tiaoxu.syntax.labels import SEQUENCE, STOP
+from tiaoxu.syntax.labels import CP, LCP, PP, SEQUENCE, STOP
 
-TREES, DEPENDENCIES, TREELETS = range(3)
+TREES, DEPENDENCIES, NEAR_DEPENDENCIES, TREELETS = range(4)
 _NEAREST = 3  # a treelet takes its dependents from this many on each side of the head
 _TREELET_VARIABLES = 4  # gaps included
 
@@ -62,39 +62,63 @@ def _label(clause: Parsed, word: int) -> int:
 
 
 @inlined
-def _dependents(clause: Parsed, head: int, found: Array) -> int:
-    """The head and its dependents, in order."""
-    (start, end), count = extent(clause, head), 0
+def _naming_word(clause: Parsed, head: int) -> int:
+    """A subtree is known by its head, or by its marker, which other treebanks make the head."""
+    label, (start, end) = _label(clause, head), extent(clause, head)
+    return start if label == PP else end - 1 if LCP <= label <= CP else head
+
+
+@inlined
+def _dependents(clause: Parsed, head: int, found: Array) -> tuple[int, int]:
+    """Note the head and its dependents in order; return their number and the head's place."""
+    (start, end), count, middle = extent(clause, head), 0, 0
     for word in range(start, end):
+        middle = count if word == head else middle
         if word == head or clause.heads[word] == head:
             found[count], count = word, count + 1
+    return count, middle
+
+
+@kernel
+def _add_dependencies(
+    clause: Parsed, fragments: Array, count: int, family: Array, head: int
+) -> int:
+    """The head, the subtrees and the leaves are each kept as words or generalised, which makes
+    up to eight."""
+    present, first = 1, head if family[0] == head else extent(clause, family[0])[0]
+    for word in family:
+        start, end = extent(clause, word)
+        present |= 0 if word == head else 2 if end - start > 1 else 4
+    for general in range(8 if 1 < len(family) <= MOST_LEAVES else 0):
+        fragment, known = next_fragment(fragments, count, first), True
+        for word in family:
+            start, end = (word, word + 1) if word == head else extent(clause, word)
+            kind = 1 if word == head else 2 if end - start > 1 else 4
+            if general & kind and kind == 2:
+                add_leaf(fragment, PHRASE + _label(clause, word), end)
+            elif general & kind:
+                add_leaf(fragment, (HEAD if kind == 1 else LEAF) + clause.tags[word], end)
+            else:
+                symbol = HEAD_WORD if kind == 1 else SUBTREE_OF if kind == 2 else WORD
+                named = clause.words[_naming_word(clause, word) if kind == 2 else word]
+                add_leaf(fragment, symbol + named, end)
+                known &= named > 0
+        count += known and not general & ~present
     return count
 
 
 @kernel
-def _cut_dependencies(clause: Parsed, fragments: Array, scratch: Array) -> int:
-    """A head with all its dependents. The head, the subtrees and the leaves are each kept as
-    words or generalised, which makes up to eight."""
+def _cut_dependencies(clause: Parsed, fragments: Array, family: Array, near: bool) -> int:
+    """Each head with all its dependents, and if `near` also with only some of the nearest."""
     count = 0
     for head in range(clause.limit):
-        size, present = _dependents(clause, head, scratch), 1
-        for word in scratch[:size]:
-            start, end = extent(clause, word)
-            present |= 0 if word == head else 2 if end - start > 1 else 4
-        for general in range(8 if 1 < size <= MOST_LEAVES else 0):
-            fragment, known = next_fragment(fragments, count, extent(clause, head)[0]), True
-            for word in scratch[:size]:
-                start, end = (word, word + 1) if word == head else extent(clause, word)
-                kind = 1 if word == head else 2 if end - start > 1 else 4
-                if general & kind and kind == 2:
-                    add_leaf(fragment, PHRASE + _label(clause, word), end)
-                elif general & kind:
-                    add_leaf(fragment, (HEAD if kind == 1 else LEAF) + clause.tags[word], end)
-                else:
-                    symbol = HEAD_WORD if kind == 1 else SUBTREE_OF if kind == 2 else WORD
-                    add_leaf(fragment, symbol + clause.words[word], end)
-                    known &= clause.words[word] > 0
-            count += known and not general & ~present
+        size, middle = _dependents(clause, head, family)
+        if not near:
+            count = _add_dependencies(clause, fragments, count, family[:size], head)
+            continue
+        for first in range(max(middle + 1 - MOST_LEAVES, 0), middle + 1):
+            for end in range(middle + 1, min(first + MOST_LEAVES, size) + 1):
+                count = _add_dependencies(clause, fragments, count, family[first:end], head)
     return count
 
 
@@ -110,7 +134,12 @@ def _add_treelets(clause: Parsed, fragments: Array, count: int, nodes: Array, he
     first, last = extent(clause, head)
     for general in range((1 << len(nodes)) - (len(nodes) > 2)):
         for whole in (False, True):
-            fragment, known, variables, grown = next_fragment(fragments, count, first), True, 0, False
+            fragment, known, variables, grown = (
+                next_fragment(fragments, count, first),
+                True,
+                0,
+                False,
+            )
             for number, word in enumerate(nodes):
                 start, end, symbol = word, word + 1, WORD + clause.words[word]
                 if general >> number & 1 and inner >> number & 1:
@@ -133,10 +162,9 @@ def _add_treelets(clause: Parsed, fragments: Array, count: int, nodes: Array, he
 
 
 @inlined
-def _in_order(nodes: Array, a: int, b: int, c: int) -> Array:
+def _put_in_order(nodes: Array, a: int, b: int, c: int) -> None:
     nodes[0], nodes[2] = min(a, b, c), max(a, b, c)
     nodes[1] = a + b + c - nodes[0] - nodes[2]
-    return nodes[:3]
 
 
 @kernel
@@ -144,9 +172,7 @@ def _cut_treelets(clause: Parsed, fragments: Array, scratch: Array) -> int:
     """Connected subgraphs of two or three words."""
     count, nodes, family = 0, scratch[:3], scratch[3:]
     for head in range(clause.limit):
-        size, middle = _dependents(clause, head, family), 0
-        while family[middle] != head:
-            middle += 1
+        size, middle = _dependents(clause, head, family)
         near = family[max(middle - _NEAREST, 0) : min(middle + _NEAREST + 1, size)]
         for word in near:
             if word == head:
@@ -155,14 +181,14 @@ def _cut_treelets(clause: Parsed, fragments: Array, scratch: Array) -> int:
             count = _add_treelets(clause, fragments, count, nodes[:2], head)
             for third in near:
                 if third > word and third != head:
-                    treelet = _in_order(nodes, head, word, third)
-                    count = _add_treelets(clause, fragments, count, treelet, head)
+                    _put_in_order(nodes, head, word, third)
+                    count = _add_treelets(clause, fragments, count, nodes, head)
             start, end = extent(clause, word)
             for third in range(start, end):
                 outermost = extent(clause, third)[0] == start or extent(clause, third)[1] == end
                 if clause.heads[third] == word and outermost:
-                    treelet = _in_order(nodes, head, word, third)
-                    count = _add_treelets(clause, fragments, count, treelet, head)
+                    _put_in_order(nodes, head, word, third)
+                    count = _add_treelets(clause, fragments, count, nodes, head)
     return count
 
 
@@ -196,7 +222,9 @@ def _add_trees(clause: Parsed, fragments: Array, count: int, cut: Record, sequen
             node, variable = nodes[cut.leaves[place]], general >> place & 1
             if not variable and (node.end > node.start + 1 or clause.words[node.start] <= 0):
                 break
-            add_leaf(fragment, PHRASE + node.label if variable else clause.words[node.start], node.end)
+            add_leaf(
+                fragment, PHRASE + node.label if variable else clause.words[node.start], node.end
+            )
             variables += variable
         else:
             add_shape(fragment, cut.shape)
@@ -208,7 +236,11 @@ def _add_trees(clause: Parsed, fragments: Array, count: int, cut: Record, sequen
 def _cut_trees(clause: Parsed, fragments: Array) -> int:
     """Minimal and composed fragments of the constituent tree, and sequences of two."""
     nodes, edges = clause.projection.forest
-    cuts, sizes, count = np.zeros((len(nodes) + 1, _MOST_CUTS), _CUT), np.ones(len(nodes), np.int64), 0
+    cuts, sizes, count = (
+        np.zeros((len(nodes) + 1, _MOST_CUTS), _CUT),
+        np.ones(len(nodes), np.int64),
+        0,
+    )
     siblings = np.full(len(nodes), -1)
     for number in range(len(nodes)):
         cuts[number, 0].leaves[0], cuts[number, 0].size = number, 1
@@ -241,10 +273,10 @@ def cut(kind: int, clause: Parsed, fragments: Array) -> Array:
     while True:
         if kind == TREES:
             count = _cut_trees(clause, fragments)
-        elif kind == DEPENDENCIES:
-            count = _cut_dependencies(clause, fragments, scratch)
-        else:
+        elif kind == TREELETS:
             count = _cut_treelets(clause, fragments, scratch)
+        else:
+            count = _cut_dependencies(clause, fragments, scratch, kind == NEAR_DEPENDENCIES)
         if count < len(fragments):
             return fragments[:count]
         fragments = np.empty(count + 1, fragments.dtype)

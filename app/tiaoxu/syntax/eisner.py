@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, inlined, kernel
+from tiaoxu.kernels import Array, allocating, inlined, kernel, wide
 from tiaoxu.syntax.trees import ROOT
 
 HALF, ARC, _WHOLE = 0, 1, 2
@@ -80,7 +80,7 @@ def fill_chart(scores: Array, count: int) -> Chart:
             for kind in (ARC, HALF):
                 _fill(chart, (kind, left, left + length))
                 _fill(chart, (kind, left + length, left))
-    _fill(chart, (np.int64(_WHOLE), np.int64(0), np.int64(0)))
+    _fill(chart, (wide(_WHOLE), wide(0), wide(0)))
     return chart
 
 
@@ -101,9 +101,9 @@ def best_trees(scores: Array, count: int) -> tuple[Array, Array]:
             if kind == ARC:
                 heads[tree, other] = head
             way = chart.ways[kind, head, other, rank]
-            first, second, _ = _parts(chart, item, np.int64(way.split))
-            waiting.append((first, np.int64(way.first)))
-            waiting.append((second, np.int64(way.second)))
+            first, second, _ = _parts(chart, item, wide(way.split))
+            waiting.append((first, wide(way.first)))
+            waiting.append((second, wide(way.second)))
     return heads, totals
 
 
@@ -123,7 +123,7 @@ def item_losses(scores: Array) -> Array:
     size, chart = len(scores), fill_chart(scores, 1)
     losses = np.full((3, size, size), np.inf)
     losses[_WHOLE, 0, 0] = 0.0
-    _pass_down(chart, losses, (np.int64(_WHOLE), np.int64(0), np.int64(0)))
+    _pass_down(chart, losses, (wide(_WHOLE), wide(0), wide(0)))
     for length in range(size - 1, 0, -1):
         for left in range(size - length):
             for kind in (HALF, ARC):

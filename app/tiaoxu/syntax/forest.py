@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, inlined
+from tiaoxu.kernels import Array, allocating, inlined, wide
 from tiaoxu.syntax.eisner import ARC, HALF, item_losses
 from tiaoxu.syntax.labels import PROJECTS, UNATTACHABLE, label_after, level_after, priority
 from tiaoxu.syntax.trees import ROOT
@@ -13,7 +13,7 @@ from tiaoxu.syntax.trees import ROOT
 # making the node by one edge adds to that.
 NODE = np.dtype([("start", "i4"), ("end", "i4"), ("label", "i4"), ("loss", "f4")])
 EDGE = np.dtype([("parent", "i4"), ("left", "i4"), ("right", "i4"), ("regret", "f4")])
-_ARCS_A_WORD = 3  # a pruned forest keeps at most this many, however unsure the parser is
+_ARCS_A_WORD = 4  # a pruned forest keeps at most this many, however unsure the parser is
 _ROUNDING = 1e-6
 
 
@@ -90,7 +90,9 @@ class _Headed(NamedTuple):
 
 
 @allocating
-def _attach(headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, int, float]) -> None:
+def _attach(
+    headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, int, float]
+) -> None:
     items, insides, joins = headed
     inside, number = insides[join[0]] + insides[join[1]] + join[2], cell
     while number < len(items) and items[number] != item:
@@ -105,7 +107,7 @@ def _attach(headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, 
 @allocating
 def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
     size = len(tags)
-    items = [(word, word + 1, word, 0, np.int64(PROJECTS[tags[word]])) for word in range(size)]
+    items = [(word, word + 1, word, 0, wide(PROJECTS[tags[word]])) for word in range(size)]
     headed = _Headed(items, [0.0] * size, [(0, 0, 0, 0.0)][:0])
     cells = np.zeros((size, size + 1, 2), np.int64)
     for word in range(size):
@@ -124,7 +126,13 @@ def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
                                 continue
                             level = level_after(level, tags[word], on_left)
                             if level != UNATTACHABLE:
-                                item = start, end, head, level, label_after(label, tags[word], on_left)
+                                item = (
+                                    start,
+                                    end,
+                                    head,
+                                    level,
+                                    label_after(label, tags[word], on_left),
+                                )
                                 _attach(headed, cell, item, (left, right, scores[word, head]))
             cells[start, end, 0], cells[start, end, 1] = cell, len(items)
     return headed

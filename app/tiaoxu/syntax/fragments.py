@@ -26,7 +26,12 @@ PARENT_BITS = 2
 
 # A source side in one place: leaf n covers the words from cut n to cut n + 1.
 FRAGMENT = np.dtype(
-    [("path", "i4", MOST_LEAVES + 1), ("cuts", "i4", MOST_LEAVES + 1), ("leaves", "i4"), ("size", "i4")]
+    [
+        ("path", "i4", MOST_LEAVES + 1),
+        ("cuts", "i4", MOST_LEAVES + 1),
+        ("leaves", "i4"),
+        ("size", "i4"),
+    ]
 )
 
 

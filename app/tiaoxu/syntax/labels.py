@@ -11,9 +11,7 @@ from tiaoxu.text import tokens
 
 # A stored table holds these by number, so their order is part of the model format.
 LABELS = "NP TP QP DP VP ADJP ADVP AUX PRT P LC DE CC PU PP LCP DNP CP SEQ".split()
-NP, VP, ADJP, PP, LCP, DNP, CP, SEQUENCE = map(
-    LABELS.index, "NP VP ADJP PP LCP DNP CP SEQ".split()
-)
+NP, VP, ADJP, PP, LCP, DNP, CP, SEQUENCE = map(LABELS.index, "NP VP ADJP PP LCP DNP CP SEQ".split())
 
 # Each tag, mostly as the Chinese Treebank names it: its universal tag, and the label it projects.
 _TAGS = {

@@ -75,7 +75,9 @@ def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, 
     assert recipe.base
     base = Bundle(recipe.base)
     if not base.manifest.packed:
-        raise InputError(f"--base: {recipe.base} is not packed; train it with --size, or use bundled")
+        raise InputError(
+            f"--base: {recipe.base} is not packed; train it with --size, or use bundled"
+        )
     manifest, table = _manifest(base.manifest, recipe, name), base.table(defaults.TABLE)
     read = partial(reading.read_corpus, recipe, known=(base.source.words, base.target.words))
     text = step(work, "corpus", (inputs, base.checksum), read)
@@ -85,13 +87,17 @@ def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, 
     def assemble(folder: Path) -> None:
         with bar("Mixing with the base"):
             target = Vocabulary.load(text / components.TARGET_WORDS)
-            own = ngrams.as_ngrams(ngrams.estimate(corpus.target, corpus.target_starts, len(target)))
+            own = ngrams.as_ngrams(
+                ngrams.estimate(corpus.target, corpus.target_starts, len(target))
+            )
             orders = mixing.mix_ngrams(packing.unpack_ngrams(base.folder / packing.PACKED_LM), own)
             write_binary(folder / components.LM, orders, target)
             columns = base.manifest.decoders[next(iter(manifest.decoders))].columns
             mixed = mixing.mix_tables(table, columns, components.map_table(rules / defaults.TABLE))
             for each in manifest.tables():
-                components.save_table(folder / each, mixed if each == defaults.TABLE else base.table(each))
+                components.save_table(
+                    folder / each, mixed if each == defaults.TABLE else base.table(each)
+                )
             for words in (components.SOURCE_WORDS, components.TARGET_WORDS):
                 share(text / words, folder / words)
             casing = Vocabulary.load(text / components.CASING).words

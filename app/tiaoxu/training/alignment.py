@@ -144,7 +144,13 @@ def class_words(source_words: list[str], target_words: list[str]) -> ClassWords:
     )
 
 
-def align(corpus: Corpus, source_words: list[str], target_words: list[str], scratch: Path, hints: Sequence[Hint] = ()) -> Links:
+def align(
+    corpus: Corpus,
+    source_words: list[str],
+    target_words: list[str],
+    scratch: Path,
+    hints: Sequence[Hint] = (),
+) -> Links:
     """`hints` are aligned with the corpus, as if they were pairs."""
     import eflomal
 
@@ -156,8 +162,15 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
     samplers = min(max(50_000 // corpus.pairs, 1), 9)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         source, target, forward, reverse = (Path(name, part) for part in ("zh", "en", "fwd", "rev"))
-        _write_side(source, corpus.source, corpus.source_starts, [np.array([word]) for word, _ in hints])
-        _write_side(target, stem_of[corpus.target], corpus.target_starts[: corpus.pairs + 1], [stem_of[words] for _, words in hints])
+        _write_side(
+            source, corpus.source, corpus.source_starts, [np.array([word]) for word, _ in hints]
+        )
+        _write_side(
+            target,
+            stem_of[corpus.target],
+            corpus.target_starts[: corpus.pairs + 1],
+            [stem_of[words] for _, words in hints],
+        )
         eflomal.align(
             str(source),
             str(target),
@@ -167,7 +180,8 @@ def align(corpus: Corpus, source_words: list[str], target_words: list[str], scra
             n_samplers=samplers,
         )
         found = [
-            _parse_links(np.fromfile(path, np.uint8), corpus.pairs + len(hints)) for path in (forward, reverse)
+            _parse_links(np.fromfile(path, np.uint8), corpus.pairs + len(hints))
+            for path in (forward, reverse)
         ]
     found = [links._replace(starts=links.starts[: corpus.pairs + 1]) for links in found]
     return symmetrise(corpus, class_words(source_words, target_words), *found)

@@ -12,6 +12,7 @@ from tiaoxu.kernels import Array
 from tiaoxu.neural.weights import save_weights
 from tiaoxu.progress import bar
 from tiaoxu.training import instances
+from tiaoxu.training.budget import Budget
 from tiaoxu.training.maxent import train_maxent
 from tiaoxu.training.phrases import Phrases
 
@@ -31,10 +32,12 @@ def split_pairs(text: Phrases) -> Split:
     return Split(pairs[lots < 0], pairs[lots == 0], pairs[lots == 1])
 
 
-def draw_examples(text: Phrases, trie: Trie, decoder: str) -> tuple[instances.Sample, Array]:
+def draw_examples(
+    text: Phrases, trie: Trie, decoder: str, budget: Budget
+) -> tuple[instances.Sample, Array]:
     """The training examples, shuffled, and held-out ones that are drawn in the same way."""
     split, blocks = split_pairs(text), decoder == "btg"
-    size = min(EXAMPLES[decoder], 10 * len(text.source))
+    size = budget.examples(min(EXAMPLES[decoder], 2 * len(text.source)))
     with bar("Sampling reorderings"):
         rates = instances.balancing_rates(text, trie, split.training, size, blocks)
         sample = instances.draw(text, trie, split.training, rates, 2 * size, blocks)
@@ -44,9 +47,15 @@ def draw_examples(text: Phrases, trie: Trie, decoder: str) -> tuple[instances.Sa
 
 
 def train_classifiers(
-    text: Phrases, trie: Trie, decoder: str, names: Collection[str], lbfgs: bool, folder: Path
+    text: Phrases,
+    trie: Trie,
+    decoder: str,
+    names: Collection[str],
+    budget: Budget,
+    lbfgs: bool,
+    folder: Path,
 ) -> None:
-    sample, held_out = draw_examples(text, trie, decoder)
+    sample, held_out = draw_examples(text, trie, decoder, budget)
     sides, shares = (text.source, text.target), sample.log_shares(drawn=True)
     for name in names:
         arrays = {"log_priors": sample.log_shares(drawn=False)}

@@ -185,7 +185,11 @@ def _follow_parent() -> None:
 
 
 def prepare(
-    pairs: Iterable[tuple[int, Pair]], mono: Iterable[str], settings: TextSettings, folder: Path, known: Words | None = None
+    pairs: Iterable[tuple[int, Pair]],
+    mono: Iterable[str],
+    settings: TextSettings,
+    folder: Path,
+    known: Words | None = None,
 ) -> Counter[str]:
     """Write the corpus and its word lists into `folder`; return why pairs were dropped. Each pair
     comes after the number of its file."""

@@ -13,39 +13,48 @@ TABLE = "hiero"
 BEAM = 150
 # Rounded from weights tuned on general text. They serve a corpus that is too small to tune on.
 WEIGHTS = {
-    "lm": 0.135,
-    "word_penalty": -0.42,
+    "lm": 0.11,
+    "word_penalty": -0.19,
     "target_given_source": 0.11,
-    "source_given_target": 0.07,
-    "lexical_target_given_source": 0.04,
-    "lexical_source_given_target": 0.045,
-    "coherence": 0.14,
-    "rarity": -0.55,
-    "variables": 0.03,
-    "swaps": -0.08,
+    "source_given_target": 0.08,
+    "lexical_target_given_source": 0.05,
+    "lexical_source_given_target": 0.03,
+    "coherence": 0.17,
+    "rarity": -0.35,
+    "variables": 0.02,
+    "swaps": 0.0,
     "dropped_words": -0.06,
-    "added_words": 0.0,
-    "spread": 0.05,
-    "rules": -0.05,
+    "added_words": 0.04,
+    "spread": 0.02,
+    "rules": -0.08,
     "glue": -0.06,
+    "length_if_rare": 0.45,
+    "length_if_short": -0.08,
     "unknown": -1.0,
 }
-WORD_MODEL = {"word_choice": 0.04, "word_drop": 0.08, "word_sequence": 0.05}
-_CLASSIFIED = {"cohesion": 0.05, "order_of_one": 0.03, "order_of_two": 0.03, "two_variables": 0.03}
-_BLOCKS = {"straight": -0.03, "inverted": -0.1, "order_of_two": 0.08}
+WORD_MODEL = {"word_choice": 0.11, "word_drop": 0.2, "word_sequence": 0.1}
+_CLASSIFIED = {
+    "variables": 0.08,
+    "swaps": 0.25,
+    "cohesion": 0.13,
+    "order_of_one": 0.07,
+    "order_of_two": 0.09,
+    "two_variables": 0.15,
+}
+_BLOCKS = {"straight": -0.03, "inverted": 0.0, "order_of_two": 0.1}
 _SYNTACTIC = {
-    "parse": 0.04,
-    "syntax_target_given_source": 0.11,
+    "parse": 0.025,
+    "syntax_target_given_source": 0.13,
     "syntax_source_given_target": 0.02,
-    "syntax_coherence": 0.1,
-    "syntax_swaps": 0.0,
+    "syntax_coherence": 0.06,
+    "syntax_swaps": 0.18,
     "syntax_wordless": 0.0,
     "syntax_rules": -0.05,
 }
 # Each syntax-based decoder's table, and its further settings.
 SYNTAX: dict[str, tuple[str, dict[str, float]]] = {
     "tree": ("tree", {"beam": 100}),
-    "forest": ("tree", {"threshold": 5.0}),
+    "forest": ("tree", {"threshold": 10.0}),
     "joint": ("tree", {"threshold": 6.0, "max_span": 16}),
     "dependency": ("dependency", {"beam": 100}),
     "treelet": ("treelet", {}),
@@ -56,10 +65,15 @@ def _weights(decoder: str, reordering: str) -> Features:
     if decoder in SYNTAX:
         return WEIGHTS | _SYNTACTIC
     if reordering == "none":
-        return WEIGHTS | (dict.fromkeys(("straight", "inverted"), 0.0) if decoder == "btg" else {})
+        return WEIGHTS
     if decoder == "btg":
-        return WEIGHTS | _BLOCKS | ({"cohesion": 0.03} if reordering == "maxent" else {})
+        return WEIGHTS | _BLOCKS | ({"cohesion": 0.05} if reordering == "maxent" else {})
     return WEIGHTS | _CLASSIFIED
+
+
+def shared(weights: Features) -> Features:
+    """Those that mean the same to every decoder and reordering."""
+    return {n: w for n, w in weights.items() if n not in _CLASSIFIED | _BLOCKS | _SYNTACTIC}
 
 
 def manifest(

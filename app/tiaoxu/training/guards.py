@@ -12,7 +12,7 @@ import numpy as np
 
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.kernels import Array, Record, inlined
-from tiaoxu.text.segmenter import MEASURE_WORD
+from tiaoxu.text.segmenter import MEASURE_WORD, part_of_speech
 from tiaoxu.text.tokens import ENGLISH_MARKS
 from tiaoxu.training.corpus import Corpus
 from tiaoxu.training.lexicon import NULL, Lexicon, share_translated_as
@@ -79,7 +79,10 @@ _CHINESE_OBSCENE = re.compile(
 )
 # Brackets and quotes: an odd code opens, and the next even one closes.
 _PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
-_DROPPED_OFTEN = 0.15
+# The share of a word's uses that must have no link before a rule may drop it. The aligner misses
+# many links, so a noun, verb or adjective needs a larger one.
+_DROPPED_OFTEN, _DROPPED_MOSTLY = 0.15, 0.35
+_LIGHT_VERBS = frozenset("是 有 要 能 会 可 来 去 得 做 进行 出".split())
 
 
 class Guards(NamedTuple):
@@ -120,6 +123,14 @@ def _seen_with(corpus: Corpus, target_words: Array) -> Array:
     return np.bincount(corpus.source, np.repeat(flagged, np.diff(corpus.source_starts)))
 
 
+def droppable(words: list[str], unaligned: Array) -> Array:
+    flags = unaligned >= _DROPPED_OFTEN
+    for number in np.flatnonzero(flags & (unaligned < _DROPPED_MOSTLY)):
+        word = words[number]
+        flags[number] = word in _LIGHT_VERBS or part_of_speech(word)[:1] not in ("n", "v", "a")
+    return np.asarray(flags | _flags(r"[,、·的了]", words, True))
+
+
 def make_guards(source: list[str], target: list[str], lexicon: Lexicon, corpus: Corpus) -> Guards:
     counts = np.bincount(corpus.source, minlength=len(source))
     needs, gives = np.zeros(len(source), np.int64), np.zeros(len(target), np.int64)
@@ -148,7 +159,7 @@ def make_guards(source: list[str], target: list[str], lexicon: Lexicon, corpus: 
         claims,
         np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8),
         np.array([_PAIRED.get(word, 0) for word in target], np.int8),
-        (unaligned >= _DROPPED_OFTEN) & (counts >= 10) | _flags(r"[,、·的了]", source, True),
+        droppable(source, np.where(counts >= 10, unaligned, 0)),
         _flags("[,;:、。]", source, True),
         _flags("[,;:.]", target, True),
     )

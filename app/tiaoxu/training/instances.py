@@ -71,11 +71,15 @@ def _answer(draw: _Draw, instance: Record, pair: int, first: int) -> int:
         return int(2 * before + after)
     targets[2], targets[3] = base + two[0], base + two[1]
     swapped, between = SWAPPED * (two[0] < one[0]), min(one[1], two[1]) < max(one[0], two[0])
-    return int(swapped if instance.pattern == BLOCKS else swapped + 4 * before + 2 * between + after)
+    return int(
+        swapped if instance.pattern == BLOCKS else swapped + 4 * before + 2 * between + after
+    )
 
 
 @kernel
-def _meet(draw: _Draw, pair: int, clause: tuple[int, int], arity: int, start: int, end: int) -> None:
+def _meet(
+    draw: _Draw, pair: int, clause: tuple[int, int], arity: int, start: int, end: int
+) -> None:
     """The newest instance has its variables placed."""
     instance = draw.instances[draw.size[0]]
     place_rule(instance, arity, start, end, clause[0], clause[1])
@@ -86,9 +90,13 @@ def _meet(draw: _Draw, pair: int, clause: tuple[int, int], arity: int, start: in
 
 
 @allocating
-def _meet_rules(draw: _Draw, graph: Hypergraph, trie: Trie, pair: int, first: int, last: int) -> None:
+def _meet_rules(
+    draw: _Draw, graph: Hypergraph, trie: Trie, pair: int, first: int, last: int
+) -> None:
     nothing = np.zeros(last - first + 1, np.int32)
-    source = Source(draw.text.source[first:last].clip(-1, None), nothing, nothing, last - first, False)
+    source = Source(
+        draw.text.source[first:last].clip(-1, None), nothing, nothing, last - first, False
+    )
     size = graph.size[0]
     size.nodes = size.edges = size.tails = size.closed_edges = 0
     hiero.match(graph, trie, hiero.Limits(MAX_SPAN, 1), source)
@@ -171,6 +179,6 @@ def balancing_rates(text: Phrases, trie: Trie, pairs: Array, size: int, blocks: 
     counts = draw(text, trie, pilot, np.zeros(POSSIBLE.shape), 0, blocks).counts
     counts = counts * (len(pairs) / len(pilot))
     shares = np.sqrt(counts)
-    rule_shares = shares[:, : NO_RULE].sum(axis=1)
+    rule_shares = shares[:, :NO_RULE].sum(axis=1)
     shares[:, NO_RULE] = rule_shares * _NO_RULE_SHARE / (1 - _NO_RULE_SHARE)
     return np.where(counts, size * shares / max(shares.sum(), 1) / np.maximum(counts, 1), 1.0)

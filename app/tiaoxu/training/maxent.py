@@ -1,7 +1,6 @@
 """Trains the maximum-entropy classifier, with its regularisation chosen on held-out examples."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 
@@ -107,8 +106,7 @@ def train_maxent(
         return _sweep(index, held_out, sides, shares, *state, 0.0), weights
 
     with ThreadPoolExecutor(cores()) as threads:
-        fits=list(threads.map(partial(fit), _PENALTIES)); print([f[0]/max(len(held_out),1) for f in fits])  # DEBUG
-        _, weights = min(fits, key=lambda each: each[0])
+        _, weights = min(threads.map(fit, _PENALTIES), key=lambda each: each[0])
     return {
         "key_steps": np.diff(keys, prepend=0).astype(np.int32),
         "weights": np.round(weights / _STEP).clip(-127, 127).astype(np.int8),

@@ -2,13 +2,25 @@
 
 import numpy as np
 
-from tiaoxu.grammar.table import NO_NODE, PADDING, ROOT, RuleTable, build_trie, select_rules, word_child
+from tiaoxu.grammar.table import (
+    NO_NODE,
+    PADDING,
+    ROOT,
+    RuleTable,
+    build_trie,
+    select_rules,
+    word_child,
+)
 from tiaoxu.kernels import Array, allocating, offsets
 from tiaoxu.lm.arpa import Ngrams
 from tiaoxu.training import scoring
 from tiaoxu.training.extraction import MAX_SOURCE
 
 COLUMNS = ("own", "own_only")  # whether the team's pairs have a rule, and whether only they do
+_COMBINED: dict[str, np.ufunc] = {
+    "target_given_source": np.logaddexp,
+    **dict.fromkeys(("rarity", "dropped_words", "added_words"), np.minimum),
+}
 _OWN_NGRAMS = 0.6  # their share of each probability
 # A source side that the team's pairs have n times takes this share of n / (n + 1.5) from them.
 _OWN_RULES, _DOUBT = 0.9, 1.5
@@ -26,7 +38,9 @@ def _find(base: RuleTable, own: RuleTable, sources: Array) -> tuple[Array, Array
             continue
         nodes[rule], target = node, own.symbols[own.first_symbol[rule] : own.first_symbol[rule + 1]]
         for other in range(base.first_rule[node], base.first_rule[node + 1]):
-            if np.array_equal(target, base.symbols[base.first_symbol[other] : base.first_symbol[other + 1]]):
+            if np.array_equal(
+                target, base.symbols[base.first_symbol[other] : base.first_symbol[other + 1]]
+            ):
                 twins[rule] = other
     return nodes, twins
 
@@ -47,9 +61,7 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     theirs[:, forward] += np.repeat(yielded, np.diff(base.first_rule))
     ours[:, forward] += np.log(trust)
     for place, name in enumerate(columns):
-        combine = np.logaddexp if place == forward else np.maximum
-        if name in ("rarity", "dropped_words", "added_words"):
-            combine = np.minimum
+        combine = _COMBINED.get(name, np.maximum)
         ours[both, place] = combine(ours[both, place], theirs[twins[both], place])
     kept = np.ones(len(theirs) + len(ours), bool)
     kept[twins[both]] = False
@@ -82,7 +94,10 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
 
     orders = [own[0]._replace(log10s=mixed(chances), backoffs=mixed(backoffs))]
     for levels in zip(base[1:], own[1:], strict=True):
-        listed = [place[level.contexts] << 32 | level.words for place, level in zip(places, levels, strict=True)]
+        listed = [
+            place[level.contexts] << 32 | level.words
+            for place, level in zip(places, levels, strict=True)
+        ]
         union = np.sort(np.concatenate(listed), kind="stable")
         union = union[np.diff(union, prepend=-1) > 0]
         contexts, words = union >> 32, union.astype(np.int32)

@@ -28,7 +28,16 @@ def as_served(tree: Tree, text: TextSettings) -> list[Tree]:
     """Someone's tree over our tokens, and then cut into our clauses."""
     line = tree.words[0]
     for word in tree.words[1:]:
-        line += " " * (line[-1].isascii() and line[-1].isalnum() and word[0].isascii() and word[0].isalnum()) + word
+        line += (
+            " "
+            * (
+                line[-1].isascii()
+                and line[-1].isalnum()
+                and word[0].isascii()
+                and word[0].isalnum()
+            )
+            + word
+        )
     if not (tokens := tokenize(line, text.segmentation)):
         return []
     ours = over_tokens(tree, line, tokens)
@@ -49,7 +58,9 @@ def _use_own_trees(
     """A tree belongs to each pair whose Chinese has its tokens."""
     own = {}
     for whole, *clauses in filter(None, (as_served(tree, text) for tree in trees)):
-        own[np.array([words.ids.get(word, -1) for word in whole.words], np.int32).tobytes()] = clauses
+        own[np.array([words.ids.get(word, -1) for word in whole.words], np.int32).tobytes()] = (
+            clauses
+        )
     used = 0
     for pair in range(corpus.pairs if own else 0):
         start, end = corpus.source_starts[pair : pair + 2]
@@ -90,7 +101,9 @@ def label_costs(source: Array, tags: Array) -> Array:
     """For `joint`: minus the log probability of each word given its label, in quarters of a nat.
     The last row is for the rarer words, all together."""
     rows = min(_LABELLED_WORDS, max(source.max(), 0) + 2)
-    cells = np.where((source < 0) | (source >= rows), rows - 1, source) * len(LABELS) + PROJECTS[tags]
+    cells = (
+        np.where((source < 0) | (source >= rows), rows - 1, source) * len(LABELS) + PROJECTS[tags]
+    )
     counts = np.bincount(cells, minlength=rows * len(LABELS)).reshape(rows, -1).astype(float)
     counts[counts < 0.02 * counts.sum(axis=1, keepdims=True)] = 0
     counts[counts.sum(axis=1) == 0, NP] = 1

@@ -5,31 +5,40 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from tiaoxu import components
 from tiaoxu.bundle import read_manifest, require_free, seal, write_manifest
 from tiaoxu.errors import InputError
 from tiaoxu.grammar.vocabulary import Vocabulary
+from tiaoxu.kernels import offsets
 from tiaoxu.lm.arpa import write_binary
 from tiaoxu.manifest import PARSING, Manifest
 from tiaoxu.progress import bar
 from tiaoxu.syntax.reading import read_trees
 from tiaoxu.training import adaptation, corpus, defaults, ngrams, reading, shrinking, tuning
+from tiaoxu.training.budget import Budget
 from tiaoxu.training.pairs import Pair
 from tiaoxu.training.parts import Parts
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.steps import fingerprint, share, step
 from tiaoxu.translator import Translator
 
-_LATER_ROUNDS = 4  # for a choice that starts from tuned weights
+_LATER_PAIRS = 1600
+_LATER_ROUNDS = 3  # for a choice that starts from tuned weights
 _log = logging.getLogger(__name__)
 
 
-def _estimate(text: Path, packed: bool, folder: Path) -> None:
+def _estimate(text: Path, packed: bool, budget: Budget, folder: Path) -> None:
     sentences, target = corpus.load_corpus(text), Vocabulary.load(text / components.TARGET_WORDS)
     with bar("Language model"):
-        levels = ngrams.estimate(sentences.target, sentences.target_starts, len(target))
+        words, starts = sentences.target, sentences.target_starts
+        if (most := budget.english_words(len(words))) < len(words):
+            lengths = np.diff(starts)
+            kept = np.random.default_rng(0).random(len(lengths)) < most / len(words)
+            words, starts = words[np.repeat(kept, lengths)], offsets(lengths[kept], np.int64)
+        levels = ngrams.estimate(words, starts, len(target))
         if packed:
             shrinking.save_levels(folder, levels)
         else:
@@ -52,10 +61,16 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
     parts, packed = Parts(recipe, work, text), bool(recipe.megabytes)
     manifest = defaults.manifest(name, recipe.text, packed, recipe.choices, parts.has_word_model)
     tables = [parts.rules]
-    counted = step(work, "n-grams", (text.name, packed), partial(_estimate, text, packed))
+    counted = step(
+        work,
+        "n-grams",
+        (text.name, packed, parts.budget),
+        partial(_estimate, text, packed, parts.budget),
+    )
     networks = _networks(parts, manifest)
     if syntactic := [table for table in manifest.tables() if table != defaults.TABLE]:
         tables.append(parts.syntactic_rules(syntactic))
+    del parts  # and with it the aligned corpus
 
     def assemble(folder: Path) -> None:
         with bar("Packing" if packed else "Writing the model"):
@@ -74,21 +89,29 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
     return step(work, "model", inputs, assemble)
 
 
-def _tune_all(model: Path, dev: list[Pair], adapted: bool) -> None:
+def _tune_all(model: Path, dev: list[list[Pair]], adapted: bool) -> None:
+    """Each choice starts from the first one's weights. Those of other decoders take fewer pairs."""
     translator, manifest = Translator(model), read_manifest(model)
-    start = None
+    fewer = [pairs[:: -(-len(pairs) * len(dev) // _LATER_PAIRS)] for pairs in dev]
+    start, default = None, next(iter(manifest.decoders))
     for choice in manifest.choices():
         rounds = tuning.ROUNDS if start is None and not adapted else _LATER_ROUNDS
-        weights = tuning.tune(translator, dev, choice, start, rounds)
+        weights = tuning.tune(
+            translator, dev if choice[0] == default else fewer, choice, start, rounds
+        )
         manifest = manifest.with_weights(*choice, weights)
-        start = start or weights
+        start = start or defaults.shared(weights)
     write_manifest(model, manifest)
+
+
+def corpus_inputs(recipe: Recipe) -> object:
+    sets = (recipe.corpora, recipe.mono, recipe.dev)
+    return [[fingerprint(path) for path in paths] for paths in sets], recipe.encoding, recipe.text
 
 
 def build(recipe: Recipe, work: Path, name: str) -> Path:
     """Build the model inside the work folder, and say where."""
-    sets = (recipe.corpora, recipe.mono, [recipe.dev] if recipe.dev else [])
-    inputs = [[fingerprint(path) for path in paths] for paths in sets], recipe.encoding, recipe.text
+    inputs = corpus_inputs(recipe)
     for path in (*recipe.treebanks, *recipe.trees):
         read_trees(path, recipe.encoding)  # a mistake is reported before any work is done
     if recipe.base:

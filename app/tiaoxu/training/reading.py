@@ -36,14 +36,16 @@ def _hold_out(recipe: Recipe) -> list[Pair]:
     return chosen if len(chosen) >= _FEWEST_HELD_OUT else []
 
 
-def read_corpus(recipe: Recipe, folder: Path, known: tuple[list[str], list[str]] | None = None) -> None:
+def read_corpus(
+    recipe: Recipe, folder: Path, known: tuple[list[str], list[str]] | None = None
+) -> None:
     """The words in `known` keep their numbers."""
     dropped = Counter[str]()
-    dev = read_test_pairs(recipe.dev, recipe.encoding) if recipe.dev else _hold_out(recipe)
+    dev = [read_test_pairs(path, recipe.encoding) for path in recipe.dev] or [_hold_out(recipe)]
     with bar("Reading", len(recipe.corpora) + len(recipe.mono)) as advance:
 
         def pairs() -> Iterator[tuple[int, Pair]]:
-            held_out = set(dev)
+            held_out = {pair for pairs in dev for pair in pairs}
             for file, path in enumerate(recipe.corpora):
                 seen: set[bytes] = set()
                 for pair in read_pairs(path, recipe.encoding):
@@ -65,10 +67,10 @@ def read_corpus(recipe: Recipe, folder: Path, known: tuple[list[str], list[str]]
     (folder / _REPORT).write_text(json.dumps({"dev": dev, "dropped": dropped + unusable}))
 
 
-def report(folder: Path) -> list[Pair]:
-    """Say what was read into a folder, and return the pairs to tune on."""
+def report(folder: Path) -> list[list[Pair]]:
+    """Say what was read into a folder, and return the sets of pairs to tune on."""
     reading = json.loads((folder / _REPORT).read_bytes())
     reasons = "".join(f"; {count:,}: {why}" for why, count in reading["dropped"].items())
     counts = corpus.load_corpus(folder).pairs, sum(reading["dropped"].values())
     _log.info("Training on %s pairs; dropped %s%s.", *(f"{count:,}" for count in counts), reasons)
-    return [(chinese, english) for chinese, english in reading["dev"]]
+    return [[(chinese, english) for chinese, english in pairs] for pairs in reading["dev"] if pairs]

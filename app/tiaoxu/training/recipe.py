@@ -15,7 +15,7 @@ EVERYTHING = tuple((decoder, name) for decoder, names in DECODERS.items() for na
 @dataclass(frozen=True)
 class Recipe:
     corpora: Sequence[Path]
-    dev: Path | None = None
+    dev: Sequence[Path] = ()
     mono: Sequence[Path] = ()
     encoding: str = DEFAULT_ENCODING
     megabytes: float | None = None  # prune and pack the model to this size
@@ -25,7 +25,7 @@ class Recipe:
     trees: Sequence[Path] = ()  # of the corpus's own Chinese
     lbfgs: bool = False
     base: Path | None = None  # a model to add the corpus to
-    gigabytes: float = 8.0  # of memory, for the steps that can work in parts
+    gigabytes: float = 8.0  # of memory
 
 
 def select(

@@ -2,14 +2,17 @@
 sentence's candidates are drawn by their scores. Unlike MERT's, that surface is smooth, so two
 dozen weights move together and do not chase single sentences."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tiaoxu.kernels import Array, kernel, vectorised
 from tiaoxu.training.mert import LENGTH, ORDER, REFERENCE, Pool, spreads_of
 
-_STEPS, _RATE = 60, 0.03
-_SHARPNESS = 12.0  # the sum, over features, of how many nats each typically moves a candidate
-_PULL = 0.002  # towards the starting weights, near which the lists can be trusted
+_STEPS, _RATE = 60, 0.06
+_SHARPNESS = 20.0  # the sum, over features, of how many nats each typically moves a candidate
+_LEAST_SPREAD = 0.8
+_PULL = 0.01  # towards the starting weights, near which the lists can be trusted
 
 
 @vectorised
@@ -59,9 +62,12 @@ def expected_bleu(pool: Pool, weights: Array) -> tuple[float, Array]:
     return float(np.log(matches / written).mean() + penalty), gradient
 
 
-def optimise(pool: Pool, weights: Array) -> Array:
-    """By Adam, on weights scaled by how much their features vary."""
-    spreads = spreads_of(pool)
+def optimise(pools: Sequence[Pool], weights: Array) -> Array:
+    """Each pool counts the same, and has its own brevity penalty, so that one kind of text cannot
+    come out long to make up for another. Weights are scaled by how much their features vary."""
+    spreads = np.mean([spreads_of(pool) for pool in pools], axis=0)
+    # The lists say little of a feature that seldom differs in them, so it must not run far.
+    spreads = np.where(spreads > 0, np.maximum(spreads, _LEAST_SPREAD), 0)
     free, size = spreads > 0, np.abs(weights * spreads).sum()
     if not size:
         return weights
@@ -69,8 +75,9 @@ def optimise(pool: Pool, weights: Array) -> Array:
     start = weights * spreads * _SHARPNESS / size
     place, momentum, energy = start.copy(), np.zeros_like(start), np.zeros_like(start)
     for step in range(1, _STEPS + 1):
-        gradient = expected_bleu(pool, place * scales)[1] * scales - _PULL * (place - start)
+        gradient = np.mean([expected_bleu(pool, place * scales)[1] for pool in pools], axis=0)
+        gradient = gradient * scales - _PULL * (place - start)
         momentum, energy = 0.8 * momentum + 0.2 * gradient, energy + gradient**2
-        place += _RATE * 2 * (1 - step / (_STEPS + 1)) * momentum / np.sqrt(energy / step + 1e-12)
+        place += _RATE * (1 - step / (_STEPS + 1)) * momentum / np.sqrt(energy / step + 1e-12)
         place *= _SHARPNESS / np.abs(place).sum()
     return np.where(free, place * scales * size / _SHARPNESS, weights)

@@ -11,6 +11,7 @@ import numpy as np
 from tiaoxu.errors import InputError
 from tiaoxu.grammar.table import (
     NO_NODE,
+    PADDING,
     ROOT,
     RuleTable,
     Trie,
@@ -45,7 +46,7 @@ COLUMNS = (
 )
 _FORWARD, _BACKWARD, _LEXICAL, _COHERENCE, _RARITY = 0, 1, slice(2, 4), 4, 5
 _ANCHORS = 20_000  # in one batch, unless one word has more
-_CAPACITY = 1 << 20  # rules that one thread counts at a time
+CAPACITY = 1 << 20  # rules that one thread counts at a time
 # Past this many source tokens, a rule with variables must have been seen twice. Those seen once
 # would be most of the table.
 LARGE_CORPUS = 250_000
@@ -187,9 +188,17 @@ def _source_given_target(spill: _Spill) -> Array:
     return np.asarray(np.log(counts / np.bincount(targets, counts)[targets]), np.float32)
 
 
-def _index(spill: _Spill, corpus: Corpus) -> RuleTable:
-    backward = _source_given_target(spill)
-    trie, order = build_trie(spill["sources"].reshape(-1, MAX_SOURCE))
+def _commonest(spill: _Spill, most: int) -> Array:
+    """One-word rules come first, since nothing can stand in for them."""
+    alone = spill["sources"][1::MAX_SOURCE] == PADDING
+    worths = np.where(alone, np.int32(1 << 30), spill["counts"])
+    return np.sort(np.argpartition(-worths, most - 1)[:most]).astype(np.int32)
+
+
+def _index(spill: _Spill, corpus: Corpus, most: int) -> RuleTable:
+    backward, kept = _source_given_target(spill), _commonest(spill, most)
+    trie, order = build_trie(spill["sources"].reshape(-1, MAX_SOURCE)[kept])
+    order = kept[order]
     features = np.empty((len(order), len(COLUMNS)), np.float32)
     for column, name in enumerate(COLUMNS):
         features[:, column] = (backward if column == _BACKWARD else spill[name])[order]
@@ -214,11 +223,15 @@ def extract_table(
     words: tuple[list[str], list[str]],
     scratch: Path,
     advance: Callable[[float], None] = lambda _: None,
-    capacity: int = _CAPACITY,
+    capacity: int = CAPACITY,
+    limit: Callable[[int], int] = int,
 ) -> RuleTable:
-    """`words` are both vocabularies. `advance` is told of each batch of source tokens."""
+    """`words` are both vocabularies. `advance` is told of each batch of source tokens, and
+    `limit` says how many to keep of a number of rules."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spill = _Spill(_shards(*gather_material(corpus, links, words), advance, capacity), Path(folder))
+        spill = _Spill(
+            _shards(*gather_material(corpus, links, words), advance, capacity), Path(folder)
+        )
         if not len(spill["counts"]):
             raise InputError("no rule can be learnt from these pairs; are they translations?")
-        return _index(spill, corpus)
+        return _index(spill, corpus, limit(len(spill["counts"])))

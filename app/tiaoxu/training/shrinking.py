@@ -18,7 +18,7 @@ from tiaoxu.training.extraction import MAX_SOURCE
 from tiaoxu.training.scoring import COLUMNS, source_counts
 
 # Each takes its share of the size that is left, and the language model the rest.
-_SYNTACTIC_SHARES = {"tree": 0.08, "dependency": 0.05, "treelet": 0.05}
+_SYNTACTIC_SHARES = {"tree": 0.08, "dependency": 0.048, "treelet": 0.05}
 _RULE_SHARE = 0.6  # with the word lists
 _MANIFEST_BYTES = 20_000  # with room for a model card
 # The step that each feature is rounded to.
@@ -32,6 +32,16 @@ _STEPS = dict.fromkeys(COLUMNS, 1.0) | {
 _LOG10_STEP = 0.1
 # The terms of a rule's worth, in nats. Smaller rules can often stand in for one with variables or
 # many words; nothing can for a one-word rule.
+_NATS = {
+    "target_given_source": 0.81,
+    "source_given_target": 0.52,
+    "lexical_target_given_source": 0.3,
+    "lexical_source_given_target": 0.33,
+    "rarity": -4.07,
+    "swaps": -0.59,
+    "dropped_words": -0.44,
+    "spread": 0.37,
+}
 _DISCOUNT, _RIVALRY, _ONE_WORD_BONUS, _REPLACEABLE = 0.7, 1.5, 3.0, 0.7
 _SWAP_BONUS = 0.7  # glue can stand in for a syntactic rule that keeps the order
 _WIDESPREAD = 0.5  # a rule that many files have is likelier to suit new text
@@ -59,7 +69,7 @@ def _fit(budget: float, total: int, bytes_each: float, write: Callable[[int], in
     """Call `write` with a count of items until its size is just under `budget`; return that."""
     count = min(int(budget / bytes_each), total)
     for attempt in range(20):
-        size = write(count); print(count,size,budget,flush=True)  # DEBUG
+        size = write(count)
         if size <= budget and (size > 0.95 * budget or count == total or attempt >= 2):
             return size
         count = min(int(count * (0.99 * budget / size) ** 1.15), total)
@@ -78,10 +88,10 @@ def rule_worths(table: RuleTable, sources: Array) -> Array:
     column = dict(zip(COLUMNS, table.features.T, strict=True))
     sizes = np.diff(table.first_rule)
     sizes = sizes[sizes > 0]
-    scores = table.features @ np.array([defaults.WEIGHTS[name] for name in COLUMNS], np.float32)
+    scores = table.features @ np.array([_NATS.get(name, 0) for name in COLUMNS], np.float32)
     behind = np.repeat(np.maximum.reduceat(scores, offsets(sizes)[:-1]), sizes) - scores
     occurrences = source_counts(table.features)
-    worths = np.log(occurrences - _DISCOUNT) - _RIVALRY * behind / defaults.WEIGHTS["lm"]
+    worths = np.log(occurrences - _DISCOUNT) - _RIVALRY * behind
     worths += _ONE_WORD_BONUS * (sources[:, 1] == PADDING) - _REPLACEABLE * column["variables"]
     worths -= _REPLACEABLE * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
     worths += _WIDESPREAD * column["spread"]
@@ -101,7 +111,9 @@ def _renumber(numbers: Array, words: list[str]) -> tuple[Array, Array]:
 def _selected(table: RuleTable, sources: Array, chosen: Array, steps: Array) -> RuleTable:
     trie, order = build_trie(sources)
     features = _rounded(table.features[chosen[order]], steps)
-    return select_rules(trie, chosen[order], table.first_symbol, table.symbols, table.links, features)
+    return select_rules(
+        trie, chosen[order], table.first_symbol, table.symbols, table.links, features
+    )
 
 
 def _pack_rules(text: Path, table: RuleTable, budget: float, folder: Path) -> Array:
@@ -124,7 +136,7 @@ def _pack_rules(text: Path, table: RuleTable, budget: float, folder: Path) -> Ar
         packing.pack_words(folder, [list(compress(source, known)), english, forms])
         return _size(folder) - before
 
-    _fit(budget, len(worths), 6.7, write)
+    _fit(budget, len(worths), 7.2, write)
     return used
 
 
@@ -144,16 +156,24 @@ def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: P
         packing.pack_ngrams(path, orders)
         return path.stat().st_size
 
-    _fit(budget, len(everything), 1.99, write)
+    _fit(budget, len(everything), 2.01, write)
 
 
 def _pack_syntactic(table: RuleTable, budget: float, path: Path) -> None:
     """Only rules of common words are kept, so that the table needs no renumbering."""
     column = dict(zip(syntactic.COLUMNS, table.features.T, strict=False))
     paths = table.sources(MOST_LEAVES + 1)
-    worths = _WIDESPREAD * column["spread"] - np.log(column["rarity"]) + _SWAP_BONUS * column["syntax_swaps"]
-    worths += column["syntax_target_given_source"] / 4 + 0.02 * column["lexical_target_given_source"]
-    worths[((paths >= 0) & (paths < LEAF) & (paths & PAYLOAD >= _COMMON_WORDS)).any(axis=1)] = -np.inf
+    worths = (
+        _WIDESPREAD * column["spread"]
+        - np.log(column["rarity"])
+        + _SWAP_BONUS * column["syntax_swaps"]
+    )
+    worths += (
+        column["syntax_target_given_source"] / 4 + 0.02 * column["lexical_target_given_source"]
+    )
+    worths[
+        ((paths >= 0) & (paths < LEAF) & (paths & PAYLOAD >= _COMMON_WORDS)).any(axis=1)
+    ] = -np.inf
     owners = np.repeat(np.arange(len(worths)), np.diff(table.first_symbol))
     worths[owners[table.symbols >= _COMMON_WORDS]] = -np.inf
     steps = np.array([*(_STEPS.get(name.removeprefix("syntax_"), 1.0) for name in column), 0.5])
@@ -163,14 +183,16 @@ def _pack_syntactic(table: RuleTable, budget: float, path: Path) -> None:
         packing.pack_table(path, _selected(table, paths[chosen], chosen, steps))
         return path.stat().st_size
 
-    _fit(budget, len(worths), 8.0, write)
+    _fit(budget, len(worths), 6.6, write)
 
 
 def _size(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.iterdir())
 
 
-def shrink(text: Path, tables: dict[str, Path], counted: Path, megabytes: float, folder: Path) -> None:
+def shrink(
+    text: Path, tables: dict[str, Path], counted: Path, megabytes: float, folder: Path
+) -> None:
     """Pack what the training steps left into `folder`, which holds the networks already."""
     budget = megabytes * 1e6 - _MANIFEST_BYTES
     if _size(folder) > 0.8 * budget:

@@ -90,7 +90,10 @@ def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Arr
             tally.blocks[variables, 0], tally.blocks[variables, 1] = block[0], block[1]
             rule.source[leaf], variables = VARIABLE, variables + 1
         elif leaf < fragment.leaves:
-            rule.source[leaf], tally.places[leaf] = fragment.path[leaf] & PAYLOAD, first + cuts[leaf]
+            rule.source[leaf], tally.places[leaf] = (
+                fragment.path[leaf] & PAYLOAD,
+                first + cuts[leaf],
+            )
             rule.dropped += text.reach[first + cuts[leaf], 1] == NO_PHRASE
     base, size, key, pairing = text.target_starts[text.pair_of[first]], 0, np.uint64(0), 0
     while place < end:
@@ -182,7 +185,7 @@ def _root_labels(paths: Array) -> Array:
 
 
 def _features(rules: Array, sources: Array, lexicon: Lexicon, roots: Array) -> Array:
-    """`sources` and `roots` hold, for each rule, the counts of its source side and its root label."""
+    """`sources` and `roots` hold the counts of each rule's source side and root label."""
     counts, lexical = rules["count"], np.zeros((len(rules), 2), np.float32)
     weigh_rules(lexicon, rules, lexical)
     targets = np.unique(rules["target_key"], return_inverse=True)[1]

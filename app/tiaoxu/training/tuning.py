@@ -1,9 +1,12 @@
 """Tunes a decoder's weights: translate the dev set, optimise on the lists so far, and repeat."""
 
 import logging
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
+from statistics import geometric_mean
 from typing import Literal
 
 import numpy as np
@@ -22,9 +25,9 @@ from tiaoxu.training import english, mert, risk
 from tiaoxu.training.pairs import Pair
 from tiaoxu.translator import Translator
 
-ROUNDS = 6
+ROUNDS = 5
 Method = Literal["risk", "mert"]
-_LIST_SIZE, _CLAUSE_ITEMS = 100, 40
+_LIST_SIZE, _CLAUSE_ITEMS = 100, 20
 _CHANCE = 0.15  # in BLEU
 _NOT_A_WORD = -1
 _log = logging.getLogger(__name__)
@@ -45,7 +48,9 @@ def _measure(words: Array, starts: Array, parts: Array, reference: Array) -> Arr
     """The BLEU statistics of texts that are each a row of `parts`: runs of `words`."""
     statistics = np.empty((len(parts), mert.REFERENCE + 1), np.int32)
     for number in range(len(parts)):
-        statistics[number] = mert.bleu_statistics(gather_runs(words, starts, parts[number]), reference)
+        statistics[number] = mert.bleu_statistics(
+            gather_runs(words, starts, parts[number]), reference
+        )
     return statistics
 
 
@@ -86,19 +91,21 @@ def _examples(job: Job, pairs: list[Pair]) -> list[_Example]:
         sentences = [part for part in job.read(chinese) if isinstance(part, Sentence)]
         words, _ = english.tokenize(reference, [t for each in sentences for t in each.tokens])
         numbers = [system.bundle.target.ids.get(word.lower(), _NOT_A_WORD) for word in words]
-        nothing = np.empty((0, len(system.names)), np.float32), np.empty((0, mert.REFERENCE + 1), np.int32)
+        nothing = (
+            np.empty((0, len(system.names)), np.float32),
+            np.empty((0, mert.REFERENCE + 1), np.int32),
+        )
         examples.append(_Example(sentences, np.array(numbers, np.int32), *nothing))
     return examples
 
 
 def tune(
     translator: Translator,
-    pairs: list[Pair],
+    sets: Sequence[list[Pair]],
     choice: tuple[str, str],
     start: Features | None = None,
     rounds: int = ROUNDS,
     method: Method = "risk",
-    seed: int = 0,
 ) -> Features:
     """Better weights for a decoder and reordering, or else those that it starts from: the model's,
     with any of them that are in `start` replaced.
@@ -106,22 +113,27 @@ def tune(
     BLEU is counted on the model's own tokens, which spares writing out every candidate.
     """
     job = translator.prepare(Options(decoder=choice[0], reordering=choice[1])).without_memory()
-    system, examples = job.search.planner.system, _examples(job, pairs)
+    system, groups = job.search.planner.system, [_examples(job, pairs) for pairs in sets]
     settings = job.search.planner.settings.model_copy(update={"clause_items": _CLAUSE_ITEMS})
     named = dict(zip(system.names, system.scoring.weights.tolist(), strict=True))
     weights = np.array([(start or {}).get(name, value) for name, value in named.items()])
     tried: list[tuple[float, Features]] = []
-    with bar(f"Tuning {'/'.join(choice)}", rounds + 1) as advance, ThreadPoolExecutor(cores()) as threads:
+    with (
+        bar(f"Tuning {'/'.join(choice)}", rounds + 1) as advance,
+        ThreadPoolExecutor(cores()) as threads,
+    ):
         for number in range(rounds + 1):
             named = dict(zip(system.names, weights.round(6).tolist(), strict=True))
             planner = Planner(System(system.bundle, *choice, named), settings)
             search = replace(job.search, planner=planner, store=None)
-            best = sum(threads.map(partial(_translate, search), examples))
-            tried.append((mert.bleu(np.asarray(best)), named))
+            totals = [sum(threads.map(partial(_translate, search), group)) for group in groups]
+            tried.append(
+                (geometric_mean([max(mert.bleu(np.asarray(each)), 1e-9) for each in totals]), named)
+            )
             if number < rounds and method == "mert":
-                weights = mert.optimise(_pool(examples), weights, seed * rounds + number)
+                weights = mert.optimise(_pool([*chain(*groups)]), weights, number)
             elif number < rounds:
-                weights = risk.optimise(_pool(examples), weights)
+                weights = risk.optimise([_pool(group) for group in groups], weights)
             advance(1)
     _log.info("BLEU on the tuning pairs, by round: %s", " ".join(f"{s:.2f}" for s, _ in tried))
     # Among rounds that differ only by chance, the later has seen more.

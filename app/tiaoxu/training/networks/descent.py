@@ -27,7 +27,7 @@ def descend(
         for step, loss in zip(range(steps), losses, strict=False):
             share = min((step + 1) / (_WARM_UP * steps), 1 - step / steps)
             optimiser.param_groups[0]["lr"] = rate * share
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             optimiser.step()
             optimiser.zero_grad()
             advance(1)

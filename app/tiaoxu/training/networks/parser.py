@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -72,8 +73,11 @@ class Scorer(nn.Module):
 
     def export(self) -> Network:
         def gates(*names: str) -> Array:
-            parts = [
-                [sum(getattr(layer, f"{name}_l0{way}") for name in names) for way in ("", "_reverse")]
+            parts: list[list[Any]] = [
+                [
+                    sum(getattr(layer, f"{name}_l0{way}") for name in names)
+                    for way in ("", "_reverse")
+                ]
                 for layer in self.layers
             ]
             stacked = torch.stack([torch.stack(pair) for pair in parts]).unflatten(2, (4, _SIZE))
@@ -149,8 +153,12 @@ def train_parser(
         tags = [token_tag(narrow(word), tag) for word, tag in zip(*tree[:2], strict=True)]
         ours = as_served(tree, text)
         versions.append([[tree._replace(tags=tags)]] * 2 + [ours[:1], ours[1:]])
-    words = Counter(word for each in versions for trees in each[1:3] for t in trees for word in t[0])
-    counts = Counter(sign for word, count in words.items() for sign in signs_of(word) * min(count, 3))
+    words = Counter(
+        word for each in versions for trees in each[1:3] for t in trees for word in t[0]
+    )
+    counts = Counter(
+        sign for word, count in words.items() for sign in signs_of(word) * min(count, 3)
+    )
     signs = Numbering(["", *(sign for sign, count in counts.items() if sign and count > 2)])
     learnt, common = len(signs), [signs[f"word {word}"] for word in vocabulary[:_KNOWN_WORDS]]
     company = torch.zeros(len(signs), _COMPANY)

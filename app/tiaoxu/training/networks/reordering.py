@@ -36,7 +36,7 @@ _PADDED_ANSWERS = 32
 
 
 class Trees(NamedTuple):
-    """A batch's strings. Nodes are numbered: none, then each distinct word, then merges by level."""
+    """A batch's strings. Nodes are numbered: none, each distinct word, then merges by level."""
 
     leaves: Array
     children: Array
@@ -95,7 +95,12 @@ class Coder(nn.Module):
         self._bench = Workbench.allocate(size)
 
     def export(self) -> Autoencoder:
-        layers = self.merging.weight.T, self.merging.bias, self.splitting.weight.T, self.splitting.bias
+        layers = (
+            self.merging.weight.T,
+            self.merging.bias,
+            self.splitting.weight.T,
+            self.splitting.bias,
+        )
         parts = functional.normalize(self.words.weight), *layers
         return Autoencoder(*(frozen(array(part), np.float32) for part in parts))
 
@@ -121,7 +126,11 @@ class Scorer(nn.Module):
     """A `plain` one is the paper's: a linear softmax over the strings' vectors alone."""
 
     def __init__(
-        self, words: tuple[int, int], size: int = _VECTOR, hidden: int = _HIDDEN, plain: bool = False
+        self,
+        words: tuple[int, int],
+        size: int = _VECTOR,
+        hidden: int = _HIDDEN,
+        plain: bool = False,
     ) -> None:
         super().__init__()
         self.plain = plain
@@ -140,8 +149,9 @@ class Scorer(nn.Module):
     def forward(self, instances: Array, trees: tuple[Trees, Trees]) -> tuple[Tensor, Tensor]:
         """The logits of both heads, and the reconstruction error."""
         if self.plain:
-            trees = trees[0]._replace(parts=trees[0].parts * [1, 0, 0]), trees[1]._replace(
-                parts=trees[1].parts * [1, 0, 0]
+            trees = (
+                trees[0]._replace(parts=trees[0].parts * [1, 0, 0]),
+                trees[1]._replace(parts=trees[1].parts * [1, 0, 0]),
             )
         (source, first_error), (target, second_error) = self.source(trees[0]), self.target(trees[1])
         patterns = torch.from_numpy(instances["pattern"].astype(np.int64))
@@ -150,7 +160,9 @@ class Scorer(nn.Module):
             layers = zip(self.softmaxes, (alone, alone + self.from_target(target)), strict=True)
             logits = torch.stack([out(h if self.plain else h.relu()) for out, h in layers], 1)
         places = patterns[:, None, None] * ANSWERS + torch.arange(ANSWERS)
-        return logits.gather(2, places.expand(-1, 2, -1)).to(source.dtype), first_error + second_error
+        return logits.gather(2, places.expand(-1, 2, -1)).to(
+            source.dtype
+        ), first_error + second_error
 
     def loss(self, instances: Array, trees: tuple[Trees, Trees], shares: Array) -> Tensor:
         """The logits are trained beside the answers' shares, so they come out balanced."""
@@ -174,8 +186,8 @@ class Scorer(nn.Module):
         layers = (
             strings.unflatten(0, (STRINGS, 3, -1)),
             self.hidden_biases.weight,
-            by_pattern([out.weight for out in self.softmaxes]),
-            by_pattern([out.bias for out in self.softmaxes]),
+            by_pattern([out.get_parameter("weight") for out in self.softmaxes]),
+            by_pattern([out.get_parameter("bias") for out in self.softmaxes]),
         )
         arrays = dict(zip(Layers._fields, map(array, layers), strict=True))
         for side, coder in (("source", self.source), ("target", self.target)):
@@ -183,10 +195,14 @@ class Scorer(nn.Module):
         return arrays
 
 
-def _by_lbfgs(scorer: Scorer, instances: Array, source: Array, target: Array, shares: Array) -> None:
+def _by_lbfgs(
+    scorer: Scorer, instances: Array, source: Array, target: Array, shares: Array
+) -> None:
     """The paper's way: all examples at each step, with the trees found afresh between rounds."""
     scorer.eval()  # line searches need full precision
-    optimiser = torch.optim.LBFGS(scorer.parameters(), max_iter=1, max_eval=10, history_size=10, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS(
+        scorer.parameters(), max_iter=1, max_eval=10, history_size=10, line_search_fn="strong_wolfe"
+    )
     batches = np.array_split(instances, -(-len(instances) // (4 * _BATCH)))
 
     def total_loss() -> float:
@@ -194,14 +210,14 @@ def _by_lbfgs(scorer: Scorer, instances: Array, source: Array, target: Array, sh
         total = 0.0
         for batch, found in zip(batches, trees, strict=True):
             loss = scorer.loss(batch, found, shares) / len(batches)
-            loss.backward()  # type: ignore[no-untyped-call]
+            loss.backward()
             total += loss.item()
         return total
 
     with bar("Neural reordering", _LBFGS_ROUNDS) as advance:
         for _ in range(_LBFGS_ROUNDS):
             trees = [scorer.trees(batch, source, target) for batch in batches]
-            optimiser.step(total_loss)  # type: ignore[no-untyped-call]
+            optimiser.step(total_loss)
             advance(1)
 
 

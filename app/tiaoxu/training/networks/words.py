@@ -76,7 +76,8 @@ class Scorer(nn.Module):
             alone = self.window(self.sources(contexts[:, :_WINDOW]).flatten(1))
             both = alone + self.history(self.histories(contexts[:, _WINDOW:]).flatten(1))
             wishes = [out(h.relu()) for out, h in zip(self.outputs, (alone, both), strict=True)]
-        return functional.pad(torch.stack(wishes, 1).float(), (0, 1), value=1) @ self.targets(words).mT  # type: ignore[no-any-return]
+        padded = functional.pad(torch.stack(wishes, 1).float(), (0, 1), value=1)
+        return torch.bmm(padded, self.targets(words).mT)
 
     def export(self) -> WordModel:
         parts = (
@@ -87,8 +88,8 @@ class Scorer(nn.Module):
             self.window.weight.T.unflatten(0, (_WINDOW, _VECTOR)),
             self.history.weight.T.unflatten(0, (HISTORY, _VECTOR)),
             self.window.bias,
-            torch.stack([out.weight.T for out in self.outputs]),
-            torch.stack([out.bias for out in self.outputs]),
+            torch.stack([out.get_parameter("weight").T for out in self.outputs]),
+            torch.stack([out.get_parameter("bias") for out in self.outputs]),
         )
         return WordModel(*map(array, parts))
 
@@ -119,7 +120,6 @@ def train_word_model(text: Phrases, path: Path, epochs: float = EPOCHS) -> None:
                 words = np.column_stack([answers[chosen], by_source[drawn]])
                 gains = scorer(torch.from_numpy(contexts), torch.from_numpy(words))
                 fits = functional.logsigmoid((gains - math.log(_RIVALS)) * signs)
-                if chance.random() < 0.004: print(-fits[:,0].sum().item()/len(chosen), -fits[:,1].sum().item()/len(chosen), flush=True)  # DEBUG
                 # A dropped word has no history, so the second head never meets one.
                 fits = fits * torch.from_numpy(np.stack([words >= 0, words != NO_WORD], 1))
                 yield -(fits[:, 0].sum() + fits[answers[chosen] != NO_WORD, 1].sum()) / _BATCH

@@ -1,0 +1,164 @@
+"""The parser's accuracy, and the comparisons of the paper on syntax-based models.
+
+python -m benchmarks.syntax parser TREEBANK
+python -m benchmarks.syntax decoders SET... [--plots DIR]
+
+With no syntactic rules every syntax-based decoder is phrases in the source's order, so `btg` with
+`reordering: none`, which has its own tuned weights, stands for each of them without its rules.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from benchmarks.common import bleu_scores, row, translate
+from matplotlib import pyplot
+
+from tiaoxu import Translator
+from tiaoxu.decoders import glue
+from tiaoxu.options import Options
+from tiaoxu.syntax import forest
+from tiaoxu.syntax.eisner import best_trees
+from tiaoxu.syntax.labels import UNIVERSAL
+from tiaoxu.syntax.reading import read_trees
+from tiaoxu.text.document import Sentence
+from tiaoxu.training.pairs import read_test_pairs
+from tiaoxu.training.parsing import as_served
+
+PARSES, DEEPEST = (3, 10, 30), 1000
+RANKS = (1, 2, 5, 10, 30, 100, 300, DEEPEST)
+
+
+def parser_accuracy(translator, arguments):
+    gold, text = read_trees(arguments.treebank, "utf-8"), translator.bundle.manifest.text
+    clauses = [clause for tree in gold for clause in as_served(tree, text)[1:]]
+    row("input", "universal tags", "unlabelled", "labelled")
+    for name, trees in (("sentences, gold words", gold), ("clauses, our tokens", clauses)):
+        right = [
+            (UNIVERSAL[a[1]] == UNIVERSAL[b[1]], a[2] == b[2], a[2:] == b[2:])
+            for tree in trees
+            for a, b in zip(
+                zip(*tree, strict=True),
+                zip(*translator.bundle.parser.trees(tree.words)[0][1], strict=True),
+                strict=True,
+            )
+        ]
+        row(name, *(100 * np.mean(right, axis=0)))
+
+
+def chosen_ranks(translator, pairs):
+    """For each clause that used a syntactic rule, the first parse that has all its brackets."""
+    job = translator.prepare(Options(decoder="forest"))
+    sentences = [
+        part for chinese, _ in pairs for part in job.read(chinese) if isinstance(part, Sentence)
+    ]
+    for result in job.search.run(sentences):
+        for unit, node in zip(result.units, result.node(0, detailed=True).children, strict=True):
+            if used := node.parse.used:
+                tags, scores, _ = translator.bundle.parser.analyse(
+                    [each.text for each in unit.choices.units]
+                )
+                trees = (
+                    forest.project(tags, heads).forest.nodes
+                    for heads in best_trees(scores, DEEPEST)[0]
+                )
+                fits = (used.issubset(nodes[["start", "end", "label"]].tolist()) for nodes in trees)
+                yield next((rank for rank, fit in enumerate(fits, 1) if fit), DEEPEST + 1)
+
+
+def without_free_phrases(translator, decoder):
+    """A translator whose phrases may cover only a constituent of the best parse."""
+    strict = Translator(translator.bundle.folder, cache=False)
+    system = strict.system(decoder)
+
+    class Constituents(type(system.decoder)):
+        def builders(self, clause):
+            spans = set(self.forests(clause)[1][0][0].nodes[["start", "end"]].tolist())
+
+            def forbid(build, graph):
+                build(graph)
+                for start, end, first, last, _ in graph.nodes[: graph.size[0]["nodes"]].tolist():
+                    if (start, end) not in spans and graph.edges[first]["book"] == glue.TABLE_BOOK:
+                        graph.edges["parse"][first:last] = -1000 / system.scoring.sited_weights[0]
+
+            return [
+                lambda graph, build=build: forbid(build, graph)
+                for build in super().builders(clause)
+            ]
+
+    system.decoder.__class__ = Constituents
+    return strict
+
+
+def save(path, x_label, y_label):
+    pyplot.xscale("log")
+    pyplot.xlabel(x_label)
+    pyplot.ylabel(y_label)
+    pyplot.savefig(path, bbox_inches="tight", metadata={"Date": None, "Creator": None})
+    pyplot.clf()
+
+
+def plot(folder, points, shares):
+    pyplot.rcParams |= {"figure.figsize": (5.5, 3.2), "svg.fonttype": "none", "svg.hashsalt": "0"}
+    k_best = [
+        name
+        for name in points
+        if name.startswith("tree") and name != "treelet" and "only" not in name
+    ]
+    pyplot.plot(*zip(*(points[name] for name in k_best), strict=True), "o-")
+    for name in (*k_best, "forest", "joint"):
+        if name not in k_best:
+            pyplot.plot(*points[name], "s")
+        pyplot.annotate(
+            name.removeprefix("tree, "), points[name], (4, 4), textcoords="offset points"
+        )
+    pyplot.margins(0.2)
+    save(folder / "bleu-against-time.svg", "milliseconds a word", "BLEU")
+    pyplot.plot(RANKS, shares, "o-")
+    save(folder / "chosen-parses.svg", "rank in the k-best list", "% of chosen parses beyond it")
+
+
+def decoders(translator, arguments):
+    sets, points = [read_test_pairs(path) for path in arguments.sets], {}
+    systems = {
+        f"{decoder}, {reordering}".removesuffix(", none" * (decoder not in ("hiero", "btg"))): (
+            translator,
+            {"decoder": decoder, "reordering": reordering},
+        )
+        for decoder, reordering in translator.bundle.manifest.choices()
+    }
+    systems |= {f"tree, {count} parses": (translator, {"parses": count}) for count in PARSES}
+    systems["tree, syntactic phrases only"] = (
+        without_free_phrases(translator, "tree"),
+        {"decoder": "tree"},
+    )
+    row("system", *(path.stem for path in arguments.sets), "mean", "words/s")
+    for name, (system, options) in systems.items():
+        outputs, speed = translate(system, sets, **options)
+        scores = bleu_scores(outputs, sets)
+        row(name, *scores, round(speed))
+        points[name] = 1000 / speed, scores[-1]
+    ranks = np.array(list(chosen_ranks(translator, sets[0][:300])))
+    shares = [100 * np.mean(ranks > rank) for rank in RANKS]
+    row(f"of {len(ranks)} clauses, % beyond rank", *RANKS)
+    row("", *shares)
+    if arguments.plots:
+        plot(arguments.plots, points, shares)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model")
+    commands = parser.add_subparsers(required=True)
+    first, second = commands.add_parser("parser"), commands.add_parser("decoders")
+    first.add_argument("treebank", type=Path)
+    first.set_defaults(run=parser_accuracy)
+    second.add_argument("sets", nargs="+", type=Path)
+    second.add_argument("--plots", type=Path)
+    second.set_defaults(run=decoders)
+    arguments = parser.parse_args()
+    arguments.run(Translator(arguments.model, cache=False), arguments)
+
+
+if __name__ == "__main__":
+    main()

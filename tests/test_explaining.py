@@ -1,0 +1,139 @@
+"""Confidence, drawings and "why not this?"."""
+
+import itertools
+import random
+from xml.etree import ElementTree
+
+import pytest
+
+import toy
+from moses_systems import ENGLISH
+from test_hiero import imported
+from tiaoxu import RequestError
+from tiaoxu.forcing import Forcing, Wanted
+from tiaoxu.planning import Plan
+from tiaoxu.search.engine import NEVER
+from tiaoxu.units import Manner
+
+TEXT = "他说：“欧阳鬻鑫在伦敦买了12本书和3个云盒。”"
+
+
+def answer(translator, text, expected, **options):
+    return translator.explain(text, expected=expected, **options)["sentences"][0]["expected"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_can_be_reached_equals_brute_force(tmp_path, seed):
+    (oracle, system), rng = imported(tmp_path, seed), random.Random(seed)
+    source = rng.choices("甲乙丙丁", k=3)
+    reachable = oracle.enumerate(source)
+    plan = Plan([system.token_unit(*each) for each in enumerate(source)], 1, Manner())
+    short = [
+        " ".join(words) for size in (1, 2, 3) for words in itertools.product(ENGLISH, repeat=size)
+    ]
+    for text in filter(None, [*short, *rng.sample(sorted(reachable), min(len(reachable), 60))]):
+        result = Forcing(system, [], Wanted(text, system.bundle.target), NEVER).run(plan)
+        assert (result and result.found.scores[0]) == pytest.approx(reachable.get(text), abs=1e-4)
+
+
+@pytest.mark.parametrize("text", [TEXT, "但是，<b>我们的<i>老师</i></b>不喜欢{name}的一个苹果"])
+def test_alternatives_of_a_wide_beam_are_found_at_beam_one(bundled, choice, text):
+    options = choice | {"glossary": {"云盒": "CloudBox"}}
+    options |= {"format": "html"} if "<" in text else {}
+    wide = bundled.translate(text, beam=2000, alternatives=30, **options)
+    assert len(wide.alternatives) > 10
+    for english in (wide, *wide.alternatives[::4]):
+        assert (
+            answer(bundled, text, english, beam=1, **options)["candidate"]["translation"] == english
+        )
+
+
+def test_the_losses_add_up_to_the_gap(bundled):
+    found = answer(bundled, "我喜欢北京的秋天。", "i LOVE beijing autumn .")
+    assert found["candidate"]["translation"] == "I love Beijing autumn."
+    assert sum(found["losses"].values()) == pytest.approx(found["behind"], abs=2e-3)
+    assert found["behind"] > 0
+    assert next(iter(found["losses"])) in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "found"),
+    [
+        (
+            "我喜欢苹果。",
+            "I like zebras.",
+            {"obstacle": "words", "missingWords": ["zebras"], "unreachedSpans": [[2, 3]]},
+        ),
+        (
+            "我有12本书和3个苹果。",
+            "I have 12 books and 4 apples.",
+            {"obstacle": "words", "missingWords": ["4"]},
+        ),
+        ("我喜欢苹果。", ". apples like I", {"obstacle": "order"}),
+        (
+            "如果天气好，我们就去北京。",
+            "We go to Beijing, if the weather is good.",
+            {"obstacle": "clause split"},
+        ),
+    ],
+)
+def test_the_obstacle_is_named(bundled, text, expected, found):
+    assert answer(bundled, text, expected).items() >= ({"reachable": False} | found).items()
+
+
+def test_expected_is_for_one_explained_sentence_and_is_bounded(bundled):
+    with pytest.raises(RequestError, match="one sentence, not 2"):
+        answer(bundled, "好。好。", "Good.")
+    with pytest.raises(RequestError, match="options of explain"):
+        bundled.translate("好。", expected="Good.")
+    with pytest.raises(RequestError, match="too many ways"):
+        answer(bundled, "的" * 80, "the of " * 250)
+
+
+def test_confidence_marks_guesses_and_trusts_the_glossary(bundled):
+    translation = bundled.translate(TEXT, glossary={"云盒": "CloudBox"}, confidence=True)
+    (sentence,) = bundled.explain(TEXT, glossary={"云盒": "CloudBox"})["sentences"]
+    assert translation.confidence == [
+        {key: sentence[key] for key in ("translation", "confidence", "words")}
+    ]
+    words = {word["text"]: word for word in sentence["words"]}
+    assert all(translation[word["start"] : word["end"]] == text for text, word in words.items())
+    assert (words["CloudBox"]["confidence"], words["London"]["doubtful"]) == (1, False)
+    assert words["Ouyang Yuxin"]["doubtful"]
+    assert bundled.translate(TEXT).confidence == []
+
+
+def test_the_drawing_has_every_word_rule_and_link_as_text(bundled, choice):
+    (sentence,) = bundled.explain("请看<script>\x01，老师在北京买的书。", svg=True, **choice)[
+        "sentences"
+    ]
+    drawn = list(ElementTree.fromstring(sentence["svg"]).iter())
+    assert {each.tag.rpartition("}")[2] for each in drawn} == {
+        "svg",
+        "g",
+        "rect",
+        "text",
+        "path",
+        "title",
+    }
+    links = [
+        [int(e.get("data-token")), int(e.get("data-word"))]
+        for e in drawn
+        if e.get("class") == "link"
+    ]
+    assert links == sentence["alignment"]
+    rules = {
+        n
+        for n, node in enumerate(toy.nodes(sentence["derivation"]))
+        if node["rule"]["origin"] != "glue"
+    }
+    assert {int(each.get("data-node")) for each in drawn if each.get("data-node")} == rules
+
+
+def test_the_command_draws_and_asks_why_not(bundled):
+    (sentence,) = bundled.explain(TEXT, svg=True)["sentences"]
+    assert toy.command("explain", TEXT, "--svg")[1] == sentence["svg"] + "\n"
+    assert len(ElementTree.fromstring(toy.command("explain", "好。很好。", "--svg")[1])) == 2
+    shown = toy.command("explain", "我喜欢北京的秋天。", "--expected", "I like zebras.")[1]
+    assert "writes: zebras" in shown
+    assert "neural: " in shown
