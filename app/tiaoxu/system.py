@@ -36,7 +36,7 @@ from tiaoxu.siting import Site, weigh_lengths
 from tiaoxu.tree import Node, Word
 from tiaoxu.units import NO_WORD, Choices, Fixed, Manner, Unit, first_options
 
-_FIRST_MARGIN = 0.7  # of the search's
+_FIRST_MARGIN = 0.7  # the share of the search's margin that edges need before networks score them
 _SENTENCE = Manner()
 
 

@@ -84,7 +84,7 @@ def _choice(model: WordModel, reading: Reading, memo: Array, place: int, word: i
     return float(slot[1])
 
 
-@kernel
+@inlined
 def _score_rule(
     model: WordModel,
     reading: Reading,

@@ -9,7 +9,7 @@ from tiaoxu.neural.layers import add_product, affine, assign, dot, squash
 from tiaoxu.neural.words import row_of
 
 LONGEST = 24  # words; a longer string is read without its middle
-_SLOTS = 1 << 11
+_SLOTS = 1 << 10
 
 
 class Autoencoder(NamedTuple):
@@ -56,7 +56,7 @@ def _squared_distance(first: Array, second: Array) -> float:
     return float(total)
 
 
-@kernel
+@inlined
 def _merge(coder: Autoencoder, bench: Workbench, place: int, judged: bool) -> int:
     """The row that holds the merge of a string and the next; its error too if it is `judged`."""
     key = mix(mix(bench.keys[place], 0), bench.keys[place + 1])

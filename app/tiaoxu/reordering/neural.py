@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, bucket, kernel, mix
+from tiaoxu.kernels import Array, allocating, bucket, inlined, kernel, mix
 from tiaoxu.neural.layers import add, add_product, affine, assign, rectify
 from tiaoxu.neural.words import row_of
 from tiaoxu.reordering.autoencoder import Autoencoder, Workbench, encode
 from tiaoxu.reordering.patterns import ANSWERS, SOURCE_STRINGS, STRINGS, string_of
 
-_SLOTS = 1 << 10
+_SLOTS = 1 << 8  # few enough to stay in the CPU's cache
 
 
 class Layers(NamedTuple):
@@ -24,14 +24,38 @@ class Layers(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """What each string met lately adds to the hidden layer."""
+    """What each string met lately, and each word at the end of one, adds to the hidden layer."""
 
     bench: Workbench
     keys: Array
     additions: Array
 
 
+@inlined
+def _add_word(
+    coder: Autoencoder, matrix: Array, memory: Memory, role: int, word: int, out: Array
+) -> None:
+    """Many strings start or end with the same word."""
+    key = mix(mix(np.uint64(1), role), word)
+    slot = _SLOTS + bucket(key, _SLOTS)
+    if memory.keys[slot] != key:
+        memory.keys[slot], memory.additions[slot] = key, 0
+        add_product(memory.additions[slot], coder.words[row_of(word, len(coder.words))], matrix)
+    add(out, memory.additions[slot])
+
+
 @kernel
+def _project(
+    coder: Autoencoder, matrices: Array, memory: Memory, string: int, words: Array, out: Array
+) -> None:
+    encode(coder, memory.bench, words, np.uint64(string < SOURCE_STRINGS))
+    out[:] = 0
+    add_product(out, memory.bench.vectors[0], matrices[0])
+    _add_word(coder, matrices[1], memory, 2 * string, words[0], out)
+    _add_word(coder, matrices[2], memory, 2 * string + 1, words[-1], out)
+
+
+@inlined
 def _add_string(
     coder: Autoencoder, layers: Layers, memory: Memory, string: int, words: Array, hidden: Array
 ) -> None:
@@ -39,14 +63,10 @@ def _add_string(
     for word in words:
         key = mix(key, word)
     slot = bucket(key, _SLOTS)
-    addition, matrices = memory.additions[slot], layers.strings[string]
     if memory.keys[slot] != key:
-        encode(coder, memory.bench, words, np.uint64(string < SOURCE_STRINGS))
-        memory.keys[slot], addition[:] = key, 0
-        add_product(addition, memory.bench.vectors[0], matrices[0])
-        add_product(addition, coder.words[row_of(words[0], len(coder.words))], matrices[1])
-        add_product(addition, coder.words[row_of(words[-1], len(coder.words))], matrices[2])
-    add(hidden, addition)
+        memory.keys[slot] = key
+        _project(coder, layers.strings[string], memory, string, words, memory.additions[slot])
+    add(hidden, memory.additions[slot])
 
 
 @allocating
@@ -87,7 +107,7 @@ class Neural:
     def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
         if not hasattr(self._threads, "memory"):
             *_, size, hidden = self._layers.strings.shape
-            remembered = np.zeros(_SLOTS, np.uint64), np.zeros((_SLOTS, hidden), np.float32)
+            remembered = np.zeros(2 * _SLOTS, np.uint64), np.zeros((2 * _SLOTS, hidden), np.float32)
             self._threads.memory = Memory(Workbench.allocate(size), *remembered)
         memory = self._threads.memory
         return _logits(self._coders, self._layers, memory, instances, (source, target), int(full))
