@@ -33,7 +33,7 @@ def main():
     seen = {gist(chinese) for chinese, _ in pairs[size:]}
     test = [[pair for pair in pairs[:size] if gist(pair[0]) not in seen]]
     print(f"{len(pairs) - size} pairs to train on, {len(test[0])} to score")
-    row("base", bleu_scores(translate(Translator(), test)[0], test)[0])
+    row("base", bleu_scores(translate(Translator(), test), test)[0])
     with tempfile.TemporaryDirectory() as name:
         own = Path(name, "own.tsv")
         own.write_text("".join(f"{zh}\t{en}\n" for zh, en in pairs[size:]), "utf-8")
@@ -47,7 +47,7 @@ def main():
             seconds = time.perf_counter() - start
             row(
                 title,
-                bleu_scores(translate(Translator(model), test)[0], test)[0],
+                bleu_scores(translate(Translator(model), test), test)[0],
                 f"{seconds:.0f} s",
             )
 

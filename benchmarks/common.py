@@ -1,23 +1,40 @@
 """What the benchmarks that compare systems share."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from statistics import mean
 
 from sacrebleu.metrics import BLEU
 
 from tiaoxu.options import Options
+from tiaoxu.progress import cores
 
 SCORER = BLEU(lowercase=True, force=True)
+TURN = 50
 
 
 def translate(translator, sets, **options):
-    """Each set's translations, and the source words a second over all of them."""
+    """Each set's translations, on every core."""
     job = translator.prepare(Options(**options))
-    job.translate("你好，我的世界。")
-    job.search.counts.clear()
-    start = time.process_time()
-    outputs = [[str(job.translate(chinese)) for chinese, _ in pairs] for pairs in sets]
-    return outputs, job.search.counts["words"] / (time.process_time() - start)
+    with ThreadPoolExecutor(cores()) as threads:
+        return [list(threads.map(job.translate, (zh for zh, _ in pairs))) for pairs in sets]
+
+
+def speeds(jobs, lines):
+    """Source words a second on one core. The jobs take turns, so that all meet the same machine."""
+    seconds = [0.0] * len(jobs)
+    for job in jobs:
+        job.translate("欧阳鬻鑫說，他在2019年买了3本书。")
+        job.search.counts.clear()
+    for first in range(0, len(lines), TURN):
+        for number, job in enumerate(jobs):
+            start = time.perf_counter()
+            for line in lines[first : first + TURN]:
+                job.translate(line)
+            seconds[number] += time.perf_counter() - start
+    return [
+        round(job.search.counts["words"] / each) for job, each in zip(jobs, seconds, strict=True)
+    ]
 
 
 def bleu_scores(outputs, sets):

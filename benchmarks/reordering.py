@@ -94,20 +94,17 @@ def bleu(arguments):
         *(path.stem for path in arguments.sets),
         "mean",
         "its range",
-        "words/s",
         "p against those above",
     )
     for reordering in reversed(manifest.decoders[arguments.decoder].weights):
-        choice, runs, speeds = (arguments.decoder, reordering), [], []
+        choice, runs = (arguments.decoder, reordering), []
         for run in range(arguments.runs):
             pairs = [random.Random(run).sample(each, min(len(each), TUNING_PAIRS)) for each in dev]
             tuned = Translator(arguments.model, cache=False)
             tuned.bundle.manifest = manifest.with_weights(
                 *choice, tuning.tune(translator, pairs, choice, rounds=ROUNDS)
             )
-            outputs, speed = translate(tuned, sets, decoder=choice[0], reordering=choice[1])
-            runs.append(outputs)
-            speeds.append(speed)
+            runs.append(translate(tuned, sets, decoder=choice[0], reordering=choice[1]))
         scores, own = (
             np.array([bleu_scores(outputs, sets) for outputs in runs]),
             resampled_bleu(runs, sets),
@@ -120,7 +117,6 @@ def bleu(arguments):
             reordering,
             *scores.mean(axis=0),
             np.ptp(scores[:, -1]),
-            round(np.mean(speeds)),
             ", ".join(chances),
         )
         resampled[reordering] = own

@@ -5,13 +5,15 @@ python -m benchmarks.syntax decoders SET... [--plots DIR]
 
 With no syntactic rules every syntax-based decoder is phrases in the source's order, so `btg` with
 `reordering: none`, which has its own tuned weights, stands for each of them without its rules.
+Speeds are from every tenth line.
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 import numpy as np
-from benchmarks.common import bleu_scores, row, translate
+from benchmarks.common import bleu_scores, row, speeds, translate
 from matplotlib import pyplot
 
 from tiaoxu import Translator
@@ -25,7 +27,7 @@ from tiaoxu.text.document import Sentence
 from tiaoxu.training.pairs import read_test_pairs
 from tiaoxu.training.parsing import as_served
 
-PARSES, DEEPEST = (3, 10, 30), 1000
+PARSES, DEEPEST = (5, 30), 1000
 RANKS = (1, 2, 5, 10, 30, 100, 300, DEEPEST)
 
 
@@ -132,12 +134,17 @@ def decoders(translator, arguments):
         without_free_phrases(translator, "tree"),
         {"decoder": "tree"},
     )
+    scores = [
+        bleu_scores(translate(system, sets, **options), sets)
+        for system, options in systems.values()
+    ]
+    print("Timing.", file=sys.stderr, flush=True)
+    jobs = [system.prepare(Options(**options)) for system, options in systems.values()]
+    lines = [chinese for pairs in sets for chinese, _ in pairs][::10]
     row("system", *(path.stem for path in arguments.sets), "mean", "words/s")
-    for name, (system, options) in systems.items():
-        outputs, speed = translate(system, sets, **options)
-        scores = bleu_scores(outputs, sets)
-        row(name, *scores, round(speed))
-        points[name] = 1000 / speed, scores[-1]
+    for name, own, speed in zip(systems, scores, speeds(jobs, lines), strict=True):
+        row(name, *own, speed)
+        points[name] = 1000 / speed, own[-1]
     ranks = np.array(list(chosen_ranks(translator, sets[0][:300])))
     shares = [100 * np.mean(ranks > rank) for rank in RANKS]
     row(f"of {len(ranks)} clauses, % beyond rank", *RANKS)

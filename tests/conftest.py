@@ -1,9 +1,9 @@
 import os
 from pathlib import Path
 
-# Set before Numba is imported. Servers and commands that the tests start inherit all three.
+# Set before Numba is imported. Servers and commands that the tests start inherit them.
 _CACHE = Path(__file__).parent.parent / ".test_cache"
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_BOUNDSCHECK"] = os.environ["OMP_NUM_THREADS"] = "1"
 os.environ["NUMBA_CACHE_DIR"] = str(_CACHE / "kernels")
 for _name in [name for name in os.environ if name.startswith("TIAOXU_")]:
     del os.environ[_name]

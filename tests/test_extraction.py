@@ -8,7 +8,7 @@ import pytest
 from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering
 from tiaoxu.kernels import frozen, offsets
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.training import alignment, english
+from tiaoxu.training import alignment, english, guards
 from tiaoxu.training.corpus import Corpus
 from tiaoxu.training.scoring import COLUMNS, extract_table
 
@@ -31,7 +31,8 @@ def as_corpus(pairs, partners=None):
         place == 0 or pair[0][place - 1] == "," for pair in pairs for place in range(len(pair[0]))
     ]
     partners = frozen(partners or [-1] * len(opens), np.int8)
-    return Corpus(*sides[0], frozen(opens, np.uint8), partners, *sides[1]), tuple(
+    files = frozen(np.arange(len(pairs)) // 2, np.int32)
+    return Corpus(*sides[0], frozen(opens, np.uint8), partners, *sides[1], files), tuple(
         map(list, numberings)
     )
 
@@ -198,3 +199,20 @@ def test_symmetrising_grows_from_agreed_links_and_obeys_partners():
 def test_english_takes_the_classes_of_its_chinese(chinese, sentence, expected, partners):
     words, found = english.tokenize(sentence, tokenize(chinese, "medium"))
     assert (" ".join(words), [place for place in found if place >= 0]) == (expected, partners)
+
+
+def test_a_noun_must_mostly_go_unlinked_before_a_rule_may_drop_it():
+    words = ["问题", "好", "被", "是", "情况", "的", "被"]
+    flags = guards.droppable(words, np.array([0.2, 0.2, 0.2, 0.2, 0.5, 0.0, 0.1]))
+    assert flags.tolist() == [False, False, True, True, True, True, False]
+
+
+def test_a_limit_keeps_one_word_rules_and_then_the_commonest(tmp_path):
+    pairs = [(["甲", "乙"], ["a", "b"], [(0, 0), (1, 1)])] * 5 + [
+        (["丙", "丁"], ["c", "d"], [(0, 0), (1, 1)])
+    ]
+    everything, kept = extracted(tmp_path, pairs), extracted(tmp_path, pairs, limit=lambda _: 7)
+    assert len(everything) == 10
+    assert kept.keys() == {
+        rule for rule in everything if "丙 " not in rule[0] and " 丁" not in rule[0]
+    }

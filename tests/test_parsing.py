@@ -156,7 +156,7 @@ def test_any_tree_over_any_words_becomes_a_projective_one_over_our_tokens(seed):
     ("tree", "message"),
     [
         (PENN[:-1], "bracket at offset 0 is never closed"),
-        (PENN + ")", r"'\)' at offset 89 is outside"),
+        (PENN + ")", r"'\)' at offset 94 is outside"),
         (PENN.replace("(PP", "(QQ"), "unknown phrase label 'QQ' at offset 27"),
         (PENN.replace("AS", "ZZ"), "unknown part of speech 'ZZ' at offset 63"),
         (PENN.replace("(P 与)", "与"), "needs a bracket and a tag, at offset 27"),

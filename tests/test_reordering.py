@@ -105,11 +105,12 @@ def test_the_kernel_matches_torch_whatever_it_remembers():
 
 
 @pytest.mark.parametrize("method", ["adam", "lbfgs", "maxent"])
-def test_each_way_of_training_learns(method):
-    found, source, target = random_instances(2, 700)
-    seen, unseen = found[:600], found[600:]
+def test_each_way_of_training_learns(method, monkeypatch):
+    monkeypatch.setattr("tiaoxu.training.networks.reordering.LBFGS_ROUNDS", 30)
+    found, source, target = random_instances(2, 2000)
+    seen, unseen = found[:1800], found[1800:]
     if method == "maxent":
-        model = Maxent(train_maxent(seen[:500], seen[500:], source, target, shares_of(seen)))
+        model = Maxent(train_maxent(seen[:1600], seen[1600:], source, target, shares_of(seen)))
     else:
         arrays = train_neural(seen, source, target, shares_of(seen), method == "lbfgs").export()
         model = Neural({name: frozen(values) for name, values in arrays.items()})

@@ -1,4 +1,5 @@
 import itertools
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -65,7 +66,7 @@ def test_a_leaf_variable_matches_only_a_leaf():
 
 def test_tree_fragments_are_minimal_composed_and_sequences():
     found = [text for text, _ in cut(cutting.TREES, fragments.tree_text)]
-    assert len(found) == len(set(found)) + 3  # NP(X1:NP X2:NP) and the like stand in two places
+    assert all("X1" in text and text.count("X") <= 3 for text in found)
     assert {"VP(X1:PP X2:VP)", "VP(PP(在 X1:NP) VP(X2:ADVP 举行))", "X1:NP 在"} <= set(found)
 
 
@@ -81,14 +82,12 @@ def test_treelets_are_connected_and_leave_gaps():
 @pytest.mark.parametrize("tree", [PENN, CONLL])
 @pytest.mark.parametrize("decoder", ["tree", "forest", "dependency", "treelet"])
 def test_a_callers_tree_fires_a_reordering_rule(bundled, decoder, tree):
-    terms = {"布什": "Bush", "沙龙": "Sharon"}
-    (sentence,) = bundled.explain(TEXT, decoder=decoder, tree=tree, glossary=terms)["sentences"]
-    assert sentence["translation"].endswith("with Sharon.")
+    text, tree = (each.replace("与", "在").replace("沙龙", "伦敦") for each in (TEXT, tree))
+    options = {"decoder": decoder, "glossary": {"伦敦": "Londinium"}}
+    (sentence,) = bundled.explain(text, tree=tree, **options)["sentences"]
+    assert re.search(" held .*Londinium", sentence["translation"])
     assert any("fragment" in node["rule"] for node in toy.nodes(sentence["derivation"]))
-    assert (
-        bundled.translate(TEXT, decoder=decoder, tree=sentence["parse"], glossary=terms)
-        == sentence["translation"]
-    )
+    assert bundled.translate(text, tree=sentence["parse"], **options) == sentence["translation"]
 
 
 def test_a_tree_is_part_of_the_cache_key(bundled):

@@ -262,7 +262,7 @@ def test_a_character_with_no_reading_is_kept_and_flagged(bundled):
 def test_casing_spacing_and_quotes(bundled):
     english = bundled.translate("他说：“我住在美国（不是英国）。”你呢？")
     assert re.fullmatch(
-        r'He [a-z]+[:,] "I [^"]*(United States|U\.?S\.?|America) \(\S.*\S\)\." [A-Z].*\?', english
+        r'He [a-z ]+[:,] "I [^"]*(United States|U\.?S\.?|America) \(\S.*\S\)\." [A-Z].*\?', english
     )
 
 

@@ -15,6 +15,7 @@ from servers import has_ended, wait_until
 from tiaoxu import InputError, ModelError, Translator, components, packing
 from tiaoxu.bundle import Bundle
 from tiaoxu.training import pipeline
+from tiaoxu.training.budget import Budget
 from tiaoxu.training.recipe import EVERYTHING, Recipe, select
 
 
@@ -209,3 +210,13 @@ def test_a_wrong_manifest_is_named(copy, spoil, message):
     (copy / "manifest.json").write_text(json.dumps(manifest))
     with pytest.raises(ModelError, match=f"manifest.json.*{message}"):
         Translator(copy).translate("好")
+
+
+def test_a_small_memory_budget_thins_the_model_and_says_so(caplog):
+    with caplog.at_level(logging.INFO):
+        budget = Budget(2, 10_000_000)
+        assert (budget.rules(1000), caplog.text) == (1000, "")
+        assert 0 < budget.english_words(10**8) < Budget(3, 10_000_000).english_words(10**8) < 10**8
+    assert "of 100,000,000 English words" in caplog.text
+    with pytest.raises(InputError, match=r"needs at least 8\.2 GB"):
+        Budget(2, 100_000_000)

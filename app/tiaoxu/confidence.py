@@ -1,6 +1,7 @@
 """How likely each word of a translation is to be right, and the sentence as a whole."""
 
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from tiaoxu.text.tokens import Token
 from tiaoxu.tree import Node, Word
 
 DOUBTFUL = 0.45
+_GUESSED = 0.4  # the most for a word that no rule translated: a reader should always check it
 
 
 class Signs(NamedTuple):
@@ -27,7 +29,7 @@ class Signs(NamedTuple):
 
 
 # A logistic model of whether a reference has the word; `benchmarks/confidence.py` fits it.
-WEIGHTS = Signs(-0.5, 2.0, 1.0, -1.0, -0.7, 0.0, 0.1, 0.1, -0.3, 0.1)
+WEIGHTS = Signs(-0.06, 1.24, 0.82, -0.86, -0.57, 0.68, 0.08, 0.6, -0.45, 0.29)
 _CERTAIN = ("glossary", "memory", "verbatim")
 
 
@@ -56,13 +58,15 @@ def signs_of(node: Node, tokens: Sequence[Token], names: list[str]) -> Iterator[
         )
 
 
+def _chance(signs: Signs) -> float:
+    if signs.always == math.inf:
+        return 1.0
+    chance = (1 + math.tanh(sum(map(operator.mul, WEIGHTS, signs)) / 2)) / 2
+    return round(min(chance, _GUESSED) if signs.guessed else chance, 3)
+
+
 def word_confidences(root: Node, tokens: Sequence[Token], names: list[str]) -> list[float]:
-    return [
-        1.0
-        if signs.always == math.inf
-        else round((1 + math.tanh(sum(map(float.__mul__, WEIGHTS, signs)) / 2)) / 2, 3)
-        for signs in signs_of(root, tokens, names)
-    ]
+    return [_chance(signs) for signs in signs_of(root, tokens, names)]
 
 
 def sentence_confidence(words: Sequence[str], confidences: Sequence[float]) -> float:

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 
 _SOURCE_SIZE, _RULE_SIZE, _TARGET_SIZE = 17, 12, 14
 _GAP, _LEVEL, _BOX, _BAND, _MARGIN, _PANEL_GAP = 10, 30, 22, 54, 8, 22
-_ROW_WIDTH = 900  # panels stand side by side up to this width
+_ROW_WIDTH = 720  # panels stand side by side up to this width
 _LONGEST_TEXT = 60
 _INK, _LINE, _FILL, _MOVED, _DOUBT = "#1d2330", "#8b93a5", "#eef1f7", "#ffe2b8", "#b3261e"
 _FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Noto Sans CJK SC', monospace"
@@ -44,18 +44,16 @@ def _label(node: Json) -> str:
     return str(node["rule"]["target"] if node["children"] else node["translation"])
 
 
-def _reorders(node: Json) -> bool:
-    """Whether the rule moves a variable past another, or from one end to the other."""
-    starts = [child["targetSpan"][0] for child in node["children"]]
-    ends = [
-        (
-            node[side][0] == node["children"][0][side][0],
-            node[side][1] == node["children"][-1][side][1],
-        )
-        for side in ("span", "targetSpan")
-        if starts
+def _reorders(node: Json, links: list[list[int]]) -> bool:
+    """Whether the rule moves a variable past another, or past one of its own words."""
+    variables = [(child["span"][0], child["targetSpan"][0]) for child in node["children"]]
+    parts = variables + [
+        (token, word)
+        for token, word in links
+        if token in range(*node["span"])
+        and not any(token in range(*child["span"]) for child in node["children"])
     ]
-    return starts != sorted(starts) or sorted(ends) == [(False, True), (True, False)]
+    return any((a - c) * (b - d) < 0 for a, b in variables for c, d in parts)
 
 
 def _collect(node: Json, numbers: Iterator[int], boxes: list[_Box]) -> int:
@@ -108,24 +106,24 @@ def _draw_panel(
     }
     top = _SOURCE_SIZE + 16
     floor = top + levels * _LEVEL - (_LEVEL - _BOX)
-    for token, word in sentence["alignment"]:
-        if token in tops and word in bottoms:
-            a, b, middle = tops[token], bottoms[word], floor + _BAND / 2
-            path = f"M{a:.1f} {top - 9}V{floor}"
-            path += f"C{a:.1f} {middle} {b:.1f} {middle} {b:.1f} {floor + _BAND}"
-            _add(
-                panel,
-                "path",
-                d=path,
-                fill="none",
-                stroke=_LINE,
-                class_="link",
-                data_token=token,
-                data_word=word,
-            )
+    links = [link for link in sentence["alignment"] if link[0] in tops]
+    for token, word in links:
+        a, b, middle = tops[token], bottoms[word], floor + _BAND / 2
+        path = f"M{a:.1f} {top - 9}V{floor}"
+        path += f"C{a:.1f} {middle} {b:.1f} {middle} {b:.1f} {floor + _BAND}"
+        _add(
+            panel,
+            "path",
+            d=path,
+            fill="none",
+            stroke=_LINE,
+            class_="link",
+            data_token=token,
+            data_word=word,
+        )
     for node, number, level in boxes:
         left, right = (edges[place - first] for place in node["span"])
-        y, moved = top + level * _LEVEL, _reorders(node)
+        y, moved = top + level * _LEVEL, _reorders(node, links)
         group = _add(panel, "g", class_="node moved" if moved else "node", data_node=number)
         SubElement(group, "title").text = _NOT_IN_XML.sub(
             " ", "{source} → {target}".format(**node["rule"])

@@ -29,7 +29,7 @@ Ends = dict[int, set[int]]  # where something can end, by where it starts
 _QUOTES = str.maketrans(dict.fromkeys('"“”‘’', "'"))
 _PIECE = re.compile(r"[^\W_]+|\S")
 _MOST_PIECES = 8  # in one word of the vocabulary, such as "u.s."
-_MOST_STEPS = 3_000_000
+_MOST_STEPS = 1_500_000
 _SAME = {"'": ("'", "“", "”"), "a": ("a", "an"), "an": ("a", "an")}  # writing tells them apart
 
 

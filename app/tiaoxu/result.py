@@ -155,6 +155,7 @@ class _Details:
             if isinstance(result.units[start].choices, Fixed):
                 node.features = node.features + features
             else:
+                features[result.system.scoring.lm_feature] = 0  # the inner search has counted it
                 self._for_root[number] = True
             return
         node.features, node.reordering = features, self._decisions.get(number)

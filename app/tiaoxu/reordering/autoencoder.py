@@ -90,7 +90,7 @@ def encode(coder: Autoencoder, bench: Workbench, words: Array, seed: Hash) -> No
     count = min(len(words), LONGEST)
     for place in range(count):
         row = leaf(words, place, len(coder.words))
-        bench.keys[place], bench.errors[place] = mix(seed, row), -1
+        bench.keys[place], bench.errors[place] = mix(mix(seed, 0), row), -1
         assign(bench.vectors[place], coder.words[row])
     for step in range(count - 1):
         pairs, best = count - 1 - step, 0

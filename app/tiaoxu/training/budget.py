@@ -18,7 +18,7 @@ class Budget:
 
     def __post_init__(self) -> None:
         if self._spare < 0.25e9:
-            needed = self.gigabytes + 0.35 - self._spare / 1e9
+            needed = self.gigabytes + 0.3 - self._spare / 1e9
             raise InputError(f"--memory: this corpus needs at least {needed:.1f} GB")
 
     @property

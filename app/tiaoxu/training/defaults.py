@@ -13,35 +13,35 @@ TABLE = "hiero"
 BEAM = 150
 # Rounded from weights tuned on general text. They serve a corpus that is too small to tune on.
 WEIGHTS = {
-    "lm": 0.11,
-    "word_penalty": -0.19,
-    "target_given_source": 0.11,
+    "lm": 0.1,
+    "word_penalty": -0.17,
+    "target_given_source": 0.1,
     "source_given_target": 0.08,
-    "lexical_target_given_source": 0.05,
+    "lexical_target_given_source": 0.06,
     "lexical_source_given_target": 0.03,
-    "coherence": 0.17,
-    "rarity": -0.35,
+    "coherence": 0.1,
+    "rarity": -0.39,
     "variables": 0.02,
     "swaps": 0.0,
-    "dropped_words": -0.06,
-    "added_words": 0.04,
-    "spread": 0.02,
-    "rules": -0.08,
-    "glue": -0.06,
+    "dropped_words": 0.0,
+    "added_words": 0.06,
+    "spread": 0.03,
+    "rules": -0.1,
+    "glue": -0.08,
     "length_if_rare": 0.45,
     "length_if_short": -0.08,
     "unknown": -1.0,
 }
-WORD_MODEL = {"word_choice": 0.11, "word_drop": 0.2, "word_sequence": 0.1}
+WORD_MODEL = {"word_choice": 0.12, "word_drop": 0.2, "word_sequence": 0.09}
 _CLASSIFIED = {
     "variables": 0.08,
-    "swaps": 0.25,
-    "cohesion": 0.13,
-    "order_of_one": 0.07,
-    "order_of_two": 0.09,
+    "swaps": 0.3,
+    "cohesion": 0.12,
+    "order_of_one": 0.05,
+    "order_of_two": 0.14,
     "two_variables": 0.15,
 }
-_BLOCKS = {"straight": -0.03, "inverted": 0.0, "order_of_two": 0.1}
+_BLOCKS = {"straight": -0.06, "inverted": 0.05, "order_of_two": 0.1}
 _SYNTACTIC = {
     "parse": 0.025,
     "syntax_target_given_source": 0.13,

@@ -9,10 +9,11 @@ import numpy as np
 from tiaoxu.kernels import Array, kernel, vectorised
 from tiaoxu.training.mert import LENGTH, ORDER, REFERENCE, Pool, spreads_of
 
-_STEPS, _RATE = 60, 0.06
-_SHARPNESS = 20.0  # the sum, over features, of how many nats each typically moves a candidate
+_STEPS, _RATE = 60, 0.2
+_SHARP, _BLURRED = 70.0, 12.0  # the sum of how many nats each feature typically moves a candidate
+_CLEARLY = 0.03  # in log BLEU
 _LEAST_SPREAD = 0.8
-_PULL = 0.01  # towards the starting weights, near which the lists can be trusted
+_PULL = 0.0006  # towards the starting weights, near which the lists can be trusted
 
 
 @vectorised
@@ -62,6 +63,22 @@ def expected_bleu(pool: Pool, weights: Array) -> tuple[float, Array]:
     return float(np.log(matches / written).mean() + penalty), gradient
 
 
+def _climb(
+    pools: Sequence[Pool], scales: Array, start: Array, sharpness: float
+) -> tuple[float, Array]:
+    start = start * sharpness / np.abs(start).sum()
+    place, momentum, energy = start.copy(), np.zeros_like(start), np.zeros_like(start)
+    for step in range(1, _STEPS + 1):
+        heights, gradients = zip(
+            *(expected_bleu(pool, place * scales) for pool in pools), strict=True
+        )
+        gradient = np.mean(gradients, axis=0) * scales - _PULL * (place - start)
+        momentum, energy = 0.8 * momentum + 0.2 * gradient, energy + gradient**2
+        place += _RATE * (1 - step / (_STEPS + 1)) * momentum / np.sqrt(energy / step + 1e-12)
+        place *= sharpness / np.abs(place).sum()
+    return float(np.mean(heights)), place / sharpness
+
+
 def optimise(pools: Sequence[Pool], weights: Array) -> Array:
     """Each pool counts the same, and has its own brevity penalty, so that one kind of text cannot
     come out long to make up for another. Weights are scaled by how much their features vary."""
@@ -72,12 +89,8 @@ def optimise(pools: Sequence[Pool], weights: Array) -> Array:
     if not size:
         return weights
     scales = np.divide(1, spreads, where=free, out=np.zeros_like(spreads))
-    start = weights * spreads * _SHARPNESS / size
-    place, momentum, energy = start.copy(), np.zeros_like(start), np.zeros_like(start)
-    for step in range(1, _STEPS + 1):
-        gradient = np.mean([expected_bleu(pool, place * scales)[1] for pool in pools], axis=0)
-        gradient = gradient * scales - _PULL * (place - start)
-        momentum, energy = 0.8 * momentum + 0.2 * gradient, energy + gradient**2
-        place += _RATE * (1 - step / (_STEPS + 1)) * momentum / np.sqrt(energy / step + 1e-12)
-        place *= _SHARPNESS / np.abs(place).sum()
-    return np.where(free, place * scales * size / _SHARPNESS, weights)
+    near = _climb(pools, scales, weights * spreads, _SHARP)
+    # From bad weights only a blurred surface has a slope. Its answer must be clearly better.
+    far = _climb(pools, scales, _climb(pools, scales, weights * spreads, _BLURRED)[1], _SHARP)
+    place = far[1] if far[0] > near[0] + _CLEARLY else near[1]
+    return np.where(free, place * scales * size, weights)

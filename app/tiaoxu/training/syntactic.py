@@ -20,7 +20,11 @@ from tiaoxu.training.lexicon import Lexicon, weigh_rules
 from tiaoxu.training.phrases import FORBIDDEN, NO_PHRASE, Phrases, translation_of
 from tiaoxu.training.scoring import LARGE_CORPUS
 
-KINDS = {"tree": cutting.TREES, "dependency": cutting.DEPENDENCIES, "treelet": cutting.TREELETS}
+KINDS = {
+    "tree": cutting.TREES,
+    "dependency": cutting.NEAR_DEPENDENCIES,
+    "treelet": cutting.TREELETS,
+}
 # The features that are not `syntax_` ones share their weights with the phrases.
 COLUMNS = (
     "syntax_target_given_source",

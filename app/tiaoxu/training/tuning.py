@@ -25,7 +25,7 @@ from tiaoxu.training import english, mert, risk
 from tiaoxu.training.pairs import Pair
 from tiaoxu.translator import Translator
 
-ROUNDS = 5
+ROUNDS = 4
 Method = Literal["risk", "mert"]
 _LIST_SIZE, _CLAUSE_ITEMS = 100, 20
 _CHANCE = 0.15  # in BLEU

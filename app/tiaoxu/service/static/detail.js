@@ -20,7 +20,7 @@ function chart({ model, chosen, probabilities }) {
       chosen: name === chosen,
       cells: [el("progress", { value, "aria-label": name }), `${(100 * value).toFixed(1)}%`],
     }));
-  return table(`Order, by the ${model} model`, rows);
+  return table(`Order (${model})`, rows);
 }
 
 function phraseOf(node, { source, tokens }) {
@@ -45,6 +45,8 @@ function mending(phrase, system) {
 
 export function detailOf(node, sentence, system) {
   const { fragment, source, target, origin } = node.rule;
+  const order = node.reordering;
+  const legend = order?.sourcePattern.includes("F") && !fragment && "X is a variable, and E a run of English words.";
   return [
     el("h3", { class: "heading" }, `Rule (${origin})`),
     el("p", { class: "rule" }, `${fragment ?? source} → ${target}`),
@@ -52,8 +54,8 @@ export function detailOf(node, sentence, system) {
     el(
       "div",
       { class: "tables" },
+      order && el("div", { class: "chart" }, chart(order), el("p", { class: "hint" }, legend)),
       features(node, sentence),
-      node.reordering && el("div", { class: "chart" }, chart(node.reordering), !fragment && el("p", { class: "hint" }, node.reordering.sourcePattern !== "XX" && "X is a variable, and E a run of English words.")),
     ),
   ];
 }

@@ -8,7 +8,13 @@ import { button, download, el, problem, signed, table, textForm } from "./dom.js
 // Parent first, as the drawing numbers them, so the last node that holds a word is its rule.
 const flatten = (node) => [node, ...node.children.flatMap(flatten)];
 const range = ([start, end]) => Array.from({ length: end - start }, (_, step) => start + step);
-const svgOf = (text) => new DOMParser().parseFromString(text, "image/svg+xml").documentElement;
+
+// It shrinks to fit a narrow screen, and scrolls only where it would become too small to read.
+function svgOf(text) {
+  const svg = document.adoptNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
+  svg.style.minWidth = `${0.4 * svg.getAttribute("width")}px`;
+  return svg;
+}
 
 function english({ translation, words }) {
   const letters = [...translation];

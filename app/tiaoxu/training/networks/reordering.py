@@ -31,7 +31,7 @@ EPOCHS = 2
 _WORDS, _VECTOR, _HIDDEN = (20_000, 12_000), 32, 192
 _RECONSTRUCTION = 0.1  # its weight in the loss
 _BATCH, _FEWEST_STEPS = 2048, 60
-_LBFGS_EXAMPLES, _LBFGS_ROUNDS = 100_000, 150
+_LBFGS_EXAMPLES, LBFGS_ROUNDS = 100_000, 150
 _PADDED_ANSWERS = 32
 
 
@@ -214,8 +214,8 @@ def _by_lbfgs(
             total += loss.item()
         return total
 
-    with bar("Neural reordering", _LBFGS_ROUNDS) as advance:
-        for _ in range(_LBFGS_ROUNDS):
+    with bar("Neural reordering", LBFGS_ROUNDS) as advance:
+        for _ in range(LBFGS_ROUNDS):
             trees = [scorer.trees(batch, source, target) for batch in batches]
             optimiser.step(total_loss)
             advance(1)
