@@ -20,11 +20,12 @@ def translate(translator, sets, **options):
         return [list(threads.map(job.translate, (zh for zh, _ in pairs))) for pairs in sets]
 
 
-def speeds(jobs, lines):
+def speeds(jobs, warm_up, lines):
     """Source words a second on one core. The jobs take turns, so that all meet the same machine."""
     seconds = [0.0] * len(jobs)
     for job in jobs:
-        job.translate("欧阳鬻鑫說，他在2019年买了3本书。")
+        for line in warm_up:  # other text, which brings the tables into memory
+            job.translate(line)
         job.search.counts.clear()
     for first in range(0, len(lines), TURN):
         for number, job in enumerate(jobs):

@@ -10,6 +10,7 @@ each run, on a sample of each tuning file, from the model's weights.
 
 import argparse
 import random
+import time
 from functools import partial
 from pathlib import Path
 
@@ -17,9 +18,12 @@ import numpy as np
 from benchmarks.common import SCORER, bleu_scores, row, translate
 
 from tiaoxu import Translator, components
+from tiaoxu.kernels import frozen
 from tiaoxu.reordering.classifier import Classifier
+from tiaoxu.reordering.neural import Neural
 from tiaoxu.reordering.patterns import BLOCKS, ONE_VARIABLE, PATTERNS, POSSIBLE, order_names
 from tiaoxu.training import classifiers, defaults, instances, reading, tuning
+from tiaoxu.training.networks.reordering import train_neural
 from tiaoxu.training.pairs import read_test_pairs
 from tiaoxu.training.parts import Parts
 from tiaoxu.training.pipeline import corpus_inputs
@@ -27,6 +31,8 @@ from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.steps import step
 
 EACH, RESAMPLINGS, ROUNDS, TUNING_PAIRS = 200, 1000, 2, 400
+FEW = 50_000
+VARIANTS = {"Adam": {}, "L-BFGS": {"lbfgs": True}, "the paper's layers": {"plain": True}}
 
 
 def balanced_test(text, trie):
@@ -50,21 +56,33 @@ def accuracy(arguments):
     )
     parts = Parts(recipe, arguments.work, text)
     folder, phrases = parts.classifiers("hiero", ["neural", "maxent"]), parts.material[0].phrases
-    tests = list(balanced_test(phrases, components.map_table(parts.rules / defaults.TABLE).trie))
+    trie, sides = (
+        components.map_table(parts.rules / defaults.TABLE).trie,
+        (frozen(phrases.source), frozen(phrases.target)),
+    )
+    tests = list(balanced_test(phrases, trie))
     row("", *PATTERNS[:BLOCKS], "mean")
     row("examples", *(len(found) for _, found in tests), "")
+
+    def report(name, model, full=True):
+        scores = []
+        for orders, found in tests:
+            logits = model.logits(found, *sides, full)
+            scores.append(100 * np.mean(orders[logits[:, orders].argmax(1)] == found["answer"]))
+        row(name, *scores, np.mean(scores))
+
     for name in ("maxent", "neural"):
         model = Classifier(name, folder / components.classifier_file("hiero", name))
-        for full in (False, True):
-            scores = [
-                100
-                * np.mean(
-                    orders[model.logits(found, *phrases[:2], full)[:, orders].argmax(1)]
-                    == found["answer"]
-                )
-                for orders, found in tests
-            ]
-            row(name if full else f"{name}, source alone", *scores, np.mean(scores))
+        report(name, model)
+        report(f"{name}, source alone", model, full=False)
+    sample = classifiers.draw_examples(phrases, trie, "hiero", parts.budget)[0]
+    for name, options in VARIANTS.items():
+        start = time.process_time()
+        scorer = train_neural(
+            sample.instances[:FEW], *sides, sample.log_shares(drawn=True), **options
+        )
+        model = Neural({part: frozen(values) for part, values in scorer.export().items()})
+        report(f"{FEW:,} examples, {name}, {time.process_time() - start:.0f} s", model)
 
 
 def resampled_bleu(runs, sets):

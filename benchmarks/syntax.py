@@ -140,9 +140,11 @@ def decoders(translator, arguments):
     ]
     print("Timing.", file=sys.stderr, flush=True)
     jobs = [system.prepare(Options(**options)) for system, options in systems.values()]
-    lines = [chinese for pairs in sets for chinese, _ in pairs][::10]
+    lines = [chinese for pairs in sets for chinese, _ in pairs]
     row("system", *(path.stem for path in arguments.sets), "mean", "words/s")
-    for name, own, speed in zip(systems, scores, speeds(jobs, lines), strict=True):
+    for name, own, speed in zip(
+        systems, scores, speeds(jobs, lines[5::20], lines[::10]), strict=True
+    ):
         row(name, *own, speed)
         points[name] = 1000 / speed, own[-1]
     ranks = np.array(list(chosen_ranks(translator, sets[0][:300])))

@@ -106,7 +106,7 @@ def test_the_kernel_matches_torch_whatever_it_remembers():
 
 @pytest.mark.parametrize("method", ["adam", "lbfgs", "maxent"])
 def test_each_way_of_training_learns(method, monkeypatch):
-    monkeypatch.setattr("tiaoxu.training.networks.reordering.LBFGS_ROUNDS", 30)
+    monkeypatch.setattr("tiaoxu.training.networks.reordering.LBFGS_ROUNDS", 6)
     found, source, target = random_instances(2, 2000)
     seen, unseen = found[:1800], found[1800:]
     if method == "maxent":

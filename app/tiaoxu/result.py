@@ -1,5 +1,6 @@
 """The derivations of one search, and each as a tree of rules."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -51,15 +52,15 @@ class Result(Choices):
         first, end = self.found.first_step[choice : choice + 2]
         steps, units = self.found.steps[first:end], self.units
         reader = _Details(self, choice, steps) if detailed else None
-        rows = steps[["book", "rule", "start", "end", "parent", "variable"]].tolist()
+        rows = steps.view(np.int32).reshape(len(steps), -1)[:, :7].tolist()  # quicker than by name
         # The nodes under each variable of each step. Glue makes none, and hands its children's up.
         below: list[dict[int, list[Node]]] = [{} for _ in range(len(rows) + 1)]
         options = first_options(units)
         for number in range(len(rows) - 1, -1, -1):
-            book, rule, start, stop, parent, variable = rows[number]
-            runs = [nodes for _, nodes in sorted(below[number].items())]
+            book, rule, start, stop, _, parent, variable = rows[number]
+            runs = list(map(below[number].__getitem__, range(len(below[number]))))
             if book == glue.GLUE_BOOK:
-                below[parent][variable] = [node for nodes in runs for node in nodes]
+                below[parent][variable] = sum(runs, [])  # noqa: RUF017  # two at most
                 continue
             if book == glue.OPTION_BOOK:
                 choices = units[start].choices
@@ -95,11 +96,10 @@ class Result(Choices):
 
 def _leaf_starts(units: Sequence[Unit], children: list[Node]) -> list[int]:
     """The token at each place of a rule's source side; a variable takes one place."""
-    return [
-        unit.start
-        for unit in units
-        if not any(child.start < unit.start < child.end for child in children)
-    ]
+    starts = [unit.start for unit in units]
+    for child in children:
+        del starts[bisect_right(starts, child.start) : bisect_left(starts, child.end)]
+    return starts
 
 
 def _glued(nodes: list[Node]) -> Node:

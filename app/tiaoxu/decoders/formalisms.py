@@ -137,7 +137,7 @@ class Joint(Syntactic):
 
 
 class DependencyToString(Parsing):
-    kind = cutting.NEAR_DEPENDENCIES
+    kind = cutting.DEPENDENCIES
 
     def builders(self, clause: Clause) -> Iterator[Builder]:
         tags, (heads,), _ = self.trees(clause)

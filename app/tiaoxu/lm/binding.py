@@ -111,6 +111,8 @@ class LanguageModel:
 
     def __init__(self, path: Path, write_binary: Path | None = None) -> None:
         config = kenlm.Config()
+        # KenLM reads into huge pages, which a mapped file cannot have; searches gain a seventh.
+        config.load_method = kenlm.LoadMethod.READ
         settings = id(config) + _FIELDS
         if ctypes.c_float.from_address(settings + _PROBING_MULTIPLIER).value != 1.5:
             raise ModelError(_WRONG_BUILD)

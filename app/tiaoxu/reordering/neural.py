@@ -12,7 +12,7 @@ from tiaoxu.neural.words import row_of
 from tiaoxu.reordering.autoencoder import Autoencoder, Workbench, encode
 from tiaoxu.reordering.patterns import ANSWERS, SOURCE_STRINGS, STRINGS, string_of
 
-_SLOTS = 1 << 8  # few enough to stay in the CPU's cache
+_SLOTS = 1 << 9  # few enough to stay in the CPU's cache
 
 
 class Layers(NamedTuple):

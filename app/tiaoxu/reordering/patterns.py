@@ -96,5 +96,6 @@ def restore_priors(logits: Array, instances: Array, log_priors: Array) -> None:
         row = logits[number]
         for answer in range(ANSWERS):
             row[answer] += log_priors[instances[number].pattern, answer]
-        against = row[NO_RULE] - normalise(row[:ORDERS])
+        possible = 4 if instances[number].pattern < ONE_VARIABLE else ORDERS
+        against = row[NO_RULE] - normalise(row[:possible])
         row[NO_RULE] = -max(against, 0.0) - np.log1p(np.exp(-abs(against)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.grammar.runs import gather_runs
-from tiaoxu.kernels import Array, Record, inlined, kernel, offsets
+from tiaoxu.kernels import Array, Record, allocating, inlined, kernel, offsets
 from tiaoxu.search.beam import Task
 from tiaoxu.search.books import NO_FEATURE, PARSE, SITED_COUNT, add_rule_features, is_word
 from tiaoxu.search.hypergraph import ABSENT, find_frontier
@@ -44,16 +44,29 @@ class Derivations(NamedTuple):
     steps: Array
 
     def select(self, chosen: Array) -> "Derivations":
-        words, steps = self.first_word, self.first_step
-        return Derivations(
-            self.scores[chosen],
-            self.features[chosen],
-            offsets(words[chosen + 1] - words[chosen]),
-            gather_runs(self.words, words, chosen),
-            gather_runs(self.places, words, chosen),
-            offsets(steps[chosen + 1] - steps[chosen]),
-            gather_runs(self.steps, steps, chosen),
-        )
+        return Derivations(*_select(self, chosen))
+
+
+@allocating
+def _starts(starts: Array, chosen: Array) -> Array:
+    found = np.zeros(len(chosen) + 1, np.int32)
+    for place, run in enumerate(chosen):
+        found[place + 1] = found[place] + starts[run + 1] - starts[run]
+    return found
+
+
+@allocating
+def _select(found: Derivations, chosen: Array) -> tuple[Array, ...]:
+    words, steps = found.first_word, found.first_step
+    return (
+        found.scores[chosen],
+        found.features[chosen],
+        _starts(words, chosen),
+        gather_runs(found.words, words, chosen),
+        gather_runs(found.places, words, chosen),
+        _starts(steps, chosen),
+        gather_runs(found.steps, steps, chosen),
+    )
 
 
 def concatenate(lists: Sequence[Derivations]) -> Derivations:

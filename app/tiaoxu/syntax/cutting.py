@@ -29,7 +29,7 @@ from tiaoxu.syntax.fragments import (
 )
 from tiaoxu.syntax.labels import CP, LCP, PP, SEQUENCE, STOP
 
-TREES, DEPENDENCIES, NEAR_DEPENDENCIES, TREELETS = range(4)
+TREES, DEPENDENCIES, TREELETS = range(3)
 _NEAREST = 3  # a treelet takes its dependents from this many on each side of the head
 _TREELET_VARIABLES = 4  # gaps included
 
@@ -108,14 +108,11 @@ def _add_dependencies(
 
 
 @kernel
-def _cut_dependencies(clause: Parsed, fragments: Array, family: Array, near: bool) -> int:
-    """Each head with all its dependents, and if `near` also with only some of the nearest."""
+def _cut_dependencies(clause: Parsed, fragments: Array, family: Array) -> int:
+    """Each head with all its dependents, and with each run of the nearest."""
     count = 0
     for head in range(clause.limit):
         size, middle = _dependents(clause, head, family)
-        if not near:
-            count = _add_dependencies(clause, fragments, count, family[:size], head)
-            continue
         for first in range(max(middle + 1 - MOST_LEAVES, 0), middle + 1):
             for end in range(middle + 1, min(first + MOST_LEAVES, size) + 1):
                 count = _add_dependencies(clause, fragments, count, family[first:end], head)
@@ -276,7 +273,7 @@ def cut(kind: int, clause: Parsed, fragments: Array) -> Array:
         elif kind == TREELETS:
             count = _cut_treelets(clause, fragments, scratch)
         else:
-            count = _cut_dependencies(clause, fragments, scratch, kind == NEAR_DEPENDENCIES)
+            count = _cut_dependencies(clause, fragments, scratch)
         if count < len(fragments):
             return fragments[:count]
         fragments = np.empty(count + 1, fragments.dtype)

@@ -53,10 +53,10 @@ _SYNTACTIC = {
 }
 # Each syntax-based decoder's table, and its further settings.
 SYNTAX: dict[str, tuple[str, dict[str, float]]] = {
-    "tree": ("tree", {"beam": 100}),
+    "tree": ("tree", {"beam": 70}),
     "forest": ("tree", {"threshold": 10.0}),
     "joint": ("tree", {"threshold": 6.0, "max_span": 16}),
-    "dependency": ("dependency", {"beam": 100}),
+    "dependency": ("dependency", {"beam": 120}),
     "treelet": ("treelet", {}),
 }
 

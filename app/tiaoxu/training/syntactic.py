@@ -22,7 +22,7 @@ from tiaoxu.training.scoring import LARGE_CORPUS
 
 KINDS = {
     "tree": cutting.TREES,
-    "dependency": cutting.NEAR_DEPENDENCIES,
+    "dependency": cutting.DEPENDENCIES,
     "treelet": cutting.TREELETS,
 }
 # The features that are not `syntax_` ones share their weights with the phrases.

@@ -31,7 +31,7 @@ EPOCHS = 2
 _WORDS, _VECTOR, _HIDDEN = (20_000, 12_000), 32, 192
 _RECONSTRUCTION = 0.1  # its weight in the loss
 _BATCH, _FEWEST_STEPS = 2048, 60
-_LBFGS_EXAMPLES, LBFGS_ROUNDS = 100_000, 150
+_LBFGS_EXAMPLES, LBFGS_ROUNDS = 100_000, 20
 _PADDED_ANSWERS = 32
 
 
@@ -201,7 +201,7 @@ def _by_lbfgs(
     """The paper's way: all examples at each step, with the trees found afresh between rounds."""
     scorer.eval()  # line searches need full precision
     optimiser = torch.optim.LBFGS(
-        scorer.parameters(), max_iter=1, max_eval=10, history_size=10, line_search_fn="strong_wolfe"
+        scorer.parameters(), max_iter=5, max_eval=10, history_size=10, line_search_fn="strong_wolfe"
     )
     batches = np.array_split(instances, -(-len(instances) // (4 * _BATCH)))
 
