@@ -64,6 +64,7 @@ def test_listed_ngrams_are_interpolated_as_kenlm_scores_the_two_models(tmp_path)
     base, own = ngrams.as_ngrams(base), ngrams.as_ngrams(own)
     models = [load("base", base, few), load("own", own, all_words)]
     mixed, checked = load("mixed", mixing.mix_ngrams(base, own), Vocabulary(all_words.words)), 0
+    share = mixing.OWN_NGRAMS
     for text in ("a b a c a a", "b a a d", "a e a b", "a a a b f"):
         for (log10, length, _), first, second in zip(
             *(m.full_scores(text) for m in (mixed, *models)), strict=True
@@ -71,6 +72,6 @@ def test_listed_ngrams_are_interpolated_as_kenlm_scores_the_two_models(tmp_path)
             if length == 4:
                 checked += 1
                 assert log10 == pytest.approx(
-                    math.log10(0.4 * 10 ** first[0] + 0.6 * 10 ** second[0]), abs=1e-3
+                    math.log10((1 - share) * 10 ** first[0] + share * 10 ** second[0]), abs=1e-3
                 )
     assert checked > 3

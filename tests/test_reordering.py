@@ -178,7 +178,9 @@ def test_the_word_model_kernel_matches_torch():
         word_training.Scorer(WORDS, WORDS, WORDS).eval(),
         np.array([3, 99, 5], np.int32),
     )
-    model = words.WordModel(*map(frozen, scorer.export()))
+    model = words.WordModel(*(frozen(part.copy()) for part in scorer.export()))
+    scorer = word_training.Scorer(WORDS, WORDS, WORDS).eval()
+    scorer.load(model)
     contexts = torch.tensor([[0, 0, 3, WORDS - 1, 5, 0, 0, 0, 0, 7, 4, 0]])
     expected = scorer(contexts, torch.tensor([[6]])).flatten().tolist()
     reading = words.Reading(source, *words.read(model, source))

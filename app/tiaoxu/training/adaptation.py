@@ -29,7 +29,7 @@ from tiaoxu.training.scoring import RULE_LIMIT
 from tiaoxu.training.steps import share, step
 
 _HINTS = 3  # translations of each word
-_WEIGHTS = {"own": 0.15, "own_only": 0.0}
+_WEIGHTS = {"own": 0.2, "own_only": 0.0, "spread": 0.0}
 
 
 def _hints(table: RuleTable, source: Array) -> list[Hint]:
@@ -71,7 +71,7 @@ def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
 
 def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, Path]:
     """Return the folders of the corpus and of the untuned model. The base's words keep their
-    numbers, so its networks and syntactic rules carry over as they are."""
+    numbers, so its networks and syntactic rules still fit."""
     assert recipe.base
     base = Bundle(recipe.base)
     if not base.manifest.packed:
@@ -82,7 +82,10 @@ def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, 
     read = partial(reading.read_corpus, recipe, known=(base.source.words, base.target.words))
     text = step(work, "corpus", (inputs, base.checksum), read)
     corpus = load_corpus(text)
-    rules = Parts(recipe, work, text, _hints(table, corpus.source)).rules
+    parts = Parts(recipe, work, text, _hints(table, corpus.source))
+    rules, networks = parts.rules, dict.fromkeys(components.network_names(manifest), base.folder)
+    if parts.has_word_model and components.WORD_MODEL in networks:
+        networks[components.WORD_MODEL] = parts.word_model(base.word_model)
 
     def assemble(folder: Path) -> None:
         with bar("Mixing with the base"):
@@ -102,8 +105,8 @@ def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, 
                 share(text / words, folder / words)
             casing = Vocabulary.load(text / components.CASING).words
             Vocabulary([*base.casing(), *filter(None, casing)]).save(folder / components.CASING)
-            for network in components.network_names(manifest):
-                shutil.copyfile(base.folder / network, folder / network)
+            for network, origin in networks.items():
+                shutil.copyfile(origin / network, folder / network)
             _write_memory(recipe, folder / components.MEMORY)
             components.link_to_language_model(folder, manifest.tables())
             seal(folder, manifest)

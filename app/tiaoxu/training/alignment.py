@@ -159,7 +159,7 @@ def align(
     # eflomal's own schedule, with a ceiling so that a small corpus is quick too.
     rounds = min(max(round(5000 / math.sqrt(corpus.pairs)), 8), 200)
     # On little data one sampler can settle on a wrong alignment, and more cost next to nothing.
-    samplers = min(max(50_000 // corpus.pairs, 1), 9)
+    samplers = min(max(300_000 // len(corpus.source), 1), 9)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
         source, target, forward, reverse = (Path(name, part) for part in ("zh", "en", "fwd", "rev"))
         _write_side(

@@ -17,13 +17,9 @@ from tiaoxu.training import scoring
 from tiaoxu.training.extraction import MAX_SOURCE
 
 COLUMNS = ("own", "own_only")  # whether the team's pairs have a rule, and whether only they do
-_COMBINED: dict[str, np.ufunc] = {
-    "target_given_source": np.logaddexp,
-    **dict.fromkeys(("rarity", "dropped_words", "added_words"), np.minimum),
-}
-_OWN_NGRAMS = 0.6  # their share of each probability
-# A source side that the team's pairs have n times takes this share of n / (n + 1.5) from them.
-_OWN_RULES, _DOUBT = 0.9, 1.5
+OWN_NGRAMS = 0.8  # their share of each probability
+# A source side that the team's pairs have n times takes this share of n / (n + 0.7) from them.
+_OWN_RULES, _DOUBT = 0.98, 0.7
 
 
 @allocating
@@ -47,7 +43,7 @@ def _find(base: RuleTable, own: RuleTable, sources: Array) -> tuple[Array, Array
 
 def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable:
     """The rules of both, with the base's `columns` and then `COLUMNS`. A rule that both have gets
-    the mixed probability of its target side, and the better of each other estimate."""
+    the mixed probability of its target side, and otherwise the team's estimates."""
     sources = own.sources(MAX_SOURCE)
     nodes, twins = _find(base, own, sources)
     shared, both, forward = nodes != NO_NODE, twins >= 0, columns.index("target_given_source")
@@ -60,9 +56,9 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     yielded[nodes[shared]] = np.log1p(-trust[shared])
     theirs[:, forward] += np.repeat(yielded, np.diff(base.first_rule))
     ours[:, forward] += np.log(trust)
-    for place, name in enumerate(columns):
-        combine = _COMBINED.get(name, np.maximum)
-        ours[both, place] = combine(ours[both, place], theirs[twins[both], place])
+    ours[both, forward] = np.logaddexp(ours[both, forward], theirs[twins[both], forward])
+    rarity = columns.index("rarity")  # the base has seen the rule too
+    ours[both, rarity] = np.minimum(ours[both, rarity], theirs[twins[both], rarity])
     kept = np.ones(len(theirs) + len(ours), bool)
     kept[twins[both]] = False
     rules = np.flatnonzero(kept).astype(np.int32)
@@ -83,7 +79,7 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
 
     The base's words are the first of `own`'s; `<unk>` is the last of each.
     """
-    size, known, shares = len(own[0].words), len(base[0].words) - 1, (1 - _OWN_NGRAMS, _OWN_NGRAMS)
+    size, known, shares = len(own[0].words), len(base[0].words) - 1, (1 - OWN_NGRAMS, OWN_NGRAMS)
     rows = np.minimum(np.arange(size), known), np.arange(size)
     chances = [10 ** side[0].log10s[row] for side, row in zip((base, own), rows, strict=True)]
     backoffs = [10 ** side[0].backoffs[row] for side, row in zip((base, own), rows, strict=True)]

@@ -11,6 +11,7 @@ from tiaoxu import components
 from tiaoxu.bundle import bundled_model
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.neural.weights import save_weights
+from tiaoxu.neural.words import WordModel
 from tiaoxu.progress import bar, cores
 from tiaoxu.syntax.parser import Parser
 from tiaoxu.syntax.reading import read_trees
@@ -78,11 +79,11 @@ class Parts:
     def has_word_model(self) -> bool:
         return len(self.corpus.source) >= _WORD_MODEL_CORPUS
 
-    def word_model(self) -> Path:
+    def word_model(self, base: WordModel | None = None) -> Path:
         def train(folder: Path) -> None:
             from tiaoxu.training.networks.words import train_word_model
 
-            train_word_model(self.material[0].phrases, folder / components.WORD_MODEL)
+            train_word_model(self.material[0].phrases, folder / components.WORD_MODEL, base)
 
         return step(self._work, "word model", self._aligned.name, train)
 

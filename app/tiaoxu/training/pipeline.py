@@ -89,13 +89,13 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
     return step(work, "model", inputs, assemble)
 
 
-def _tune_all(model: Path, dev: list[list[Pair]], adapted: bool) -> None:
+def _tune_all(model: Path, dev: list[list[Pair]]) -> None:
     """Each choice starts from the first one's weights. Those of other decoders take fewer pairs."""
     translator, manifest = Translator(model), read_manifest(model)
     fewer = [pairs[:: -(-len(pairs) * len(dev) // _LATER_PAIRS)] for pairs in dev]
     start, default = None, next(iter(manifest.decoders))
     for choice in manifest.choices():
-        rounds = tuning.ROUNDS if start is None and not adapted else _LATER_ROUNDS
+        rounds = tuning.ROUNDS if start is None else _LATER_ROUNDS
         weights = tuning.tune(
             translator, dev if choice[0] == default else fewer, choice, start, rounds
         )
@@ -122,7 +122,7 @@ def build(recipe: Recipe, work: Path, name: str) -> Path:
     if not recipe.base:
         model = _from_scratch(recipe, work, text, name)
     if dev:
-        _tune_all(model, dev, adapted=bool(recipe.base))
+        _tune_all(model, dev)
     else:
         _log.info("There are too few pairs to tune on, so the weights are the defaults.")
     return model

@@ -19,7 +19,7 @@ from tiaoxu.neural.words import HISTORY, NO_WORD, REACH, WordModel, row_of
 from tiaoxu.training.networks.descent import array, descend, embedding, mixed_precision
 from tiaoxu.training.phrases import Phrases
 
-EPOCHS = 3
+EPOCHS = 3.5
 _SOURCES, _HISTORIES, _TARGETS = 30_000, 12_000, 20_000
 _VECTOR, _HIDDEN, _RIVALS, _BATCH = 64, 256, 6, 4096
 _WINDOW = 2 * REACH + 1
@@ -79,6 +79,21 @@ class Scorer(nn.Module):
         padded = functional.pad(torch.stack(wishes, 1).float(), (0, 1), value=1)
         return torch.bmm(padded, self.targets(words).mT)
 
+    def load(self, model: WordModel) -> None:
+        """The reverse of `export`."""
+        parts = {
+            "sources.weight": model.sources,
+            "histories.weight": model.histories,
+            "targets.weight": np.column_stack([model.targets, model.target_biases]),
+            "window.weight": np.concatenate(model.source_layers).T,
+            "window.bias": model.hidden_biases,
+            "history.weight": np.concatenate(model.history_layers).T,
+        }
+        for head in range(2):
+            parts[f"outputs.{head}.weight"] = model.outputs[head].T
+            parts[f"outputs.{head}.bias"] = model.output_biases[head]
+        self.load_state_dict({name: torch.tensor(values) for name, values in parts.items()})
+
     def export(self) -> WordModel:
         parts = (
             self.sources.weight,
@@ -94,11 +109,14 @@ class Scorer(nn.Module):
         return WordModel(*map(array, parts))
 
 
-def train_word_model(text: Phrases, path: Path, epochs: float = EPOCHS) -> None:
+def train_word_model(text: Phrases, path: Path, base: WordModel | None = None) -> None:
+    """From scratch, or on from a `base` that numbers its words as the text does."""
     torch.manual_seed(0)
     sizes = np.minimum(
         [_SOURCES, _HISTORIES, _TARGETS], [text.source.max() + 2, *[text.target.max() + 2] * 2]
     )
+    if base:
+        sizes = np.array([len(base.sources), len(base.histories), len(base.targets)])
     places, dropped = _examples(text)
     places = np.concatenate([places, dropped])
     answers = np.concatenate([text.target, np.full(len(dropped), NO_WORD, np.int32)])
@@ -108,6 +126,8 @@ def train_word_model(text: Phrases, path: Path, epochs: float = EPOCHS) -> None:
     groups = offsets(np.bincount(text.source[places[usable]]))
     by_source, chance = answers[usable], np.random.default_rng(0)
     scorer = Scorer(*sizes)
+    if base:
+        scorer.load(base)
 
     def losses() -> Iterator[Tensor]:
         signs = torch.tensor([1.0] + [-1.0] * _RIVALS)
@@ -124,6 +144,6 @@ def train_word_model(text: Phrases, path: Path, epochs: float = EPOCHS) -> None:
                 fits = fits * torch.from_numpy(np.stack([words >= 0, words != NO_WORD], 1))
                 yield -(fits[:, 0].sum() + fits[answers[chosen] != NO_WORD, 1].sum()) / _BATCH
 
-    steps = math.ceil(epochs * len(usable) / _BATCH)
-    descend("Word model", scorer, losses(), steps, rate=6e-3, decay=0.03)
+    steps = math.ceil(EPOCHS * len(usable) / _BATCH)
+    descend("Word model", scorer, losses(), steps, rate=3e-3 if base else 6e-3, decay=0.03)
     save_weights(path, scorer.export()._asdict(), levels=15)
