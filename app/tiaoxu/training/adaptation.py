@@ -29,7 +29,8 @@ from tiaoxu.training.scoring import RULE_LIMIT
 from tiaoxu.training.steps import share, step
 
 _HINTS = 3  # translations of each word
-_WEIGHTS = {"own": 0.2, "own_only": 0.0, "spread": 0.0}
+# Where tuning starts. In a small, narrow corpus a rule that was seen once is worth more.
+_WEIGHTS = {"own": 0.25, "own_only": -0.1, "spread": 0.0, "rarity": -0.15, "rules": -0.2}
 
 
 def _hints(table: RuleTable, source: Array) -> list[Hint]:

@@ -61,7 +61,8 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     ours[both, rarity] = np.minimum(ours[both, rarity], theirs[twins[both], rarity])
     kept = np.ones(len(theirs) + len(ours), bool)
     kept[twins[both]] = False
-    rules = np.flatnonzero(kept).astype(np.int32)
+    # The team's come first, since an edge is judged by its first rules.
+    rules = np.roll(np.flatnonzero(kept), len(ours)).astype(np.int32)
     trie, order = build_trie(np.concatenate([base.sources(MAX_SOURCE), sources])[rules])
     return select_rules(
         trie,
