@@ -64,7 +64,9 @@ def test_explain_matches_the_library_and_its_schema(server, toy_model):
     text = "\n".join(chinese for chinese, _ in toy.pairs(150, seed=8))
     reply = server.post("/explain", q=text, alternatives=1).json()
     assert reply == Translator(toy_model).explain(text, alternatives=1)
-    assert reply == schemas.Explained.model_validate(reply).model_dump(by_alias=True)
+    assert reply == schemas.Explained.model_validate(reply).model_dump(
+        by_alias=True, exclude_unset=True
+    )
     assert reply["translatedText"] == server.post(q=text).json()["translatedText"]
 
 
