@@ -39,7 +39,7 @@ spec:
           resources:
             requests:
               cpu: "2"
-              memory: 1536Mi
+              memory: 2Gi
             limits:
               memory: 3Gi
           securityContext:

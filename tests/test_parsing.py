@@ -103,7 +103,7 @@ def test_the_parser_kernel_matches_torch():
     torch.manual_seed(0)
     scorer, signs = (
         Scorer(torch.randn(40, 96), 30, 3).eval(),
-        torch.randint(1, 40, (1, 15, parser.SIGNS)),
+        torch.randint(1, 40, (1, 15, 7)),
     )
     scorer.company[:20] = 0
     signs[..., 1:] %= 20  # only words have company

@@ -17,7 +17,6 @@ from tiaoxu.text import tokens
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokenizer import tokenize
 
-SIGNS = 7  # of each word; number 0 is any that the parser has not seen
 FARTHEST = 12  # arcs of this length or more share a bias
 _HAN_WORD = re.compile(f"[{tokens.HAN}]+")
 
@@ -124,6 +123,7 @@ class Parser:
         self.signs = lru_cache(1 << 15)(self._signs)
 
     def _signs(self, word: str) -> list[int]:
+        """Number 0 is any sign that the parser has not seen."""
         return [self._numbers.get(sign, 0) for sign in signs_of(word)]
 
     def analyse(self, words: Sequence[str]) -> Analysis:
