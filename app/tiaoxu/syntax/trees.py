@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tiaoxu.errors import RequestError
 from tiaoxu.syntax.labels import token_tag
-from tiaoxu.text.folding import fold_width, narrow, simplify
+from tiaoxu.text.folding import fold
 from tiaoxu.text.tokens import Token
 
 ROOT = -1
@@ -60,16 +60,12 @@ class Tree(NamedTuple):
         return Tree(self.words[start:end], self.tags[start:end], heads, relations).projective()
 
 
-def _folded(text: str) -> str:
-    return narrow(simplify(fold_width(text)))
-
-
 def _letters(tree: Tree, text: str) -> tuple[list[int], list[int]]:
     """The offset of each character of the text but spaces, and where among them each word ends."""
     offsets = [place for place, letter in enumerate(text) if not letter.isspace()]
-    written = _folded("".join(text.split()))
+    written = fold("".join(text.split()))
     words = ["".join(word.split()) for word in tree.words]
-    ends, spelt = list(accumulate(map(len, words))), _folded("".join(words))
+    ends, spelt = list(accumulate(map(len, words))), fold("".join(words))
     for number, (word, end) in enumerate(zip(words, ends, strict=True), 1):
         if (found := written[end - len(word) : end]) != spelt[end - len(word) : end]:
             raise RequestError(

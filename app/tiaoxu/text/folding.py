@@ -47,3 +47,8 @@ def _simplify_run(run: re.Match[str]) -> str:
 def simplify(text: str) -> str:
     simple = _HAN_RUN.sub(_simplify_run, text).replace("著", "着").replace("妳", "你")
     return _ZHU.sub("著", simple) if "着" in simple else simple
+
+
+def fold(text: str) -> str:
+    """Equal for texts that differ only in script or width."""
+    return narrow(simplify(fold_width(text)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 
 from tiaoxu.errors import RequestError
-from tiaoxu.text.folding import fold_width, narrow, simplify
+from tiaoxu.text.folding import fold, narrow
 from tiaoxu.text.tokens import SURROGATE
 
 MAX_TERM_LENGTH = 500
@@ -15,7 +15,7 @@ _SPACE = re.compile(r"\s+")
 
 def term_key(term: str) -> str:
     """Equal for spellings of a term that differ only in script or width."""
-    return narrow(simplify(fold_width(_SPACE.sub(" ", term)))).strip()
+    return fold(_SPACE.sub(" ", term)).strip()
 
 
 class Glossary:

@@ -17,7 +17,7 @@ from tiaoxu.syntax.fragments import FRAGMENT, MOST_LEAVES, PAYLOAD, is_variable,
 from tiaoxu.syntax.labels import LABELS
 from tiaoxu.training.extraction import Material, count_again, is_sound, rule_type, write_word
 from tiaoxu.training.lexicon import Lexicon, weigh_rules
-from tiaoxu.training.phrases import FORBIDDEN, NO_PHRASE, Phrases, translation_of
+from tiaoxu.training.phrases import FORBIDDEN, NO_PHRASE, translation_of
 from tiaoxu.training.scoring import LARGE_CORPUS
 
 KINDS = {
@@ -225,10 +225,6 @@ def _commonest(rules: Array) -> Array:
     return rules[order[np.arange(len(order)) - np.searchsorted(sides, sides) < _RULE_LIMIT]]
 
 
-def clause_bounds(text: Phrases) -> Array:
-    return np.flatnonzero(text.opens_clause)
-
-
 def extract_rules(
     name: str,
     material: Material,
@@ -239,7 +235,7 @@ def extract_rules(
 ) -> RuleTable:
     """At most `capacity` rules, a power of two. The last column of their features is the log
     probability of a tree fragment given its root label. `advance` is told of shares of the work."""
-    bounds, tokens = clause_bounds(material.phrases), len(material.phrases.source)
+    bounds, tokens = np.flatnonzero(material.phrases.opens_clause), len(material.phrases.source)
     capacity = min(capacity, 1 << (64 * tokens).bit_length())
     tally = _Tally(
         material,
