@@ -1,8 +1,10 @@
-SUPPORTED := import sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))
-PYTHON ?= $(shell for p in python3 python3.12 python3.11; do \
+VERSION := $(shell cat .python-version)
+SUPPORTED := import sys; sys.exit(sys.version_info[:2] < tuple(map(int, "$(VERSION)".split("."))))
+PYTHON ?= $(shell for p in python$(VERSION) python3; do \
 	$$p -c '$(SUPPORTED)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/pip install --constraint constraints.txt --editable
+COMPILING := The first time, KenLM and OpenCC are compiled, which takes a few minutes.
 
 .PHONY: serve test lint
 
@@ -12,24 +14,31 @@ serve: .venv/serving
 test: .venv/developing
 	$(BIN)/pytest $(ARGS)
 
-lint: .venv/developing
+lint: .venv/developing node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
-$(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Tiaoxu needs Python 3.11 or 3.12; name one as PYTHON=..." >&2; exit 2; }
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund
+	@touch $@
+
+# Named for its Python, so that an environment made with an earlier one is replaced.
+.venv/python-$(VERSION):
+	@$(or $(PYTHON),false) -c '$(SUPPORTED)' || { echo "Tiaoxu needs Python $(VERSION); name one as PYTHON=..." >&2; exit 2; }
 	@command -v $(CXX) >/dev/null || { echo "KenLM needs a C++ compiler; install g++ or clang." >&2; exit 2; }
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv module is missing; install python3-venv." >&2; exit 2; }
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || { echo "Python's venv module is missing; install python$(VERSION)-venv." >&2; exit 2; }
+	$(PYTHON) -m venv --clear .venv
+	@touch $@
 
-.venv/serving: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing; the first time, KenLM takes a minute to build." >&2
+.venv/serving: pyproject.toml constraints.txt .venv/python-$(VERSION)
+	@echo "Installing what serving needs. $(COMPILING)" >&2
 	$(INSTALL) .
 	@touch $@
 
-.venv/developing: pyproject.toml constraints.txt | $(BIN)/pip
-	@echo "Installing; the first time, KenLM takes a minute to build." >&2
+.venv/developing: pyproject.toml constraints.txt .venv/python-$(VERSION)
+	@echo "Installing what the tests need, with torch: a download of several GB. $(COMPILING)" >&2
 	$(INSTALL) '.[dev]'
 	@touch $@

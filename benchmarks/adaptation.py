@@ -16,8 +16,8 @@ from pathlib import Path
 
 from benchmarks.common import bleu_scores, row, translate
 
-from tiaoxu import Translator
-from tiaoxu.training.pairs import read_test_pairs
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.formats.pairs import read_test_pairs
 
 
 def gist(chinese):
@@ -33,7 +33,7 @@ def main():
     seen = {gist(chinese) for chinese, _ in pairs[size:]}
     test = [[pair for pair in pairs[:size] if gist(pair[0]) not in seen]]
     print(f"{len(pairs) - size} pairs to train on, {len(test[0])} to score")
-    row("base", bleu_scores(translate(Translator(), test), test)[0])
+    row("base", bleu_scores(translate(LoadedModel(), test), test)[0])
     with tempfile.TemporaryDirectory() as name:
         own = Path(name, "own.tsv")
         own.write_text("".join(f"{zh}\t{en}\n" for zh, en in pairs[size:]), "utf-8")
@@ -41,13 +41,14 @@ def main():
             ("adapted", "--base bundled"),
             ("alone", "--decoders hiero --reordering neural"),
         ):
-            model, start = Path(name, title), time.perf_counter()
+            model = Path(name, title)
+            start = time.perf_counter()
             command = [sys.executable, "-m", "tiaoxu", "train", own, "-o", model, *options.split()]
             subprocess.run(command, check=True)
             seconds = time.perf_counter() - start
             row(
                 title,
-                bleu_scores(translate(Translator(model), test), test)[0],
+                bleu_scores(translate(LoadedModel(model), test), test)[0],
                 f"{seconds:.0f} s",
             )
 

@@ -6,17 +6,30 @@ from statistics import mean
 
 from sacrebleu.metrics import BLEU
 
+from tiaoxu.engine.counts import Count
+from tiaoxu.job import Job
 from tiaoxu.options import Options
-from tiaoxu.progress import cores
+from tiaoxu.util.parallel import CORES
 
 SCORER = BLEU(lowercase=True, force=True)
 TURN = 50
 
 
-def translate(translator, sets, **options):
+def job_of(model, **options):
+    """With no cache."""
+    return Job.create(model, Options(**options))
+
+
+def timed(work):
+    start = time.perf_counter()
+    outcome = work()
+    return outcome, time.perf_counter() - start
+
+
+def translate(model, sets, **options):
     """Each set's translations, on every core."""
-    job = translator.prepare(Options(**options))
-    with ThreadPoolExecutor(cores()) as threads:
+    job = job_of(model, **options)
+    with ThreadPoolExecutor(CORES) as threads:
         return [list(threads.map(job.translate, (zh for zh, _ in pairs))) for pairs in sets]
 
 
@@ -26,7 +39,7 @@ def speeds(jobs, warm_up, lines):
     for job in jobs:
         for line in warm_up:  # other text, which brings the tables into memory
             job.translate(line)
-        job.search.counts.clear()
+        job.executor.counts.clear()
     for first in range(0, len(lines), TURN):
         for number, job in enumerate(jobs):
             start = time.perf_counter()
@@ -34,7 +47,8 @@ def speeds(jobs, warm_up, lines):
                 job.translate(line)
             seconds[number] += time.perf_counter() - start
     return [
-        round(job.search.counts["words"] / each) for job, each in zip(jobs, seconds, strict=True)
+        round(job.executor.counts[Count.WORDS] / each)
+        for job, each in zip(jobs, seconds, strict=True)
     ]
 
 

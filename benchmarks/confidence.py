@@ -11,49 +11,50 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from benchmarks.common import job_of
 from sacrebleu.metrics import CHRF
 
-from tiaoxu import Translator
-from tiaoxu.confidence import signs_of
-from tiaoxu.options import Options
-from tiaoxu.text.document import Sentence
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.explain.confidence import WordFeatures, word_features
+from tiaoxu.explain.details import detailed_tree
+from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.text.rendering import spelling
-from tiaoxu.training import english
-from tiaoxu.training.pairs import read_test_pairs
+from tiaoxu.training.data import english
 
 
-def fit(translator, pairs):
+def examples(job, chinese, reference):
+    """Each uncertain word's features, and whether the reference has the word."""
+    sentences = job.sentences(chinese)
+    unused = Counter(word.lower() for word in english.tokenize(reference)[0])
+    for sentence, nbest in zip(sentences, job.executor.run(sentences), strict=True):
+        root = detailed_tree(nbest)
+        features = word_features(root, sentence.tokens, nbest.system.feature_names)
+        for word, own in zip(root.words(), features, strict=True):
+            text = spelling(word, sentence.tokens).lower()
+            copied = text != word.text or word.verbatim
+            if own.bias != math.inf:
+                yield own, text in reference.lower() if copied else unused[text] > 0
+            unused[text] -= 1
+
+
+def fit(model, pairs):
     """Logistic regression, by Newton's method."""
-    job, signs, answers = translator.prepare(Options()), [], []
-    for chinese, reference in pairs:
-        sentences = [part for part in job.read(chinese) if isinstance(part, Sentence)]
-        unused = Counter(word.lower() for word in english.tokenize(reference)[0])
-        for sentence, result in zip(sentences, job.search.run(sentences), strict=True):
-            root = result.node(0, detailed=True)
-            for word, own in zip(
-                root.words(), signs_of(root, sentence.tokens, result.system.names), strict=True
-            ):
-                text = spelling(word, sentence.tokens).lower()
-                if own.always != math.inf:
-                    signs.append(own)
-                    answers.append(
-                        text in reference.lower()
-                        if text != word.text or word.verbatim
-                        else unused[text] > 0
-                    )
-                unused[text] -= 1
-    signs, weights = np.array(signs, float), np.zeros(len(signs[0]))
+    job = job_of(model)
+    rows, answers = zip(*(each for pair in pairs for each in examples(job, *pair)), strict=True)
+    features = np.array(rows, float)
+    weights = np.zeros(features.shape[1])
     for _ in range(10):
-        chances = 1 / (1 + np.exp(-signs @ weights))
-        curvature = signs.T * (chances * (1 - chances)) @ signs + np.eye(len(weights))
-        weights += np.linalg.solve(curvature, signs.T @ (answers - chances) - weights)
-    print(weights.round(2).tolist())
+        chances = 1 / (1 + np.exp(-features @ weights))
+        curvature = features.T * (chances * (1 - chances)) @ features + np.eye(len(weights))
+        weights += np.linalg.solve(curvature, features.T @ (answers - chances) - weights)
+    print(WordFeatures(*weights.round(2).tolist()))
 
 
-def report(translator, pairs):
+def report(model, pairs):
+    sure_job = job_of(model, confidence=True)
     rows = []
     for chinese, reference in pairs:
-        english = translator.translate(chinese, confidence=True)
+        english = sure_job.translate(chinese)
         sizes = [len(each["translation"]) for each in english.confidence]
         rows.append(
             (
@@ -69,7 +70,8 @@ def report(translator, pairs):
         )
         score = CHRF(lowercase=True).corpus_score(lines, [references]).score
         print(f"quarter {number + 1}: confidence {np.mean(sure):.2f}, chrF {score:.1f}")
-    job, seconds = translator.prepare(Options()), Counter()
+    job = job_of(model)
+    seconds = Counter()
     for chinese, _ in pairs:
         for work in (
             (job.explain, job.translate) if len(chinese) % 2 else (job.translate, job.explain)
@@ -83,11 +85,11 @@ def report(translator, pairs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--fit", action="store_true")
     arguments = parser.parse_args()
     pairs = [pair for path in arguments.sets for pair in read_test_pairs(path)]
-    (fit if arguments.fit else report)(Translator(arguments.model, cache=False), pairs)
+    (fit if arguments.fit else report)(LoadedModel(arguments.model), pairs)
 
 
 if __name__ == "__main__":

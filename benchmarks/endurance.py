@@ -15,12 +15,12 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 
+from benchmarks.common import timed
 from benchmarks.interfaces import poster, proportional_megabytes
-from benchmarks.text_handling import timed
 from tests.servers import Redis, Server, free_port, wait_until
 
 from tiaoxu import Translator
-from tiaoxu.training.pairs import read_test_pairs
+from tiaoxu.formats.pairs import read_test_pairs
 
 NGINX = """
 daemon off; pid {folder}/pid; error_log {folder}/errors; events {{}}
@@ -61,7 +61,8 @@ def outcome(port, text, expected):
 
 def watch(port, seconds):
     """The slowest liveness probe. It runs in its own process, clear of the clients' threads."""
-    waits, end = [], time.monotonic() + seconds
+    waits = []
+    end = time.monotonic() + seconds
     while time.monotonic() < end:
         waits.append(timed(lambda: ask(port, "GET", "/health/live"))[1])
         time.sleep(0.1)
@@ -70,7 +71,8 @@ def watch(port, seconds):
 
 def overload(lines, seconds=120):
     """Twice the requests that it can serve, while a worker dies every 7 s and Redis every 20 s."""
-    rng, by_line = random.Random(0), dict(zip(lines, Translator().translate(lines), strict=True))
+    rng = random.Random(0)
+    by_line = dict(zip(lines, Translator().translate(lines), strict=True))
 
     def request(port):
         chosen = rng.sample(lines, 20)
@@ -84,7 +86,9 @@ def overload(lines, seconds=120):
     ):
         prober.submit(watch, server.port, 0.1).result()  # forks before there are threads
         _, spent = timed(lambda: list(pool.map(request, [server.port] * 200)))
-        rate, start, sent = 2 * 200 / spent, time.monotonic(), []
+        rate = 2 * 200 / spent
+        start = time.monotonic()
+        sent = []
 
         def damage():
             for second in range(1, seconds):
@@ -95,7 +99,8 @@ def overload(lines, seconds=120):
                     (redis.__exit__ if second % 20 else redis.__enter__)()
             redis.__enter__()
 
-        watching, damaging = prober.submit(watch, server.port, seconds), pool.submit(damage)
+        watching = prober.submit(watch, server.port, seconds)
+        damaging = pool.submit(damage)
         for number in range(int(rate * seconds)):
             time.sleep(max(start + number / rate - time.monotonic(), 0))
             sent.append(pool.submit(request, server.port))
@@ -111,10 +116,14 @@ def overload(lines, seconds=120):
 
 def replicas(lines):
     """Two replicas on one Redis behind nginx, while one is drained and restarted."""
-    expected, port, running = Translator().translate(lines), free_port(), True
+    expected = Translator().translate(lines)
+    port = free_port()
+    running = True
 
     def client(seed):
-        rng, outcomes, deadline = random.Random(seed), Counter(), time.monotonic() + 120
+        rng = random.Random(seed)
+        outcomes = Counter()
+        deadline = time.monotonic() + 120
         while running and time.monotonic() < deadline:
             number = rng.randrange(len(lines))
             outcomes[outcome(port, lines[number], expected[number])] += 1
@@ -180,7 +189,8 @@ def extremes(lines):
     }
     with Server(no_cache=True) as server, ThreadPoolExecutor() as pool:
         for name, (route, fields) in requests.items():
-            reply, peak = pool.submit(timed, partial(server.post, route, **fields)), 0.0
+            reply = pool.submit(timed, partial(server.post, route, **fields))
+            peak = 0.0
             while not wait([reply], timeout=0.25).done:
                 peak = max(peak, proportional_megabytes(server))
             answer, seconds = reply.result()

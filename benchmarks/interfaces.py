@@ -12,11 +12,11 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from benchmarks.text_handling import timed
+from benchmarks.common import timed
 from tests.servers import Server
 
 from tiaoxu import Translator
-from tiaoxu.training.pairs import read_test_pairs
+from tiaoxu.formats.pairs import read_test_pairs
 
 
 def poster(server):

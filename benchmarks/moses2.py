@@ -15,8 +15,10 @@ from pathlib import Path
 from statistics import mean
 
 from tiaoxu import Translator
-from tiaoxu.tokenized import search_line, words_of
-from tiaoxu.training.moses import import_moses
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.engine.tokenized import search_line, words_of
+from tiaoxu.options import SearchOptions
+from tiaoxu.training.moses.importer import import_moses
 
 BEAMS = (*range(80, 160, 10), *range(200, 700, 50), 800, 1000, 1500, 2000)
 REPEATS = 3
@@ -41,10 +43,11 @@ def run_moses(binary, folder, pop_limit, scratch):
 
 
 def run_ours(model, lines, beam):
-    system = Translator(model).system()  # a new one, so that nothing is warm from the last run
-    search_line(system, "", 1)
+    # Loaded afresh, so that nothing is warm from the last run.
+    system, options = LoadedModel(model).resolve(SearchOptions(beam=beam))
+    search_line(system, "", options)
     start = time.perf_counter()
-    results = [search_line(system, line, beam) for line in lines]
+    results = [search_line(system, line, options) for line in lines]
     best = [(words_of(result), float(result.found.scores[0])) for result in results]
     return best, time.perf_counter() - start
 
@@ -61,11 +64,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=lambda text: Path(text).resolve())
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     lines = (arguments.folder / "input.zh").read_text("utf-8").splitlines()
     with tempfile.TemporaryDirectory() as name:
-        scratch, beams = Path(name), list(BEAMS)
+        scratch = Path(name)
+        beams = list(BEAMS)
         import_moses(arguments.folder / "moses.ini", scratch / "model")
         for pop_limit in (50, 200):
             goal, their_time = min(

@@ -7,10 +7,11 @@ import argparse
 from pathlib import Path
 from statistics import mean
 
-from tiaoxu import Translator
-from tiaoxu.options import Options
-from tiaoxu.training.evaluation import evaluate
-from tiaoxu.training.pairs import read_test_pairs
+from benchmarks.common import job_of
+
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.formats.pairs import read_test_pairs
+from tiaoxu.training.tuning.evaluation import evaluate
 
 LINE = (
     "BLEU {bleu} ({bleu_cased} cased), chrF {chrf}, length {length_ratio}, "
@@ -21,11 +22,11 @@ LINE = (
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     parser.add_argument("--beam", type=int)
     parser.add_argument("--without", type=Path, help="pairs to leave out, such as the tuning set")
     arguments = parser.parse_args()
-    job = Translator(arguments.model, cache=False).prepare(Options(beam=arguments.beam))
+    job = job_of(LoadedModel(arguments.model), beam=arguments.beam)
     left_out = set(read_test_pairs(arguments.without)) if arguments.without else set()
     reports = []
     for path in arguments.sets:

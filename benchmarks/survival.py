@@ -14,13 +14,12 @@ from decimal import Decimal
 from pathlib import Path
 
 import cn2an
+from benchmarks.common import job_of
 
-from tiaoxu import Translator
-from tiaoxu.options import Options
-from tiaoxu.text.document import Sentence
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.text.numerals import MONTHS, SCALES
 from tiaoxu.text.tokens import HAN_CHARACTER
-from tiaoxu.training.pairs import read_test_pairs
 
 DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"
 
@@ -46,9 +45,7 @@ def lost_values(chinese, english):
 
 def problems(job, chinese):
     english = job.translate(chinese)
-    tokens = [
-        token for part in job.read(chinese) if isinstance(part, Sentence) for token in part.tokens
-    ]
+    tokens = [token for sentence in job.sentences(chinese) for token in sentence.tokens]
     spans = Counter(token.literal for token in tokens if token.kind in ("protected", "verbatim"))
     numbers = Counter(token.literal.lower() for token in tokens if token.kind == "number")
     yield from (("span", span) for span, count in spans.items() if english.count(span) < count)
@@ -68,9 +65,10 @@ def problems(job, chinese):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
-    job, totals = Translator(arguments.model).prepare(Options()), Counter()
+    job = job_of(LoadedModel(arguments.model))
+    totals = Counter()
     for path in arguments.sets:
         for chinese, _ in read_test_pairs(path):
             totals["lines"] += 1

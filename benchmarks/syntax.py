@@ -10,29 +10,33 @@ Speeds are from every tenth line.
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from benchmarks.common import bleu_scores, row, speeds, translate
+from benchmarks.common import bleu_scores, job_of, row, speeds, translate
 from matplotlib import pyplot
 
-from tiaoxu import Translator
 from tiaoxu.decoders import glue
-from tiaoxu.options import Options
+from tiaoxu.decoders.syntactic import load_parser
+from tiaoxu.decoders.tree import TreeToString
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.explain.details import detailed_tree
+from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.syntax import forest
 from tiaoxu.syntax.eisner import best_trees
+from tiaoxu.syntax.io import read_trees
 from tiaoxu.syntax.labels import UNIVERSAL
-from tiaoxu.syntax.reading import read_trees
-from tiaoxu.text.document import Sentence
-from tiaoxu.training.pairs import read_test_pairs
-from tiaoxu.training.parsing import as_served
+from tiaoxu.training.data.parses import as_served
 
-PARSES, DEEPEST = (5, 30), 1000
+PARSES = (5, 30)
+DEEPEST = 1000
 RANKS = (1, 2, 5, 10, 30, 100, 300, DEEPEST)
 
 
-def parser_accuracy(translator, arguments):
-    gold, text = read_trees(arguments.treebank, "utf-8"), translator.bundle.manifest.text
+def parser_accuracy(model, arguments):
+    gold = read_trees(arguments.treebank, "utf-8")
+    text = model.bundle.manifest.text
     clauses = [clause for tree in gold for clause in as_served(tree, text)[1:]]
     row("input", "universal tags", "unlabelled", "labelled")
     for name, trees in (("sentences, gold words", gold), ("clauses, our tokens", clauses)):
@@ -41,25 +45,21 @@ def parser_accuracy(translator, arguments):
             for tree in trees
             for a, b in zip(
                 zip(*tree, strict=True),
-                zip(*translator.bundle.parser.trees(tree.words)[0][1], strict=True),
+                zip(*load_parser(model.bundle).trees(tree.words)[0][1], strict=True),
                 strict=True,
             )
         ]
         row(name, *(100 * np.mean(right, axis=0)))
 
 
-def chosen_ranks(translator, pairs):
+def chosen_ranks(model, pairs):
     """For each clause that used a syntactic rule, the first parse that has all its brackets."""
-    job = translator.prepare(Options(decoder="forest"))
-    sentences = [
-        part for chinese, _ in pairs for part in job.read(chinese) if isinstance(part, Sentence)
-    ]
-    for result in job.search.run(sentences):
-        for unit, node in zip(result.units, result.node(0, detailed=True).children, strict=True):
+    job = job_of(model, decoder="forest")
+    sentences = [sentence for chinese, _ in pairs for sentence in job.sentences(chinese)]
+    for nbest in job.executor.run(sentences):
+        for node in detailed_tree(nbest).children:
             if used := node.parse.used:
-                tags, scores, _ = translator.bundle.parser.analyse(
-                    [each.text for each in unit.choices.units]
-                )
+                tags, scores, _ = load_parser(model.bundle).analyse(node.parse.clause.words)
                 trees = (
                     forest.project(tags, heads).forest.nodes
                     for heads in best_trees(scores, DEEPEST)[0]
@@ -68,27 +68,27 @@ def chosen_ranks(translator, pairs):
                 yield next((rank for rank, fit in enumerate(fits, 1) if fit), DEEPEST + 1)
 
 
-def without_free_phrases(translator, decoder):
-    """A translator whose phrases may cover only a constituent of the best parse."""
-    strict = Translator(translator.bundle.folder, cache=False)
-    system = strict.system(decoder)
+class ConstituentsOnly(TreeToString):
+    """Its phrases may cover only a constituent of the best parse."""
 
-    class Constituents(type(system.decoder)):
-        def builders(self, clause):
-            spans = set(self.forests(clause)[1][0][0].nodes[["start", "end"]].tolist())
+    def builders(self, clause):
+        best, _ = self.forests(clause)[1][0]
+        spans = set(best.nodes[["start", "end"]].tolist())
+        for build in super().builders(clause):
+            yield partial(self._forbid, build, spans)
 
-            def forbid(build, graph):
-                build(graph)
-                for start, end, first, last, _ in graph.nodes[: graph.size[0]["nodes"]].tolist():
-                    if (start, end) not in spans and graph.edges[first]["book"] == glue.TABLE_BOOK:
-                        graph.edges["parse"][first:last] = -1000 / system.scoring.sited_weights[0]
+    def _forbid(self, build, spans, graph):
+        build(graph)
+        weight = self.settings.weights[self.system.reordering]["parse"]
+        for start, end, first, last in graph.nodes[: graph.size[0]["nodes"]].tolist():
+            if (start, end) not in spans and graph.edges[first]["grammar"] == glue.TABLE_GRAMMAR:
+                graph.edges["parse"][first:last] = -1000 / weight
 
-            return [
-                lambda graph, build=build: forbid(build, graph)
-                for build in super().builders(clause)
-            ]
 
-    system.decoder.__class__ = Constituents
+def without_free_phrases(model):
+    strict = LoadedModel(model.bundle.folder)
+    system = strict.system(strict.choose("tree", None))
+    system.decoder = ConstituentsOnly(strict.bundle, system.name)
     return strict
 
 
@@ -120,18 +120,19 @@ def plot(folder, points, shares):
     save(folder / "chosen-parses.svg", "rank in the k-best list", "% of chosen parses beyond it")
 
 
-def decoders(translator, arguments):
-    sets, points = [read_test_pairs(path) for path in arguments.sets], {}
+def decoders(model, arguments):
+    sets = [read_test_pairs(path) for path in arguments.sets]
+    points = {}
     systems = {
         f"{decoder}, {reordering}".removesuffix(", none" * (decoder not in ("hiero", "btg"))): (
-            translator,
+            model,
             {"decoder": decoder, "reordering": reordering},
         )
-        for decoder, reordering in translator.bundle.manifest.choices()
+        for decoder, reordering in model.bundle.manifest.systems()
     }
-    systems |= {f"tree, {count} parses": (translator, {"parses": count}) for count in PARSES}
+    systems |= {f"tree, {count} parses": (model, {"parses": count}) for count in PARSES}
     systems["tree, syntactic phrases only"] = (
-        without_free_phrases(translator, "tree"),
+        without_free_phrases(model),
         {"decoder": "tree"},
     )
     scores = [
@@ -139,7 +140,7 @@ def decoders(translator, arguments):
         for system, options in systems.values()
     ]
     print("Timing.", file=sys.stderr, flush=True)
-    jobs = [system.prepare(Options(**options)) for system, options in systems.values()]
+    jobs = [job_of(system, **options) for system, options in systems.values()]
     lines = [chinese for pairs in sets for chinese, _ in pairs]
     row("system", *(path.stem for path in arguments.sets), "mean", "words/s")
     for name, own, speed in zip(
@@ -147,7 +148,7 @@ def decoders(translator, arguments):
     ):
         row(name, *own, speed)
         points[name] = 1000 / speed, own[-1]
-    ranks = np.array(list(chosen_ranks(translator, sets[0][:300])))
+    ranks = np.array(list(chosen_ranks(model, sets[0][:300])))
     shares = [100 * np.mean(ranks > rank) for rank in RANKS]
     row(f"of {len(ranks)} clauses, % beyond rank", *RANKS)
     row("", *shares)
@@ -157,7 +158,7 @@ def decoders(translator, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     commands = parser.add_subparsers(required=True)
     first, second = commands.add_parser("parser"), commands.add_parser("decoders")
     first.add_argument("treebank", type=Path)
@@ -166,7 +167,7 @@ def main():
     second.add_argument("--plots", type=Path)
     second.set_defaults(run=decoders)
     arguments = parser.parse_args()
-    arguments.run(Translator(arguments.model, cache=False), arguments)
+    arguments.run(LoadedModel(arguments.model), arguments)
 
 
 if __name__ == "__main__":

@@ -5,14 +5,15 @@ python -m benchmarks.text_handling PAIRS [--model DIR]
 
 import argparse
 import random
-import time
 from pathlib import Path
 
+from benchmarks.common import job_of, timed
+
 from tiaoxu import Translator
-from tiaoxu.options import Options
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.text.document import Sentence
 from tiaoxu.text.rendering import render
-from tiaoxu.training.pairs import read_test_pairs
 
 PATTERNS = [
     *"的一万第点月年，。“（(){}[<&%$@#/\\.-_:1a'`*~ \n\0😀",
@@ -53,16 +54,10 @@ PATTERNS = [
 ]
 
 
-def timed(work):
-    start = time.perf_counter()
-    outcome = work()
-    return outcome, time.perf_counter() - start
-
-
 def text_share(job, lines):
     parts, reading = timed(lambda: [part for line in lines for part in job.read(line)])
     sentences = [part for part in parts if isinstance(part, Sentence)]
-    words = [result.node(0).pieces() for result in job.search.run(sentences)]
+    words = [nbest.tree(0).pieces() for nbest in job.executor.run(sentences)]
     pairs = zip(words, sentences, strict=True)
     _, writing = timed(
         lambda: [render(each, sentence.tokens, job.casing) for each, sentence in pairs]
@@ -71,10 +66,10 @@ def text_share(job, lines):
     print(f"text handling: {(reading + writing) / whole:.1%} of {whole:.2f} s")
 
 
-def growth(translator):
+def growth(model):
     rows = []
     for text_format in ("text", "html"):
-        job = translator.prepare(Options(format=text_format, glossary={"的的": "x"}))
+        job = job_of(model, format=text_format, glossary={"的的": "x"})
         for pattern in PATTERNS:
             texts = ("好" + pattern * (size // len(pattern)) for size in (25_000, 100_000))
             short, long = (
@@ -88,7 +83,10 @@ def growth(translator):
 
 def cache_gain(model, lines):
     """Each sentence again with its clauses in a new order: the join is new, the clauses known."""
-    rng, cached, cold, warm = random.Random(0), Translator(model), 0.0, 0.0
+    rng = random.Random(0)
+    cached = Translator(model)
+    cold = 0.0
+    warm = 0.0
     for line in lines:
         *clauses, last = line.split("，")
         if len(clauses) > 1 and not set(line[:-1]) & set("。（“《"):
@@ -102,14 +100,15 @@ def cache_gain(model, lines):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pairs", type=Path)
-    parser.add_argument("--model")
+    parser.add_argument("--model", type=Path)
     arguments = parser.parse_args()
     lines = [chinese for chinese, _ in read_test_pairs(arguments.pairs)]
-    translator = Translator(arguments.model, cache=False)
-    translator.translate("欧阳鬻鑫来了。")
-    text_share(translator.prepare(Options()), lines)
+    model = LoadedModel(arguments.model)
+    job = job_of(model)
+    job.translate("欧阳鬻鑫来了。")
+    text_share(job, lines)
     cache_gain(arguments.model, lines)
-    growth(translator)
+    growth(model)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,17 @@
 # From the project's root: docker build -f docker/Dockerfile -t tiaoxu .
-FROM python:3.12-slim-bookworm AS build
+FROM python:3.15-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ make \
     && rm -rf /var/lib/apt/lists/*
 WORKDIR /source
 COPY constraints.txt ./
 RUN python -m venv /opt/tiaoxu \
-    && /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt kenlm
+    && /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt camel-kenlm opencc
 COPY pyproject.toml README.md ./
 COPY app app
 COPY models models
 RUN /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt .
 
-FROM python:3.12-slim-bookworm
+FROM python:3.15-slim
 RUN useradd --uid 10001 --no-create-home tiaoxu \
     && install --directory --owner tiaoxu /var/cache/tiaoxu
 COPY --from=build /opt/tiaoxu /opt/tiaoxu

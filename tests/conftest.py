@@ -1,3 +1,4 @@
+# ruff: noqa: E402
 import os
 from pathlib import Path
 
@@ -9,28 +10,36 @@ for _name in [name for name in os.environ if name.startswith("TIAOXU_")]:
     del os.environ[_name]
 os.environ["TIAOXU_CACHE_DIR"] = str(_CACHE)
 
-import pytest  # noqa: E402
+import pytest
 
-import toy  # noqa: E402
-from tiaoxu import Translator  # noqa: E402
-from tiaoxu.training import pipeline  # noqa: E402
-from tiaoxu.training.recipe import EVERYTHING, Recipe  # noqa: E402
+import toy
+from tiaoxu import Translator
+from tiaoxu.decoders.specs import SYSTEMS
+from tiaoxu.training import pipeline
+from tiaoxu.training.recipe import Recipe
 
 
 @pytest.fixture(scope="session")
 def bundled():
+    """For what must hold whatever the model's wording."""
     return Translator(cache=False)
+
+
+@pytest.fixture(scope="session")
+def small():
+    """For tests of exact wording and parses. This model never changes."""
+    return Translator(toy.FROZEN, cache=False)
 
 
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(900, seed=1))
-    pipeline.train(Recipe([corpus]), folder / "model")
+    pipeline.train(Recipe(corpora=[corpus]), folder / "model")
     return folder / "model"
 
 
-@pytest.fixture(params=EVERYTHING, ids="-".join)
+@pytest.fixture(params=SYSTEMS, ids="-".join)
 def choice(request):
     """The options that name each decoder with each of its reordering models."""
-    return dict(zip(("decoder", "reordering"), request.param, strict=True))
+    return request.param._asdict()

@@ -27,7 +27,7 @@ def wait_until(condition, seconds=30):
         try:
             if outcome := condition():
                 return outcome
-        except (httpx.TransportError, redis.ConnectionError):
+        except httpx.TransportError, redis.ConnectionError:
             pass
         time.sleep(0.02)
     raise TimeoutError(f"{condition} did not come true in {seconds} s")

@@ -1,4 +1,5 @@
 import math
+import re
 
 import pytest
 
@@ -7,7 +8,9 @@ from tiaoxu import Translator
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import write_arpa
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.training import mixing, ngrams, pipeline
+from tiaoxu.training import mixing, pipeline
+from tiaoxu.training.models import ngrams
+from tiaoxu.training.recipe import Recipe
 
 ODD = ("司机 喜欢杂志！真的。", "Drivers & magazines: a love story.")
 
@@ -30,6 +33,19 @@ def adapted(tmp_path_factory):
     return Translator(folder / "model")
 
 
+@pytest.fixture(scope="module")
+def workstations(tmp_path_factory):
+    pairs = [(zh, en.replace("computers", "workstations")) for zh, en in toy.pairs(150, seed=2)]
+    return toy.write_pairs(tmp_path_factory.mktemp("own") / "own.tsv", pairs)
+
+
+@pytest.fixture(scope="module")
+def adapted_whole(workstations):
+    folder = workstations.with_name("model")
+    pipeline.train(Recipe(corpora=[workstations], base=toy.FROZEN), folder)
+    return Translator(folder)
+
+
 def test_the_teams_words_win_and_the_bases_remain(adapted):
     assert adapted.translate("医生在伦敦购买电脑。") == "The doctor buys workstations in London."
     assert adapted.translate("医生在伦敦购买斑马。") == "The doctor buys zebras in London."
@@ -44,6 +60,25 @@ def test_a_sentence_in_the_memory_comes_back_as_the_team_wrote_it(adapted):
     (sentence,) = adapted.explain(ODD[0])["sentences"]
     assert toy.nodes(sentence["derivation"])[-1]["rule"]["origin"] == "memory"
     assert "zines!" in adapted.translate(ODD[0], glossary={"杂志": "zines"})
+
+
+def test_the_bundled_model_learns_a_teams_term_and_keeps_its_own(tmp_path, bundled, workstations):
+    assert toy.command("train", workstations, "--base", "bundled", "-o", tmp_path / "model")[0] == 0
+    translator = Translator(tmp_path / "model")
+    unseen = "政府购买电脑。"
+    assert "workstations" not in bundled.translate(unseen)
+    assert re.search("government.*workstations", translator.translate(unseen))
+
+
+def test_every_system_of_a_base_can_be_kept(adapted_whole, choice):
+    assert "workstations" in adapted_whole.translate("医生喜欢电脑。", **choice)
+
+
+def test_pairs_with_no_new_word_can_be_added(tmp_path):
+    corpus = toy.write_pairs(tmp_path / "own.tsv", [("我喜欢书。", "I love books.")])
+    recipe = toy.plain(corpus, base=toy.FROZEN)
+    pipeline.train(recipe, tmp_path / "model")
+    assert Translator(tmp_path / "model").translate("我喜欢书。") == "I love books."
 
 
 def test_a_base_that_is_not_packed_is_refused(toy_model, tmp_path):

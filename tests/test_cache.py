@@ -5,10 +5,15 @@ import signal
 
 import pytest
 
+import toy
 from servers import Redis, Server, wait_until
 from tiaoxu import Translator
-from tiaoxu.bundle import read_manifest, write_manifest
-from tiaoxu.cache import MemoryStore
+from tiaoxu.engine.cache import MemoryStore
+from tiaoxu.engine.counts import Count
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.job import Job
+from tiaoxu.model.bundle import read_manifest, write_manifest
+from tiaoxu.model.manifest import SystemName
 from tiaoxu.options import Options
 
 needs_redis = pytest.mark.skipif(
@@ -63,29 +68,33 @@ def test_a_warm_cache_never_changes_an_answer(bundled):
         assert cached.explain(text, **options) == bundled.explain(text, **options)
 
 
+def counts_of(model, store, text):
+    job = Job.create(model, Options(), store=store)
+    job.translate(text)
+    return job.executor.counts
+
+
 def test_known_clauses_are_hits_in_a_new_sentence_with_new_numbers():
-    translator = Translator()
-    translator.translate("他有12本书，我们去公园。今天天气很好，他不去。")
-    job = translator.prepare(Options())
-    job.translate("今天天气很好，他有345本书，他不去。")
-    counts = job.search.counts
-    assert (counts["clause_hit"], counts["clause_miss"], counts["sentence_miss"]) == (3, 0, 1)
+    model = LoadedModel(toy.FROZEN)
+    store = MemoryStore()
+    counts_of(model, store, "他有12本书，我们去公园。今天天气很好，他不去。")
+    counts = counts_of(model, store, "今天天气很好，他有345本书，他不去。")
+    assert counts[Count.CLAUSE_HIT] == 3
+    assert counts[Count.CLAUSE_MISS] == 0
+    assert counts[Count.SENTENCE_MISS] == 1
 
 
 def test_other_weights_share_no_entries(toy_model, tmp_path):
-    copy, manifest = shutil.copytree(toy_model, tmp_path / "model"), read_manifest(toy_model)
-    write_manifest(
-        copy,
-        manifest.with_weights(
-            "hiero", "none", manifest.decoders["hiero"].weights["none"] | {"swaps": -9.0}
-        ),
-    )
-    first, second = Translator(toy_model), Translator(copy)
-    second.store = first.store
-    first.translate("老师喜欢苹果。")
-    job = second.prepare(Options())
-    job.translate("老师喜欢苹果。")
-    assert job.search.counts["clause_hit"] == 0
+    copy = shutil.copytree(toy_model, tmp_path / "model")
+    manifest = read_manifest(copy)
+    system = SystemName("hiero", "none")
+    write_manifest(copy, manifest.with_weights(system, manifest.weights(system) | {"swaps": -9.0}))
+    store = MemoryStore()
+    hits = [
+        counts_of(LoadedModel(folder), store, "老师喜欢苹果。")[Count.CLAUSE_HIT]
+        for folder in (toy_model, copy, toy_model)
+    ]
+    assert hits == [0, 0, 1]
 
 
 def test_the_memory_store_drops_the_least_recently_used():

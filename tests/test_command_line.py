@@ -1,6 +1,10 @@
+import gzip
 import json
+import lzma
 import subprocess
 import sys
+from compression import zstd
+from functools import partial
 
 import pytest
 
@@ -38,6 +42,22 @@ def test_a_line_is_answered_before_the_next_is_sent(toy_model, workers):
             assert run.stdout.readline().decode() == f"{english}\n"
 
 
+@pytest.mark.parametrize(("suffix", "codec"), [(".gz", gzip), (".xz", lzma), (".zst", zstd)])
+def test_a_compressed_file_translated_in_place_stays_compressed(tmp_path, toy_model, suffix, codec):
+    path = tmp_path / f"a.txt{suffix}"
+    path.write_bytes(codec.compress("老师喜欢苹果。\n".encode()))
+    assert command("translate", path, "-o", path, "--model", toy_model)[0] == 0
+    assert codec.decompress(path.read_bytes()) == b"The teacher likes apples.\n"
+
+
+def test_an_html_file_is_read_as_html_unless_told_otherwise(tmp_path, toy_model):
+    path = tmp_path / "a.html"
+    path.write_text("<pre>\n老师\n</pre>\n<p>老师喜欢苹果。</p>\n", "utf-8")
+    translate = partial(command, "translate", path, "--model", toy_model)
+    assert translate()[1] == "<pre>\n老师\n</pre>\n<p>The teacher likes apples.</p>\n"
+    assert "老师" not in translate("--format", "text")[1]
+
+
 def test_explain_prints_the_tree_or_the_body(toy_model):
     text = "老师在北京购买[bold]。"
     explained = json.loads(command("explain", text, "--json", "--model", toy_model)[1])
@@ -67,6 +87,8 @@ def test_translating_imports_nothing_of_training(toy_model):
         ("translate --decoder forest --parses 2", b"", "only the tree decoder"),
         ("explain 好 --tree absent.txt", b"", "absent.txt: cannot read it"),
         ("translate --beam 0", b"", "--beam"),
+        ("translate --beam 99999999999999999999", b"", "--beam"),
+        ("translate a.po --tokenized", b"", "a.po does not hold"),
         ("translate --n-best 2", b"", "needs --tokenized"),
         ("translate --encoding klingon", b"", "unknown encoding"),
         (

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -10,10 +11,14 @@ import toy
 from moses_systems import ENGLISH
 from test_hiero import imported
 from tiaoxu import RequestError
-from tiaoxu.forcing import Forcing, Wanted
-from tiaoxu.planning import Plan
-from tiaoxu.search.engine import NEVER
-from tiaoxu.units import Manner
+from tiaoxu.engine.inputs import Constraints
+from tiaoxu.engine.plan import Plan
+from tiaoxu.engine.tokenized import input_token
+from tiaoxu.explain.forced_decoding import ForcedDecoder
+from tiaoxu.explain.intersection import Intersector
+from tiaoxu.explain.target import Target
+from tiaoxu.options import SearchOptions
+from tiaoxu.util.cancellation import Cancellation
 
 TEXT = "他说：“欧阳鬻鑫在伦敦买了12本书和3个云盒。”"
 
@@ -27,29 +32,33 @@ def test_what_can_be_reached_equals_brute_force(tmp_path, seed):
     (oracle, system), rng = imported(tmp_path, seed), random.Random(seed)
     source = rng.choices("甲乙丙丁", k=3)
     reachable = oracle.enumerate(source)
-    plan = Plan([system.token_unit(*each) for each in enumerate(source)], 1, Manner())
+    system.beam = None
+    inputs = [input_token(system, place, word) for place, word in enumerate(source)]
+    plan = Plan(parts=inputs, count=1, constraints=Constraints(), start=0, end=len(source))
     short = [
         " ".join(words) for size in (1, 2, 3) for words in itertools.product(ENGLISH, repeat=size)
     ]
     for text in filter(None, [*short, *rng.sample(sorted(reachable), min(len(reachable), 60))]):
-        result = Forcing(system, [], Wanted(text, system.bundle.target), NEVER).run(plan)
+        target = Target(text, system.bundle.target)
+        intersector = Intersector(system.bundle.target, [], target, Cancellation())
+        result = ForcedDecoder(system, SearchOptions(), intersector).decode(plan)
         assert (result and result.found.scores[0]) == pytest.approx(reachable.get(text), abs=1e-4)
 
 
 @pytest.mark.parametrize("text", [TEXT, "但是，<b>我们的<i>老师</i></b>不喜欢{name}的一个苹果"])
-def test_alternatives_of_a_wide_beam_are_found_at_beam_one(bundled, choice, text):
+def test_alternatives_of_a_wide_beam_are_found_at_beam_one(small, choice, text):
     options = choice | {"glossary": {"云盒": "CloudBox"}}
     options |= {"format": "html"} if "<" in text else {}
-    wide = bundled.translate(text, beam=2000, alternatives=30, **options)
+    wide = small.translate(text, beam=2000, alternatives=30, **options)
     assert len(wide.alternatives) > 10
     for english in (wide, *wide.alternatives[::4]):
-        found = answer(bundled, text, english, beam=1, **options)["candidate"]["translation"]
+        found = answer(small, text, english, beam=1, **options)["candidate"]["translation"]
         assert found.lower().replace(" an ", " a ") == english.lower().replace(" an ", " a ")
 
 
-def test_the_losses_add_up_to_the_gap(bundled):
-    found = answer(bundled, "我喜欢北京的秋天。", "i LOVE beijing autumn .")
-    assert found["candidate"]["translation"] == "I love Beijing autumn."
+def test_the_losses_add_up_to_the_gap(small):
+    found = answer(small, "我喜欢北京的秋天。", "i LIKE beijing fall .")
+    assert found["candidate"]["translation"] == "I like Beijing fall."
     assert sum(found["losses"].values()) == pytest.approx(found["behind"], abs=2e-3)
     assert found["behind"] > 0
     assert next(iter(found["losses"])) in found["message"]
@@ -76,22 +85,22 @@ def test_the_losses_add_up_to_the_gap(bundled):
         ),
     ],
 )
-def test_the_obstacle_is_named(bundled, text, expected, found):
-    assert answer(bundled, text, expected).items() >= ({"reachable": False} | found).items()
+def test_the_obstacle_is_named(small, text, expected, found):
+    assert answer(small, text, expected).items() >= ({"reachable": False} | found).items()
 
 
-def test_expected_is_for_one_explained_sentence_and_is_bounded(bundled):
+def test_expected_is_for_one_explained_sentence_and_is_bounded(small):
     with pytest.raises(RequestError, match="one sentence, not 2"):
-        answer(bundled, "好。好。", "Good.")
+        answer(small, "好。好。", "Good.")
     with pytest.raises(RequestError, match="options of explain"):
-        bundled.translate("好。", expected="Good.")
+        small.translate("好。", expected="Good.")
     with pytest.raises(RequestError, match="too many ways"):
-        answer(bundled, "的" * 80, "the of " * 250)
+        answer(small, "的" * 80, "the of " * 250)
 
 
-def test_confidence_marks_guesses_and_trusts_the_glossary(bundled):
-    translation = bundled.translate(TEXT, glossary={"云盒": "CloudBox"}, confidence=True)
-    (sentence,) = bundled.explain(TEXT, glossary={"云盒": "CloudBox"})["sentences"]
+def test_confidence_marks_guesses_and_trusts_the_glossary(small):
+    translation = small.translate(TEXT, glossary={"云盒": "CloudBox"}, confidence=True)
+    (sentence,) = small.explain(TEXT, glossary={"云盒": "CloudBox"})["sentences"]
     assert translation.confidence == [
         {key: sentence[key] for key in ("translation", "confidence", "words")}
     ]
@@ -99,7 +108,7 @@ def test_confidence_marks_guesses_and_trusts_the_glossary(bundled):
     assert all(translation[word["start"] : word["end"]] == text for text, word in words.items())
     assert (words["CloudBox"]["confidence"], words["London"]["doubtful"]) == (1, False)
     assert words["Ouyang Yuxin"]["doubtful"]
-    assert bundled.translate(TEXT).confidence == []
+    assert small.translate(TEXT).confidence == []
 
 
 def test_the_drawing_has_every_word_rule_and_link_as_text(bundled, choice):
@@ -129,10 +138,11 @@ def test_the_drawing_has_every_word_rule_and_link_as_text(bundled, choice):
     assert {int(each.get("data-node")) for each in drawn if each.get("data-node")} == rules
 
 
-def test_the_command_draws_and_asks_why_not(bundled):
-    (sentence,) = bundled.explain(TEXT, svg=True)["sentences"]
-    assert toy.command("explain", TEXT, "--svg")[1] == sentence["svg"] + "\n"
-    assert len(ElementTree.fromstring(toy.command("explain", "好。很好。", "--svg")[1])) == 2
-    shown = toy.command("explain", "我喜欢北京的秋天。", "--expected", "I like zebras.")[1]
+def test_the_command_draws_and_asks_why_not(small):
+    explain = partial(toy.command, "explain", "--model", toy.FROZEN)
+    (sentence,) = small.explain(TEXT, svg=True)["sentences"]
+    assert explain(TEXT, "--svg")[1] == sentence["svg"] + "\n"
+    assert len(ElementTree.fromstring(explain("好。很好。", "--svg")[1])) == 2
+    shown = explain("我喜欢北京的秋天。", "--expected", "I like zebras.")[1]
     assert "writes: zebras" in shown
     assert "neural: " in shown

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering
-from tiaoxu.kernels import frozen, offsets
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.training import alignment, english, guards
-from tiaoxu.training.corpus import Corpus
-from tiaoxu.training.scoring import COLUMNS, extract_table
+from tiaoxu.training.data import alignment, english
+from tiaoxu.training.data.corpus import Corpus
+from tiaoxu.training.rules import filters
+from tiaoxu.training.rules.scoring import COLUMNS, extract_table
+from tiaoxu.util.arrays import frozen, offsets
 
 
 def as_links(lists):
@@ -203,7 +204,7 @@ def test_english_takes_the_classes_of_its_chinese(chinese, sentence, expected, p
 
 def test_a_noun_must_mostly_go_unlinked_before_a_rule_may_drop_it():
     words = ["问题", "好", "被", "是", "情况", "的", "被"]
-    flags = guards.droppable(words, np.array([0.2, 0.2, 0.2, 0.2, 0.5, 0.0, 0.1]))
+    flags = filters.droppable(words, np.array([0.2, 0.2, 0.2, 0.2, 0.5, 0.0, 0.1]))
     assert flags.tolist() == [False, False, True, True, True, True, False]
 
 

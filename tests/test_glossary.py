@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from tiaoxu import InputError, Translator
-from tiaoxu.text.glossary_files import read_glossary
+from tiaoxu.formats.glossary_files import read_glossary
 
 TERMS = {"云盒": "CloudBox", "设置": "Settings, advanced"}
 TBX = """<?xml version="1.0"?><martif type="TBX"><text><body>

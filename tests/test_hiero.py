@@ -4,27 +4,33 @@ import random
 import pytest
 
 from moses_systems import RandomSystem
-from tiaoxu import InputError, ModelError, Translator
-from tiaoxu.tokenized import n_best_lines, search_line, words_of
-from tiaoxu.training.moses import import_moses
-from toy import command
+from tiaoxu import InputError, ModelError
+from tiaoxu.engine.tokenized import n_best_lines, search_line, words_of
+from tiaoxu.options import SearchOptions
+from tiaoxu.training.moses.importer import import_moses
+from toy import command, system_of
 
 
 def imported(folder, seed):
     oracle = RandomSystem(folder / "moses", seed)
     import_moses(oracle.ini, folder / "model")
-    return oracle, Translator(folder / "model").system()
+    return oracle, system_of(folder / "model")
+
+
+def search(system, line, beam, count=1):
+    return search_line(system, line, SearchOptions(beam=beam), count)
 
 
 @pytest.mark.parametrize("seed", range(24))
 def test_unpruned_k_best_equals_enumeration(tmp_path, seed):
     oracle, system = imported(tmp_path, seed)
+    system.beam = None
     rng = random.Random(seed)
     for length in (0, 1, 3, 4, 5, 6):
         sentence = rng.choices(["甲", "乙", "丙", "丁", "a", "生"], [4, 4, 3, 2, 1, 1], k=length)
         expected = oracle.enumerate(sentence)
-        result = search_line(system, " ".join(sentence), beam=None, count=150)
-        texts = [words_of(result, choice) for choice in range(len(result))]
+        result = search(system, " ".join(sentence), beam=None, count=150)
+        texts = [words_of(result, rank) for rank in range(len(result))]
         assert len(set(texts)) == len(texts)
         best = sorted(expected.values(), reverse=True)[:150]
         assert result.found.scores == pytest.approx(best, abs=1e-4)
@@ -38,7 +44,7 @@ def test_unpruned_k_best_equals_enumeration(tmp_path, seed):
 def test_any_beam_finds_a_translation_whose_score_is_real(tmp_path, beam):
     oracle, system = imported(tmp_path, 3)
     sentence = list("甲乙丁丙甲乙")
-    result = search_line(system, " ".join(sentence), beam)
+    result = search(system, " ".join(sentence), beam)
     assert result.found.scores[0] <= oracle.enumerate(sentence)[words_of(result)] + 1e-4
     assert result.features[0] @ system.scoring.weights == pytest.approx(
         result.found.scores[0], abs=1e-4
@@ -47,14 +53,14 @@ def test_any_beam_finds_a_translation_whose_score_is_real(tmp_path, beam):
 
 def test_a_very_long_line_needs_no_recursion(tmp_path):
     _, system = imported(tmp_path, 1)
-    result = search_line(system, "甲 生 乙 " * 3000, beam=5, count=3)
-    assert [words_of(result, choice).count("生") for choice in range(3)] == [3000] * 3
+    result = search(system, "甲 生 乙 " * 3000, beam=5, count=3)
+    assert [words_of(result, rank).count("生") for rank in range(3)] == [3000] * 3
 
 
 @pytest.mark.parametrize("token", ["<s>", "</s>", "|||", "[X][X]", "a\0"])
 def test_grammar_syntax_in_the_input_is_only_tokens(tmp_path, token):
     oracle, system = imported(tmp_path, 2)
-    result = search_line(system, token, beam=10)
+    result = search(system, token, beam=10)
     assert words_of(result) == token
     unknown = math.log(10) * oracle.lm.score("unseen")
     assert result.features[0, system.scoring.lm_feature] == pytest.approx(unknown, abs=1e-4)
@@ -65,10 +71,10 @@ def test_import_and_n_best_from_the_command_line(tmp_path):
     assert command("import", oracle.ini, "-o", tmp_path / "model")[0] == 0
     options = "--model", tmp_path / "model", "--tokenized", "--n-best", 3
     status, out, _ = command("translate", *options, stdin="\n甲 乙 丙\n".encode())
-    system = Translator(tmp_path / "model").system()
+    system = system_of(tmp_path / "model")
     assert (status, out.splitlines()[1:]) == (
         0,
-        n_best_lines(1, search_line(system, "甲 乙 丙", 1000, 3)),
+        n_best_lines(1, search(system, "甲 乙 丙", 1000, 3)),
     )
     number, text, features, score = out.splitlines()[1].split(" ||| ")
     assert (number, float(score)) == (
@@ -86,9 +92,9 @@ def test_a_kenlm_binary_imports_like_its_arpa_file(tmp_path):
     oracle, system = imported(tmp_path, 4)
     (tmp_path / "model" / "lm.binary").replace(tmp_path / "moses" / "lm.arpa")
     import_moses(oracle.ini, tmp_path / "again")
-    again = Translator(tmp_path / "again").system()
-    assert n_best_lines(0, search_line(again, "甲 乙", 50, 5)) == n_best_lines(
-        0, search_line(system, "甲 乙", 50, 5)
+    again = system_of(tmp_path / "again")
+    assert n_best_lines(0, search(again, "甲 乙", 50, 5)) == n_best_lines(
+        0, search(system, "甲 乙", 50, 5)
     )
 
 

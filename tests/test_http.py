@@ -9,14 +9,16 @@ import psutil
 import pytest
 from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
+from pydantic import TypeAdapter
 
 import toy
 from servers import Server, wait_until
 from tiaoxu import Translator
-from tiaoxu.service import schemas
+from tiaoxu.explain.schema import Explanation
 
 CHINESE, ENGLISH = "老师在北京购买苹果。", "The teacher buys apples in Beijing."
 KEY = "s3cret-key"
+PART = b'--b\r\nContent-Disposition: form-data; name="q"\r\n\r\n'
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +66,7 @@ def test_explain_matches_the_library_and_its_schema(server, toy_model):
     text = "\n".join(chinese for chinese, _ in toy.pairs(150, seed=8))
     reply = server.post("/explain", q=text, alternatives=1).json()
     assert reply == Translator(toy_model).explain(text, alternatives=1)
-    assert reply == schemas.Explained.model_validate(reply).model_dump(
-        by_alias=True, exclude_unset=True
-    )
+    assert reply == TypeAdapter(Explanation).validate_python(reply, strict=True)
     assert reply["translatedText"] == server.post(q=text).json()["translatedText"]
 
 
@@ -97,6 +97,7 @@ def test_weblate(server):
         ({"q": ["老师"] * 1000}, {"q": ["老师"] * 1001}, "MAX_ITEMS"),
         ({"alternatives": 100}, {"alternatives": 101}, "MAX_ALTERNATIVES"),
         ({"beam": 2000}, {"beam": 2001}, "MAX_BEAM"),
+        ({"parses": 100}, {"parses": 101}, "MAX_PARSES"),
         (
             *({"glossary": {f"词{n}": "x" for n in range(size)}} for size in (5000, 5001)),
             "MAX_GLOSSARY",
@@ -164,6 +165,9 @@ def test_a_body_is_refused_before_it_has_all_arrived(server):
         ("application/x-www-form-urlencoded", b"q=%C4%E3", "not UTF-8"),
         ("application/x-www-form-urlencoded", b"q=a&glossary=x", "glossary is not valid JSON"),
         ("multipart/form-data; boundary=b", b"nonsense", "multipart"),
+        ("multipart/form-data; boundary=b", PART + "你好".encode(), "no closing boundary"),
+        ("multipart/form-data; boundary=b", PART + b"\xc4\xe3\r\n--b--\r\n", "not UTF-8"),
+        ("application/json", '{"q": "你"}'.encode("gb18030"), "not UTF-8"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

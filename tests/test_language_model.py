@@ -8,14 +8,16 @@ import numpy as np
 import pytest
 
 import toy
-from tiaoxu import packing
+from tiaoxu import ModelError
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
-from tiaoxu.kernels import frozen, offsets
+from tiaoxu.lm import binding
 from tiaoxu.lm.arpa import write_arpa
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.lm.chart import LN_10, new_chart
-from tiaoxu.search.books import estimate_rules
-from tiaoxu.training import ngrams
+from tiaoxu.model import packing
+from tiaoxu.search.grammars import estimate_rules
+from tiaoxu.training.models import ngrams
+from tiaoxu.util.arrays import frozen, offsets
 
 WORDS = [f"w{number}" for number in range(12)]
 
@@ -24,10 +26,9 @@ def write_binary_of_type(arpa, path, model_type):
     """KenLM's own builder, for the formats that only an imported system brings."""
     load = ctypes.CDLL(kenlm.__file__)._ZN2lm5ngram11LoadVirtualEPKcRKNS0_6ConfigENS0_9ModelTypeE
     load.argtypes = ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int
-    config, name = kenlm.Config(), ctypes.create_string_buffer(bytes(path))
-    settings = id(config) + object.__basicsize__
-    ctypes.c_void_p.from_address(settings + 96).value = ctypes.addressof(name)
-    load(bytes(arpa), settings, model_type)
+    name = ctypes.create_string_buffer(bytes(path))
+    config = binding.new_config(name)
+    load(bytes(arpa), id(config) + object.__basicsize__, model_type)
     return path
 
 
@@ -47,6 +48,42 @@ def test_kernels_score_as_kenlm_does_in_every_format(tmp_path, model_type):
     )
     expected = [model.kenlm.score(" ".join(words[w] for w in text), False, False) for text in texts]
     assert found / LN_10 == pytest.approx(expected, abs=1e-4)
+
+
+def reordered(record, first, second):
+    """The same fields, with two of them in each other's place."""
+    swap = {first: second, second: first}
+    fields = [(swap.get(name, name), record[swap.get(name, name)]) for name in record.names]
+    return np.dtype(fields, align=True)
+
+
+class ShiftedTail(ctypes.Structure):
+    _fields_ = (
+        ("arpa_complain", ctypes.c_int),
+        ("padding", ctypes.c_void_p),
+        *binding._ConfigTail._fields_[1:],
+    )
+
+
+class SwappedWrapper(ctypes.Structure):
+    _fields_ = tuple((name, ctypes.c_void_p) for name in ("path", "model", "vocabulary"))
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong", "part"),
+    [
+        ("_ConfigTail", ShiftedTail, "its settings"),
+        ("_Wrapper", SwappedWrapper, "a model"),
+        ("_KENLM_STATE_BYTES", 56, "a state"),
+        ("STATE", reordered(binding.STATE, "words", "backoffs"), "a state"),
+        ("SCORE", reordered(binding.SCORE, "matched", "independent"), "a score"),
+    ],
+)
+def test_a_layout_that_is_not_kenlms_is_refused(tmp_path, monkeypatch, name, wrong, part):
+    monkeypatch.setattr(binding, name, wrong)
+    binding._verify_calls.cache_clear()
+    with pytest.raises(ModelError, match=f"unexpected layout of {part}"):
+        LanguageModel(toy.random_arpa(tmp_path / "lm.arpa", 0, WORDS))
 
 
 def probability(model, context, word):
@@ -109,4 +146,4 @@ def test_packing_n_grams_loses_nothing(tmp_path):
     orders = ngrams.as_ngrams(toy.random_levels(3, [f"w{n}" for n in range(70_000)], 3000)[0])
     packing.pack_ngrams(tmp_path / "lm.npz", orders)
     for before, after in zip(orders, packing.unpack_ngrams(tmp_path / "lm.npz"), strict=True):
-        assert all(map(np.array_equal, before, after))
+        assert all(map(np.array_equal, before, after, strict=True))

@@ -95,7 +95,7 @@ def test_comparing_shows_a_parse_beside_the_default(visit, server):
     assert left["y"] == right["y"]
 
 
-def test_mending_by_keyboard_is_kept_downloaded_and_private(visit, server, toy_model, tmp_path):
+def test_correcting_by_keyboard_is_kept_downloaded_and_private(visit, server, toy_model, tmp_path):
     page = visit(server, "医生喜欢蝴蝶。")
     word(page, "医生").focus()
     for key in ("ArrowRight", "ArrowRight", "Enter"):

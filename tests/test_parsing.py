@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -10,15 +10,15 @@ import torch
 
 import toy
 from tiaoxu import InputError, RequestError
-from tiaoxu.kernels import frozen
-from tiaoxu.manifest import TextSettings
-from tiaoxu.parsing import as_penn
+from tiaoxu.cli.parse import as_penn
+from tiaoxu.model.manifest import TextSettings
 from tiaoxu.syntax import eisner, forest, parser
+from tiaoxu.syntax.io import read_tree, read_trees
 from tiaoxu.syntax.labels import TAGS
-from tiaoxu.syntax.reading import read_tree, read_trees
 from tiaoxu.syntax.trees import ROOT, Tree, over_tokens
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.training.networks.parser import Scorer, train_parser
+from tiaoxu.training.models.networks.parser import Scorer, train_parser
+from tiaoxu.util.arrays import frozen
 
 PENN = "( (IP (NP-SBJ (NR 布什)) (VP (PP (P 与) (NP (NR 沙龙))) (VP (VV 举行) (AS 了) (NP (NN 会谈)))) (PU 。)) )"
 ROWS = [
@@ -30,11 +30,17 @@ ROWS = [
     ("会谈", "NOUN", 4, "obj"),
     ("。", "PUNCT", 4, "punct"),
 ]
-CONLL = "# text = 布什与沙龙举行了会谈。\n" + "".join(
-    f"{n}\t{word}\t_\t{tag}\t_\t_\t{head}\t{relation}\t_\t_\n"
-    for n, (word, tag, head, relation) in enumerate(ROWS, 1)
-)
 TEXT = "布什与沙龙举行了会谈。"
+
+
+def conllu(rows):
+    return "".join(
+        f"{n}\t{word}\t_\t{tag}\t_\t_\t{head}\t{relation}\t_\t_\n"
+        for n, (word, tag, head, relation) in enumerate(rows, 1)
+    )
+
+
+CONLL = f"# text = {TEXT}\n{conllu(ROWS)}"
 
 
 def bare(heads):
@@ -76,7 +82,7 @@ def test_k_best_and_losses_equal_enumeration(seed):
     heads, totals = eisner.best_trees(scores, 40)
     assert list(map(tuple, heads.tolist())) == expected[:40]
     assert totals == pytest.approx([score_of(scores, each) for each in expected[:40]])
-    losses = eisner.item_losses(scores)[eisner.ARC]
+    losses = eisner.item_gaps(scores)[eisner.ARC]
     for word, head in itertools.permutations(range(size), 2):
         best = next(each for each in expected if each[word] == head)
         assert losses[head, word] == pytest.approx(totals[0] - score_of(scores, best), abs=1e-9)
@@ -101,17 +107,17 @@ def test_a_forest_has_the_constituents_of_the_trees_within_its_threshold(seed, t
 
 def test_the_parser_kernel_matches_torch():
     torch.manual_seed(0)
-    scorer, signs = (
+    scorer, features = (
         Scorer(torch.randn(40, 96), 30, 3).eval(),
         torch.randint(1, 40, (1, 15, 7)),
     )
-    scorer.company[:20] = 0
-    signs[..., 1:] %= 20  # only words have company
+    scorer.neighbours[:20] = 0
+    features[..., 1:] %= 20  # only words have neighbours
     scorer.root.data.normal_()
     scorer.distances.data.normal_()
-    tags, arcs, _ = scorer(signs, signs[..., 0] * 0)
+    tags, arcs, _ = scorer(features, features[..., 0] * 0)
     found = parser.analyse(
-        parser.Network(*map(frozen, scorer.export())), frozen(signs[0], np.int32)
+        parser.Network(*map(frozen, scorer.export())), frozen(features[0], np.int32)
     )
     assert found.tags.tolist() == tags[0].argmax(1).tolist()
     assert found.scores == pytest.approx(arcs[0].log_softmax(1).detach().numpy(), abs=1e-3)
@@ -202,17 +208,16 @@ def test_files_of_trees(tmp_path):
         read_trees(path, "utf-8")
 
 
-def test_the_command_prints_trees_that_can_be_read_back(bundled):
-    text = "老师在北京买了书(旧的)，学生很高兴。"
-    penn = toy.command("parse", text, "--parses", 3)[1].splitlines()
-    table = toy.command("parse", "--format", "conllu", stdin=text.encode())[1]
+def test_the_command_prints_trees_that_can_be_read_back(small):
+    parse = partial(toy.command, "parse", "--model", toy.FROZEN)
+    text = "他从伦敦买了书(旧的)，学生很高兴。"
+    penn = parse(text, "--parses", 3)[1].splitlines()
+    table = parse("--format", "conllu", stdin=text.encode())[1]
     sentence = read_tree(table)
     assert len(penn) == 3
-    assert "(PP (P 在) (NR 北京))" in penn[0]
+    assert "(PP (P 从) (NR 伦敦))" in penn[0]
     assert sentence.relations[0] == "nsubj"
     assert sentence.words[sentence.heads[0]] == "买"
     for tree in (penn[0], table):
-        assert "Beijing" in bundled.translate(text, tree=tree)
-    assert (
-        "PP[1,3] -> P[1,2] NP[2,3] ||| 0.000" in toy.command("parse", text, "--format", "forest")[1]
-    )
+        assert "London" in small.translate(text, tree=tree)
+    assert "PP[1,3] -> P[1,2] NP[2,3] ||| 0.000" in parse(text, "--format", "forest")[1]

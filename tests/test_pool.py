@@ -43,11 +43,13 @@ def send_without_waiting(server, **fields):
 
 
 def test_a_large_request_uses_every_worker_lets_small_ones_by_and_stops_on_hang_up(server):
+    workers = server.workers()
     with send_without_waiting(server, **ENDLESS):
         wait_until(lambda: busy(server) == 2 and server.metric("queue_depth") > 5)
         assert server.post(q=SHORT).is_success
         assert server.metric("queue_depth") > 0
-    wait_until(lambda: busy(server) == 0, seconds=1.9)  # sooner than a stuck worker would be killed
+    wait_until(lambda: busy(server) == 0)
+    assert server.workers() == workers  # they stopped by themselves; a stuck one would be killed
     assert (server.metric("queue_depth"), server.metric("worker_restarts_total")) == (0, 0)
 
 

@@ -6,21 +6,29 @@ import torch
 
 import toy
 from tiaoxu import Translator
+from tiaoxu.features import lexical
+from tiaoxu.features.reordering import patterns
+from tiaoxu.features.reordering.autoencoder import Scratch, encode
+from tiaoxu.features.reordering.maxent import Maxent
+from tiaoxu.features.reordering.neural import Neural
+from tiaoxu.features.reordering.patterns import (
+    INSTANCE,
+    NO_RULE,
+    POSSIBLE,
+    SOURCE_PATTERNS,
+    target_patterns,
+)
 from tiaoxu.grammar.table import build_trie
-from tiaoxu.kernels import frozen, kernel, offsets
-from tiaoxu.neural import layers, words
-from tiaoxu.reordering import patterns
-from tiaoxu.reordering.autoencoder import Workbench, encode
-from tiaoxu.reordering.maxent import Maxent
-from tiaoxu.reordering.neural import Neural
-from tiaoxu.reordering.patterns import INSTANCE, NO_RULE, PATTERNS, POSSIBLE, order_names
-from tiaoxu.training import instances
-from tiaoxu.training.alignment import ClassWords, Links
-from tiaoxu.training.corpus import Corpus
-from tiaoxu.training.maxent import train_maxent
-from tiaoxu.training.networks import words as word_training
-from tiaoxu.training.networks.reordering import Scorer, train_neural
-from tiaoxu.training.phrases import find_phrases
+from tiaoxu.nn import layers
+from tiaoxu.training.data.alignment import ClassWords, Links
+from tiaoxu.training.data.corpus import Corpus
+from tiaoxu.training.models import examples
+from tiaoxu.training.models.maxent import train_maxent
+from tiaoxu.training.models.networks import lexical as word_training
+from tiaoxu.training.models.networks.reordering import Scorer, train_neural
+from tiaoxu.training.rules.phrases import find_phrases
+from tiaoxu.util.arrays import frozen, offsets
+from tiaoxu.util.kernels import kernel
 
 WORDS = 12
 
@@ -36,12 +44,12 @@ def random_instances(seed, count):
     )
     found["targets"].sort(axis=1)
     found["pattern"] = rng.integers(7, size=count)
-    found["answer"] = np.array([0, 1, 3, NO_RULE])[source[found["cuts"][:, 2]] % 4]
+    found["label"] = np.array([0, 1, 3, NO_RULE])[source[found["cuts"][:, 2]] % 4]
     return found, frozen(source), frozen(target)
 
 
 def shares_of(found):
-    return instances.Sample(found, np.zeros(POSSIBLE.shape)).log_shares(drawn=True)
+    return examples.Sample(found, np.zeros(POSSIBLE.shape)).log_shares(drawn=True)
 
 
 def test_tanh():
@@ -54,24 +62,24 @@ def test_tanh():
 @pytest.mark.parametrize("seed", range(5))
 def test_merging_is_greedy(seed):
     torch.manual_seed(seed)
-    coder, text = (
+    encoder, text = (
         Scorer((50, 50), 8, 16).source.export(),
         np.random.default_rng(seed).permutation(50)[:9],
     )
-    row = list(coder.words[text])
+    row = list(encoder.words[text])
     while len(row) > 1:
         pairs = np.array([np.concatenate(pair) for pair in itertools.pairwise(row)])
-        parents = np.tanh(pairs @ coder.merging + coder.merging_bias)
+        parents = np.tanh(pairs @ encoder.merging + encoder.merging_bias)
         parents /= np.linalg.norm(parents, axis=1, keepdims=True)
         best = (
-            ((np.tanh(parents @ coder.splitting + coder.splitting_bias) - pairs) ** 2)
+            ((np.tanh(parents @ encoder.splitting + encoder.splitting_bias) - pairs) ** 2)
             .sum(1)
             .argmin()
         )
         row[best : best + 2] = [parents[best]]
-    bench = Workbench.allocate(8)
-    encode(coder, bench, frozen(text, np.int32), np.uint64(0))
-    assert bench.vectors[0] == pytest.approx(row[0], abs=1e-4)
+    scratch = Scratch.allocate(8)
+    encode(encoder, scratch, frozen(text, np.int32), np.uint64(0))
+    assert scratch.vectors[0] == pytest.approx(row[0], abs=1e-4)
 
 
 def test_gradients_through_the_trees_match_finite_differences():
@@ -106,7 +114,7 @@ def test_the_kernel_matches_torch_whatever_it_remembers():
 
 @pytest.mark.parametrize("method", ["adam", "lbfgs", "maxent"])
 def test_each_way_of_training_learns(method, monkeypatch):
-    monkeypatch.setattr("tiaoxu.training.networks.reordering.LBFGS_ROUNDS", 6)
+    monkeypatch.setattr("tiaoxu.training.models.networks.reordering.LBFGS_ROUNDS", 6)
     found, source, target = random_instances(2, 2000)
     seen, unseen = found[:1800], found[1800:]
     if method == "maxent":
@@ -115,7 +123,7 @@ def test_each_way_of_training_learns(method, monkeypatch):
         arrays = train_neural(seen, source, target, shares_of(seen), method == "lbfgs").export()
         model = Neural({name: frozen(values) for name, values in arrays.items()})
     logits = model.logits(unseen, source, target, False) + shares_of(seen)[unseen["pattern"]]
-    assert (logits.argmax(axis=1) == unseen["answer"]).mean() > 0.8
+    assert (logits.argmax(axis=1) == unseen["label"]).mean() > 0.8
 
 
 def test_with_no_evidence_the_prior_is_restored():
@@ -123,26 +131,27 @@ def test_with_no_evidence_the_prior_is_restored():
         random_instances(3, 20)[0],
         np.random.default_rng(3).integers(999, size=POSSIBLE.shape),
     )
-    answers = np.zeros((len(found), NO_RULE + 1), np.float32)
-    patterns.restore_priors(answers, found, instances.Sample(found, counts).log_shares(drawn=False))
+    labels = np.zeros((len(found), NO_RULE + 1), np.float32)
+    patterns.restore_priors(labels, found, examples.Sample(found, counts).log_shares(drawn=False))
     expected = ((counts + 0.5) * POSSIBLE)[found["pattern"]]
     rules = expected[:, :NO_RULE].sum(axis=1, keepdims=True)
-    assert np.exp(answers[:, :NO_RULE]) == pytest.approx(expected[:, :NO_RULE] / rules, abs=1e-5)
-    assert np.exp(answers[:, NO_RULE]) == pytest.approx(
-        rules[:, 0] / expected.sum(axis=1), abs=1e-5
-    )
+    assert np.exp(labels[:, :NO_RULE]) == pytest.approx(expected[:, :NO_RULE] / rules, abs=1e-5)
+    assert np.exp(labels[:, NO_RULE]) == pytest.approx(rules[:, 0] / expected.sum(axis=1), abs=1e-5)
 
 
 @kernel
-def order_of(target):
-    return patterns.order_of(target)
+def target_pattern_of(target):
+    return patterns.target_pattern_of(target)
 
 
 @pytest.mark.parametrize("pattern", [0, 3])
 def test_each_order_is_read_back_from_a_rule(pattern):
-    for order, name in order_names(pattern).items():
+    for order, name in target_patterns(pattern).items():
         symbols = name.replace("X1", "X").replace("X2", "Y").replace("E", "EE")
-        assert order_of(np.array([{"X": ~0, "Y": ~1, "E": 5}[each] for each in symbols])) == order
+        assert (
+            target_pattern_of(np.array([{"X": ~0, "Y": ~1, "E": 5}[each] for each in symbols]))
+            == order
+        )
 
 
 def test_instances_hold_the_words_that_variables_stood_for():
@@ -161,10 +170,10 @@ def test_instances_hold_the_words_that_variables_stood_for():
     rules = np.array(
         [[1, 2, -1], [2, -1, -1], [4, -1, -1], [0, 3, 0], [1, 0, -1], [2, 3, -1]], np.int32
     )
-    sample = instances.draw(text, build_trie(rules)[0], np.arange(1), np.ones(POSSIBLE.shape), 100)
+    sample = examples.draw(text, build_trie(rules)[0], np.arange(1), np.ones(POSSIBLE.shape), 100)
     found = {
-        (PATTERNS[pattern], *cuts[1:7]): (order_names(pattern).get(answer), [*targets])
-        for cuts, targets, pattern, answer in sample.instances.tolist()
+        (SOURCE_PATTERNS[pattern], *cuts[1:7]): (target_patterns(pattern).get(label), [*targets])
+        for cuts, targets, pattern, label in sample.instances.tolist()
     }
     assert found["XFX", 0, 0, 2, 3, 4, 4] == ("X2EX1", [3, 5, 0, 2])
     assert found["FX", 0, 1, 2, 2, 2, 2] == ("EX", [4, 5, 0, 0])
@@ -178,15 +187,15 @@ def test_the_word_model_kernel_matches_torch():
         word_training.Scorer(WORDS, WORDS, WORDS).eval(),
         np.array([3, 99, 5], np.int32),
     )
-    model = words.WordModel(*(frozen(part.copy()) for part in scorer.export()))
+    model = lexical.WordModel(*(frozen(part.copy()) for part in scorer.export()))
     scorer = word_training.Scorer(WORDS, WORDS, WORDS).eval()
     scorer.load(model)
     contexts = torch.tensor([[0, 0, 3, WORDS - 1, 5, 0, 0, 0, 0, 7, 4, 0]])
     expected = scorer(contexts, torch.tensor([[6]])).flatten().tolist()
-    reading = words.Reading(source, *words.read(model, source))
+    reading = lexical.Reading(source, *lexical.read_words(model, source))
     scratch = np.zeros(512, np.uint64), np.zeros((512, 64), np.float32), np.zeros(256, np.float32)
-    alone = reading.wishes[2] @ model.targets[6] + model.target_biases[6]
-    after = words._sequence_gain(model, reading, np.array([4, 7, 6], np.int32), 2, *scratch)
+    alone = reading.projections[2] @ model.targets[6] + model.target_biases[6]
+    after = lexical._sequence_gain(model, reading, np.array([4, 7, 6], np.int32), 2, *scratch)
     assert [alone, after] == pytest.approx(expected, abs=1e-5)
 
 

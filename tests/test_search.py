@@ -1,4 +1,4 @@
-"""The search on hypergraphs that no decoder made: any arity, and features of edges and sites."""
+"""The search on hypergraphs that no decoder made: any arity, and features of edges and rules."""
 
 import itertools
 import math
@@ -12,15 +12,17 @@ import toy
 from moses_systems import ENGLISH, best_of
 from tiaoxu import CancelledError
 from tiaoxu.grammar.vocabulary import BEGIN, END
-from tiaoxu.kernels import frozen, kernel, offsets
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.search.books import COHESION, NO_FEATURE, Book, Scoring, estimate_rules, rank_book
-from tiaoxu.search.engine import Cancellation, Searcher, effort_for
+from tiaoxu.search.grammars import NO_FEATURE, Grammar, Scoring, estimate_rules, rank_grammar
 from tiaoxu.search.hypergraph import add_edge, add_tail, close_node
-from tiaoxu.search.listing import Listing, list_rules, ranked_books
+from tiaoxu.search.rule_lists import list_rules, rank_per_edge
+from tiaoxu.search.searcher import Searcher, beam_settings
+from tiaoxu.util.arrays import frozen, offsets
+from tiaoxu.util.cancellation import Cancellation
+from tiaoxu.util.kernels import kernel
 
 WORDS = ["<s>", "</s>", *ENGLISH]
-WEIGHTS = [0.6, -0.9, 1.0, 0.8, 0.5]  # language model, words, the rules' own, parse, cohesion
+WEIGHTS = [0.6, -0.9, 1.0, 0.8, 0.5]  # language model, words, the rules' own, parse, context
 
 
 @kernel
@@ -31,7 +33,7 @@ def fill(graph, edges, tails):
             add_tail(graph, tails[number, place])
         add_edge(graph, 0, int(first_rule), int(end_rule), int(arity), bonus)
         if closes:
-            close_node(graph, 0, 0, False)
+            close_node(graph, 0, 0)
 
 
 class RandomGraph:
@@ -50,8 +52,8 @@ class RandomGraph:
             frozen([*map(self.model.index, WORDS)], np.int32),
             0,
             1,
-            frozen([3, 4, *[NO_FEATURE] * 8], np.int32),
-            frozen([*WEIGHTS[3:], *[0.0] * 8]),
+            frozen([3, 4], np.int32),
+            frozen(WEIGHTS[3:]),
         )
 
     @staticmethod
@@ -71,7 +73,7 @@ class RandomGraph:
                 ((first, len(self.rules), len(tails), bonus, place == len(edges)), tails)
             )
 
-    def enumerate(self, sited):
+    def enumerate(self, contextual):
         found = []
         for edges in self.nodes:
             scored = []
@@ -81,7 +83,7 @@ class RandomGraph:
                     numbered, *(found[t] for t in tails)
                 ):
                     words = sum((children[~s][0] if s < 0 else (s,) for s in target), ())
-                    own += WEIGHTS[3] * bonus + sited * WEIGHTS[4] * math.sin(rule)
+                    own += WEIGHTS[3] * bonus + contextual * WEIGHTS[4] * math.sin(rule)
                     scored.append((words, own + sum(score for _, score in children)))
             found.append(best_of(scored))
         return {
@@ -93,34 +95,39 @@ class RandomGraph:
             for words, score in found[-1]
         }
 
-    def search(self, count, sited=False, capacity=1 << 12, before=lambda: None, **options):
+    def search(
+        self, count, contextual=False, capacity=1 << 12, before=lambda: None, cancellation=None
+    ):
         searcher = Searcher(self.model, capacity)
         starts = frozen(offsets([len(target) for target, _ in self.rules]))
         symbols = frozen([symbol for target, _ in self.rules for symbol in target], np.int32)
         features = frozen([[own] for _, own in self.rules], np.float32)
         chart, links = Searcher(self.model).chart, frozen(symbols * 0, np.uint16)
         estimates = frozen(estimate_rules(chart, self.scoring.lm_words, starts, symbols))
-        book = Book(starts, symbols, links, features, estimates, frozen([2], np.int32), NO_FEATURE)
+        grammar = Grammar(
+            starts, symbols, links, features, estimates, frozen([2], np.int32), NO_FEATURE
+        )
         edges = np.array([row for row, _ in self.rows], float)
         tails = np.array([[*tails, 0, 0, 0, 0][:4] for _, tails in self.rows])
-        graph, books = searcher.graph(lambda graph: fill(graph, edges, tails)), (book,) * 4
-        if sited:
-            listing = Listing(*list_rules(graph, books, self.scoring))
-            listing.values[:, COHESION] = np.sin(listing.ranked["rule"])
-            books = ranked_books(graph, books, self.scoring, listing)
+        graph, grammars = searcher.graph(lambda graph: fill(graph, edges, tails)), (grammar,) * 4
+        if contextual:
+            lists = list_rules(graph, grammars, self.scoring)
+            lists.values[1] = np.sin(lists.ranked["rule"])
+            grammars = rank_per_edge(graph, grammars, self.scoring, lists)
         else:
             groups = np.append(0, edges[:, 1]).astype(np.int32)
-            books = (rank_book(book, self.scoring, groups),) * 4
+            grammars = (rank_grammar(grammar, self.scoring, groups),) * 4
         before()
-        effort = effort_for(None, self.scoring)
-        return searcher.search(graph, books, self.scoring, effort, count, **options)
+        unpruned = beam_settings(None, self.scoring)
+        cancellation = cancellation or Cancellation()
+        return searcher.search(graph, grammars, self.scoring, unpruned, count, cancellation)
 
 
-@pytest.mark.parametrize("sited", [False, True])
+@pytest.mark.parametrize("contextual", [False, True])
 @pytest.mark.parametrize("seed", range(20))
-def test_k_best_equals_enumeration(tmp_path, seed, sited):
+def test_k_best_equals_enumeration(tmp_path, seed, contextual):
     graph = RandomGraph(tmp_path, seed)
-    expected, found = graph.enumerate(sited), graph.search(80, sited)
+    expected, found = graph.enumerate(contextual), graph.search(80, contextual)
     texts = [tuple(words) for words in np.split(found.words, found.first_word[1:-1])]
     assert found.scores == pytest.approx(sorted(expected.values(), reverse=True)[:80], abs=1e-4)
     assert found.scores == pytest.approx([expected[text] for text in texts], abs=1e-4)

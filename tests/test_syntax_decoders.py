@@ -1,23 +1,27 @@
 import itertools
 import re
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import toy
-from test_parsing import CONLL, PENN, TEXT, all_trees, bare
+from test_parsing import PENN, TEXT, all_trees, bare, conllu
 from tiaoxu import Translator
-from tiaoxu.decoders import dependency, formalisms
+from tiaoxu.decoders import base, dependency
+from tiaoxu.engine.inputs import Constraints
+from tiaoxu.engine.model import open_bundle
+from tiaoxu.engine.system import System
+from tiaoxu.engine.tokenized import input_token
 from tiaoxu.grammar.table import build_trie
-from tiaoxu.syntax import cutting, fragments
+from tiaoxu.model.manifest import SystemName
+from tiaoxu.options import SearchOptions
+from tiaoxu.syntax import fragment_extraction, fragments
 from tiaoxu.syntax.labels import TAGS
-from tiaoxu.syntax.parser import Analysis
-from tiaoxu.system import System
+from tiaoxu.syntax.parser import Analysis, Parser
 from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
-from tiaoxu.units import Manner
+from tiaoxu.util.cancellation import Cancellation
 
 # The example of Xie, Mi and Liu: 2010年 FIFA 世界杯 在 南非 成功 举行
 WORDS = ["", "2010年", "FIFA", "世界杯", "在", "南非", "成功", "举行"]
@@ -29,31 +33,37 @@ EXAMPLE = (
 
 
 def cut(kind, write, clause=EXAMPLE):
-    found = cutting.cut(kind, cutting.parsed(*clause), np.empty(1, fragments.FRAGMENT))
+    found = fragment_extraction.extract_fragments(
+        kind, fragment_extraction.parsed(*clause), np.empty(1, fragments.FRAGMENT)
+    )
     return [(write(each["path"][: each["size"]].tolist(), WORDS), each) for each in found]
 
 
-def test_one_instance_gives_exactly_eight_dependency_rules():
-    rules = [
-        text
-        for text, each in cut(cutting.DEPENDENCIES, fragments.dependency_text)
-        if each["leaves"] == 4
-    ]
-    assert sorted(rules) == sorted(
+def test_one_head_gives_eight_rules_with_all_dependents_and_twelve_with_the_nearest():
+    found = cut(fragment_extraction.DEPENDENCIES, fragments.dependency_text)
+    of_the_root = [text for text, each in found if each["cuts"][each["leaves"]] == 7]
+    whole = [
         f"{subtrees} {rest}"
         for subtrees in ("[X1:世界杯] [X2:在]", "[X1:NP] [X2:PP]")
         for rest in ("(成功) 举行", "(X3:AD) 举行", "(成功) X3:VV", "(X3:AD) X4:VV")
-    )
+    ]
+    without_the_subject = [
+        f"{subtree} {rest}"
+        for subtree in ("[X1:在]", "[X1:PP]")
+        for rest in ("(成功) 举行", "(X2:AD) 举行", "(成功) X2:VV", "(X2:AD) X3:VV")
+    ]
+    adverb_alone = ["(成功) 举行", "(X1:AD) 举行", "(成功) X1:VV", "(X1:AD) X2:VV"]
+    assert sorted(of_the_root) == sorted([*whole, *without_the_subject, *adverb_alone])
 
 
 def test_a_leaf_variable_matches_only_a_leaf():
-    general = dict(cut(cutting.DEPENDENCIES, fragments.dependency_text))[
+    general = dict(cut(fragment_extraction.DEPENDENCIES, fragments.dependency_text))[
         "[X1:NP] [X2:PP] (X3:AD) X4:VV"
     ]
     trie, (words, tags, heads) = build_trie(general["path"][None, :4])[0], EXAMPLE
 
     def matches(*clause):
-        found = dependency.match(trie, cutting.DEPENDENCIES, *clause)[1]
+        found = dependency.match(trie, fragment_extraction.DEPENDENCIES, *clause, 32)[1]
         return np.count_nonzero(found["end_rule"])
 
     longer = (
@@ -65,13 +75,13 @@ def test_a_leaf_variable_matches_only_a_leaf():
 
 
 def test_tree_fragments_are_minimal_composed_and_sequences():
-    found = [text for text, _ in cut(cutting.TREES, fragments.tree_text)]
+    found = [text for text, _ in cut(fragment_extraction.TREES, fragments.tree_text)]
     assert all("X1" in text and text.count("X") <= 3 for text in found)
     assert {"VP(X1:PP X2:VP)", "VP(PP(在 X1:NP) VP(X2:ADVP 举行))", "X1:NP 在"} <= set(found)
 
 
 def test_treelets_are_connected_and_leave_gaps():
-    found = {text for text, _ in cut(cutting.TREELETS, fragments.treelet_text)}
+    found = {text for text, _ in cut(fragment_extraction.TREELETS, fragments.treelet_text)}
     assert {"X1:PP→3 X2:… 举行", "X1:… X2:PP→4 X3:… X4:VV", "在→2 X1:NR→4 X2:… 举行"} <= found
     assert not any(
         "在" in text and "举行" in text and "南非" not in text and ":NR" not in text
@@ -79,15 +89,37 @@ def test_treelets_are_connected_and_leave_gaps():
     )
 
 
-@pytest.mark.parametrize("tree", [PENN, CONLL])
+STUDIES = "他在伦敦学习。"
+STUDIES_TREES = [
+    "(IP (NP (PN 他)) (VP (PP (P 在) (NP (NR 伦敦))) (VP (VV 学习))) (PU 。))",
+    conllu(
+        [
+            ("他", "PRON", 4, "nsubj"),
+            ("在", "ADP", 3, "case"),
+            ("伦敦", "PROPN", 4, "obl"),
+            ("学习", "VERB", 0, "root"),
+            ("。", "PUNCT", 4, "punct"),
+        ]
+    ),
+]
+
+
+@pytest.mark.parametrize("tree", STUDIES_TREES, ids=["penn", "conllu"])
 @pytest.mark.parametrize("decoder", ["tree", "forest", "dependency", "treelet"])
-def test_a_callers_tree_fires_a_reordering_rule(bundled, decoder, tree):
-    text, tree = (each.replace("与", "在").replace("沙龙", "伦敦") for each in (TEXT, tree))
+def test_a_callers_tree_fires_a_reordering_rule(small, decoder, tree):
+    # No phrase holds a glossary's term, so only a syntactic rule can move it.
     options = {"decoder": decoder, "glossary": {"伦敦": "Londinium"}}
-    (sentence,) = bundled.explain(text, tree=tree, **options)["sentences"]
-    assert re.search(" held .*Londinium", sentence["translation"])
-    assert any("fragment" in node["rule"] for node in toy.nodes(sentence["derivation"]))
-    assert bundled.translate(text, tree=sentence["parse"], **options) == sentence["translation"]
+    (sentence,) = small.explain(STUDIES, tree=tree, **options)["sentences"]
+    assert sentence["translation"] == "He studies on Londinium."
+    moved = [
+        node["rule"]
+        for node in toy.nodes(sentence["derivation"])
+        if re.search("studies.*Londinium", node["translation"])
+    ]
+    assert "fragment" in moved[-1]
+    assert small.translate(STUDIES, tree=sentence["parse"], **options) == sentence["translation"]
+    flat = "(NP (NN 他) (NN 在) (NN 伦敦) (NN 学习) (PU 。))"
+    assert small.translate(STUDIES, tree=flat, **options) != sentence["translation"]
 
 
 def test_a_tree_is_part_of_the_cache_key(bundled):
@@ -96,31 +128,32 @@ def test_a_tree_is_part_of_the_cache_key(bundled):
         assert cached.explain(TEXT, tree=tree) == bundled.explain(TEXT, tree=tree)
 
 
-def system_with(bundled, decoder, analysis=None, threshold=0.0):
+@pytest.fixture(scope="module")
+def bundle():
+    return open_bundle(toy.FROZEN)
+
+
+def system_with(bundle, decoder, analysis=None, threshold=0.0):
     """With no reranking, and no say for the parse's score."""
-    weights = bundled.bundle.manifest.decoders["tree"].weights["none"] | {
-        "parse": 0,
-        "word_sequence": 0,
-    }
-    system = System(bundled.bundle, decoder, "none", weights)
-    settings = system.settings.model_copy(update={"threshold": threshold})
-    parser = SimpleNamespace(analyse=lambda _: analysis) if analysis else bundled.bundle.parser
-    system.decoder = replace(system.decoder, settings=settings, parser=parser)
+    weights = bundle.manifest.weights(SystemName("tree", "none")) | {"parse": 0, "word_sequence": 0}
+    system = System(bundle, SystemName(decoder, "none"), weights)
+    system.decoder.settings = system.settings.model_copy(update={"threshold": threshold})
+    if analysis:
+        system.decoder.parser = SimpleNamespace(analyse=lambda _: analysis)
     return system
 
 
-def search(system, text, count=1, beam=None, **manner):
-    units = [system.token_unit(place, word) for place, word in enumerate(text.split())]
-    return system.search(units, beam, count, Manner(**manner))
+def search(system, text, count, beam, parses=1, tree=None):
+    inputs = [input_token(system, place, word) for place, word in enumerate(text.split())]
+    options = SearchOptions(beam=beam, parses=parses)
+    return system.search(inputs, options, Constraints(tree=tree), count, Cancellation())
 
 
 @pytest.mark.parametrize(
     "text", ["他 在 北京 买 的 书 很 好 。", "把 桌子 上 的 文件 发 给 老师", "好"]
 )
-def test_a_forest_of_one_tree_equals_tree(bundled, text):
-    tree, forest = (
-        search(system_with(bundled, name), text, 10, 300) for name in ("tree", "forest")
-    )
+def test_a_forest_of_one_tree_equals_tree(bundle, text):
+    tree, forest = (search(system_with(bundle, name), text, 10, 300) for name in ("tree", "forest"))
     assert forest.words.tolist() == tree.words.tolist()
     assert forest.scores == pytest.approx(tree.scores)
 
@@ -128,11 +161,11 @@ def test_a_forest_of_one_tree_equals_tree(bundled, text):
 @pytest.mark.parametrize(
     "text", ["总统/NN 昨天/NT 访问/VV 伦敦/NR", "慢慢/AD 打开/VV 红色/VA 盒子/NN"]
 )
-def test_an_unpruned_forest_equals_the_best_over_all_its_trees(bundled, text):
+def test_an_unpruned_forest_equals_the_best_over_all_its_trees(bundle, text):
     words, names = zip(*(each.split("/") for each in text.split()), strict=True)
     tags, scores = np.array([*map(TAGS.index, names)], np.int32), np.zeros((4, 4))
-    packed = system_with(bundled, "forest", Analysis(tags, scores, scores), np.inf)
-    single, best = system_with(bundled, "tree"), {}
+    packed = system_with(bundle, "forest", Analysis(tags, scores, scores), np.inf)
+    single, best = system_with(bundle, "tree"), {}
     for heads in all_trees(4):
         found = search(single, " ".join(words), 30, 3000, tree=bare(heads)._replace(tags=tags))
         for score, english in zip(
@@ -143,41 +176,42 @@ def test_an_unpruned_forest_equals_the_best_over_all_its_trees(bundled, text):
     assert found.scores == pytest.approx(sorted(best.values(), reverse=True)[:30], abs=1e-4)
 
 
-def test_more_parses_never_score_worse(bundled):
-    system, text = system_with(bundled, "tree"), "他 在 北京 买 的 关于 历史 的 书 很 好"
+def test_more_parses_never_score_worse(bundle):
+    system, text = system_with(bundle, "tree"), "他 在 北京 买 的 关于 历史 的 书 很 好"
     scores = [search(system, text, 1, 300, parses=count).scores[0] for count in (1, 5, 30)]
     assert all(a <= b + 1e-6 for a, b in itertools.pairwise(scores))
     assert scores[0] < scores[-1]
 
 
-def test_with_no_syntactic_rules_a_decoder_is_monotone_phrases(bundled):
-    system, text = system_with(bundled, "tree"), "他 在 北京 买 的 书 很 好"
+def test_with_no_syntactic_rules_a_decoder_is_monotone_phrases(bundle):
+    system, text = system_with(bundle, "tree"), "他 在 北京 买 的 书 很 好"
     trie = build_trie(np.empty((0, 1), np.int32))[0]
-    system.decoder = replace(system.decoder, rules=system.decoder.rules._replace(**trie._asdict()))
+    system.decoder.rules = system.decoder.rules._replace(**trie._asdict())
     bare_tree = search(system, text, 5, 300)
-    system.decoder = formalisms.Phrases(system.decoder.trie, system.settings)
+    system.decoder = base.Decoder(bundle, system.name)
     assert search(system, text, 5, 300).words.tolist() == bare_tree.words.tolist()
 
 
-def test_joint_needs_no_parser():
-    translator = Translator(cache=False)
-    (sentence,) = translator.explain(TEXT, decoder="joint")["sentences"]
-    assert "parser" not in vars(translator.bundle)
+def test_joint_needs_no_parser(monkeypatch):
+    monkeypatch.delattr(Parser, "__init__")
+    translator = Translator(toy.FROZEN)
+    (sentence,) = translator.explain("老师在伦敦买了书。", decoder="joint")["sentences"]
     assert "(PP " in sentence["parse"]
 
 
 def test_training_takes_the_users_own_trees(tmp_path):
-    pairs = [pair for pair in toy.pairs(300, seed=1) if "在" in pair[0] and "，" not in pair[0]]
-    lines = [
-        f"(IP (CC {c[:2]}) (VP (PP (P 在) (OD {c[3:5]})) (VP (VV {c[5:7]}) (NN {c[7:9]}))) (PU 。))"
-        for c, _ in pairs
-    ]
-    (tmp_path / "trees.txt").write_text("\n".join(lines), "utf-8")
+    # The aligner takes no seed, and needs pairs without 在 to learn that it means "in".
+    pairs = toy.pairs(300, seed=1)
+    with_a_place = [pair for pair in pairs if "在" in pair[0] and "，" not in pair[0]]
+    (tmp_path / "trees.txt").write_text(toy.odd_trees(with_a_place), "utf-8")
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", pairs)
     pipeline.train(
-        Recipe([corpus], choices=[("tree", "none")], trees=[tmp_path / "trees.txt"]), tmp_path / "m"
+        Recipe(
+            corpora=[corpus], systems=[SystemName("tree", "none")], trees=[tmp_path / "trees.txt"]
+        ),
+        tmp_path / "m",
     )
-    bundle = Translator(tmp_path / "m").bundle
+    bundle = open_bundle(tmp_path / "m")
     table = bundle.table("tree")
     sources = {
         fragments.tree_text(table.source_of(n)[0], bundle.source.words)

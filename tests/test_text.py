@@ -171,12 +171,12 @@ def test_html_that_is_kept(bundled, kept):
     assert not HAN_CHARACTER.search(english.replace(kept, ""))
 
 
-def test_inline_tags_do_not_split_a_sentence(bundled):
-    explained = bundled.explain(
+def test_inline_tags_do_not_split_a_sentence(small):
+    explained = small.explain(
         "<p>他买了<b>15</b>个<a href='#'>苹果</a>。</p><p>谢谢。</p>", format="html"
     )
     assert len(explained["sentences"]) == 2
-    assert re.search(r"<b>15</b> <a href='#'>[Aa]pples?</a>", explained["translatedText"])
+    assert "<b>15</b> <a href='#'>apples</a>" in explained["translatedText"]
 
 
 def test_text_never_turns_into_markup(bundled):
@@ -193,15 +193,14 @@ def test_html_depth(bundled):
         bundled.translate(f"<b>{deepest}", format="html")
 
 
-def test_icu_syntax_is_kept_and_each_branch_translated(bundled):
+def test_icu_syntax_is_kept_and_each_branch_translated(small):
     text = "你有{n, plural, offset:1\n  =0 {没有文件}\n  other {{g, select, f {她的} other {他的}}#个文件}}。"
-    assert re.fullmatch(
-        r"You[ a-z']* \{n, plural, offset:1\n  =0 \{[a-z ']+\}\n  other "
-        r"\{[a-z #]*\{g, select, f \{(her|hers)\} other \{his\}\}[a-z #]*\}\}\.",
-        bundled.translate(text),
+    assert small.translate(text) == (
+        "Do you have a {n, plural, offset:1\n  =0 {no papers}\n"
+        "  other {{g, select, f {her} other {his}}# is a papers}}."
     )
     with pytest.raises(RequestError, match="nested ICU"):
-        bundled.translate("{a, select, b {" * 20 + "好" + "}}" * 20)
+        small.translate("{a, select, b {" * 20 + "好" + "}}" * 20)
 
 
 @pytest.mark.parametrize(
@@ -230,14 +229,21 @@ def test_script_and_width_make_no_difference(bundled, text):
     assert set(bundled.translate([*variants, wide])) == {bundled.translate(text)}
 
 
+NEGATION = re.compile(
+    r"(?i)\b(no|not|never|cannot|nor|neither|none|nothing|nobody|without|dislikes?|disagrees?)\b|n't\b"
+)
+
+
+def test_the_check_for_negation_can_fail():
+    assert not NEGATION.search("Now we discuss the information in the notes, unless it's missing.")
+
+
 def test_negation_is_in_every_alternative(translator, choice):
-    negative = re.compile(
-        r"(?i)\bno|n't|never|cannot|without|\b(un|dis|in|im)\w{4}|fail|lack|refus|rather|instead|miss|avoid|stop|less\b"
-    )
     for subject in ("我", "老师", "他们昨天"):
         for rest in ("不喜欢苹果。", "没有去北京。", "不会同意这个计划。", "未收到邮件。"):
             translation = translator.translate(subject + rest, alternatives=8, **choice)
-            assert all(map(negative.search, (translation, *translation.alternatives))), translation
+            for english in (translation, *translation.alternatives):
+                assert NEGATION.search(english), english
 
 
 def test_unknown_words_are_split_or_romanised(toy_model):
@@ -259,21 +265,18 @@ def test_a_character_with_no_reading_is_kept_and_flagged(bundled):
     assert "unknown" in [token["kind"] for token in sentence["tokens"]]
 
 
-def test_casing_spacing_and_quotes(bundled):
-    english = bundled.translate("他说：“我住在美国（不是英国）。”你呢？")
-    assert re.fullmatch(
-        r'He [a-z ]+[:,] "I [^"]*(United States|U\.?S\.?|America) \(\S.*\S\)\." [A-Z].*\?', english
-    )
+def test_casing_spacing_and_quotes(small):
+    english = small.translate("他说：“我住在美国（不是英国）。”你呢？")
+    assert english == 'He said: "I live in the United States (not England)." And you?'
 
 
-def test_alternatives_are_distinct_and_change_nothing(bundled, choice):
+def test_alternatives_are_distinct_and_change_nothing(small, choice):
     text = "今天天气很好，我们去公园吧。他不想去。"
-    translation = bundled.translate(text, alternatives=20, **choice)
-    assert translation == bundled.translate(text, **choice)
+    translation = small.translate(text, alternatives=20, **choice)
+    assert translation == small.translate(text, **choice)
     assert len({translation, *translation.alternatives}) == 21
     assert (
-        translation.alternatives[:5]
-        == bundled.translate(text, alternatives=5, **choice).alternatives
+        translation.alternatives[:5] == small.translate(text, alternatives=5, **choice).alternatives
     )
 
 
@@ -297,6 +300,8 @@ def test_every_decoder_takes_a_long_clause(bundled, choice, piece):
         ({"decoder": "nonesuch"}, "decoder: this model has hiero"),
         ({"reordering": "nonesuch"}, "reordering: its hiero has"),
         ({"beam": 0}, "beam: "),
+        ({"beam": 10**30}, "beam: "),
+        ({"alternatives": 10**12}, "alternatives: "),
         ({"format": "pdf"}, "format: "),
         ({"target": "de"}, "target: 'de' is not supported"),
         ({"glossary": {"": "x"}}, "one line on each side"),

@@ -5,25 +5,25 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
+from functools import partial
 
 import psutil
 import pytest
 
 import toy
 from servers import has_ended, wait_until
-from tiaoxu import InputError, ModelError, Translator, components, packing
-from tiaoxu.bundle import Bundle
+from tiaoxu import InputError, ModelError, Translator
+from tiaoxu.decoders.specs import SYSTEMS
+from tiaoxu.engine.model import open_bundle
+from tiaoxu.model import layout, packing
 from tiaoxu.training import pipeline
 from tiaoxu.training.budget import Budget
-from tiaoxu.training.recipe import EVERYTHING, Recipe, select
+from tiaoxu.training.recipe import Recipe, select_systems
 
 
 def share_right(model, **options):
-    chinese, english = zip(*toy.pairs(100, seed=99), strict=True)
-    return (
-        sum(map(str.__eq__, Translator(model).translate(list(chinese), **options), english)) / 100
-    )
+    translate = partial(Translator(model).translate, **options)
+    return sum(translate(chinese) == english for chinese, english in toy.pairs(100, seed=99)) / 100
 
 
 def test_a_model_learns_words_order_numbers_and_case(toy_model):
@@ -36,10 +36,24 @@ def test_every_decoder_is_trained(toy_model, choice):
     assert share_right(toy_model, **choice) >= 0.8
 
 
+def test_every_decoder_but_the_monotone_one_learns_to_reorder(toy_model, choice):
+    # Phrases can recite an order that they have seen, so the words that must move are new ones.
+    translator = Translator(toy_model, {"火星": "Mars", "鼠标": "mice"})
+    sentences = [f"{person}在火星{verb}鼠标。" for person in toy.PEOPLE for verb in toy.VERBS]
+    moved = [
+        english.index("mice") < english.index("Mars")
+        for english in translator.translate(sentences, **choice)
+    ]
+    if choice == {"decoder": "btg", "reordering": "none"}:
+        assert not any(moved)
+    else:
+        assert sum(moved) > len(moved) / 2
+
+
 @pytest.mark.parametrize(
     ("decoders", "reorderings", "chosen"),
     [
-        ("", "none", [(name, "none") for name in dict(EVERYTHING)]),
+        ("", "none", [(name, "none") for name in dict(SYSTEMS)]),
         ("", "maxent", [("hiero", "maxent"), ("btg", "maxent")]),
         (
             "tree hiero",
@@ -50,19 +64,17 @@ def test_every_decoder_is_trained(toy_model, choice):
     ],
 )
 def test_choosing_what_to_train(decoders, reorderings, chosen):
-    assert select(decoders.split(), reorderings.split()) == chosen
+    assert select_systems(decoders.split(), reorderings.split(), SYSTEMS) == chosen
 
 
-@pytest.mark.parametrize("form", ["mapped", "packed"])
-def test_a_model_of_format_1_still_opens_and_tunes(tmp_path, form):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.tar.xz"), tmp_path, filter="data")
-    assert share_right(tmp_path / form) >= 0.95
-    assert Translator(tmp_path / form).explain(
-        "老师喜欢苹果。", svg=True, expected="The teacher likes apples."
-    )["sentences"][0]["expected"]["reachable"]
-    dev = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(20, seed=8))
-    assert toy.command("tune", dev, "--model", tmp_path / form)[0] == 0
-    assert share_right(tmp_path / form) >= 0.95
+def test_a_treebank_trains_the_models_own_parser(tmp_path):
+    pairs = [pair for pair in toy.pairs(300, seed=1) if "在" in pair[0] and "，" not in pair[0]]
+    (tmp_path / "trees.txt").write_text(toy.odd_trees(pairs), "utf-8")
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", pairs)
+    model = tmp_path / "model"
+    options = "--decoders", "tree", "--treebank", tmp_path / "trees.txt"
+    assert toy.command("train", corpus, "-o", model, *options)[0] == 0
+    assert "(CD 北京)" in toy.command("parse", "老师在北京购买苹果。", "--model", model)[1]
 
 
 def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
@@ -93,10 +105,10 @@ def test_fifty_pairs_are_enough_and_dropped_ones_are_counted(tmp_path):
 
 def test_one_pair_is_enough(tmp_path):
     pipeline.train(
-        Recipe([toy.write_pairs(tmp_path / "a.tsv", [("你好", "Hello")])]), tmp_path / "m"
+        Recipe(corpora=[toy.write_pairs(tmp_path / "a.tsv", [("你好", "Hello")])]), tmp_path / "m"
     )
     translator = Translator(tmp_path / "m")
-    for decoder, reordering in EVERYTHING:
+    for decoder, reordering in SYSTEMS:
         assert translator.translate("你好", decoder=decoder, reordering=reordering) == "Hello"
 
 
@@ -163,7 +175,7 @@ def test_a_packed_model_fits_its_size_and_unpacks_again_if_the_cache_is_thinned(
 
 
 def test_packing_a_table_loses_nothing(tmp_path, toy_model):
-    table = components.map_table(toy_model / "hiero")
+    table = layout.map_table(toy_model / "hiero")
     packing.pack_table(tmp_path / "table.npz", table)
     for before, after in zip(table, packing.unpack_table(tmp_path / "table.npz"), strict=True):
         assert (before.dtype, before.tolist()) == (after.dtype, after.tolist())
@@ -179,10 +191,10 @@ def test_damage_to_any_file_is_noticed(copy):
         whole = path.read_bytes()
         path.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
         with pytest.raises(ModelError, match=f"{path.name} is damaged"):
-            Bundle(copy)
+            open_bundle(copy)
         path.unlink()
         with pytest.raises(ModelError, match=f"{path.name}: cannot read"):
-            Bundle(copy)
+            open_bundle(copy)
         path.write_bytes(whole)
 
 

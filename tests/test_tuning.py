@@ -7,8 +7,8 @@ import pytest
 import sacrebleu
 
 import toy
-from tiaoxu.bundle import read_manifest, write_manifest
-from tiaoxu.training import mert, risk
+from tiaoxu.model.bundle import read_manifest, write_manifest
+from tiaoxu.training.tuning import mert, risk
 
 
 def random_pool(seed, sentences=12, candidates=15):
@@ -75,12 +75,13 @@ def test_optimising_finds_the_feature_that_tells_and_leaves_a_constant_one(optim
     assert after[2] == -7
 
 
-def test_tune_mends_bad_weights_and_evaluate_shows_it(tmp_path):
+def test_tune_corrects_bad_weights_and_evaluate_shows_it(tmp_path):
     dev, model = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(30, seed=7)), tmp_path / "model"
     assert toy.command("tune", dev, "-o", model, "--method", "mert")[0] == 0
     manifest = read_manifest(model)
-    spoilt = manifest.decoders["hiero"].weights["neural"] | {"word_penalty": -1.0}
-    write_manifest(model, manifest.with_weights("hiero", "neural", spoilt))
+    system = manifest.systems()[0]
+    spoilt = manifest.weights(system) | {"word_penalty": -1.0}
+    write_manifest(model, manifest.with_weights(system, spoilt))
 
     def score():
         return json.loads(toy.command("evaluate", dev, "--model", model, "--json")[1])["bleu_cased"]

@@ -6,8 +6,8 @@ import pytest
 from lxml import etree
 
 from tiaoxu import InputError
-from tiaoxu.text import catalogues
-from tiaoxu.training.pairs import read_pairs
+from tiaoxu.formats.pairs import read_pairs
+from tiaoxu.formats.registry import format_of
 from toy import command
 
 PAIRS = [("保存文件", "Save the file"), ("他说“好”", '"Fine," he said')]
@@ -123,13 +123,12 @@ def test_a_bad_corpus_is_named_with_its_cause(tmp_path, name, content, message):
         list(read_pairs(tmp_path / name))
 
 
-def filled(tmp_path, translator, name, content):
-    (tmp_path / name).write_bytes(content.encode())
-
-    def translate(text, html):
-        return translator.translate(text, format="html" if html else "text")
-
-    written, count = catalogues.fill(tmp_path / name, "utf-8", translate)
+def filled(tmp_path, translator, name, content, encoding="utf-8"):
+    path = tmp_path / name
+    path.write_bytes(content.encode(encoding))
+    written, count = format_of(path).fill(
+        path, "utf-8", lambda text, text_format: translator.translate(text, format=text_format)
+    )
     return written.decode(), count
 
 
@@ -146,19 +145,20 @@ def test_filling_a_po_file_changes_only_the_untranslated(tmp_path, bundled, newl
     assert (english, count) == (expected.replace("\n", newline), 2)
 
 
-def test_filling_an_xliff_file_keeps_inline_elements_and_all_else(tmp_path, bundled):
-    english, count = filled(tmp_path, bundled, "a.xlf", XLIFF)
+def test_filling_an_xliff_file_keeps_inline_elements_and_all_else(tmp_path, small):
+    english, count = filled(tmp_path, small, "a.xlf", XLIFF)
     marked = (
         '<target state="needs-review-translation" state-qualifier="mt-suggestion">(.*?)</target>'
     )
     first, second = re.findall(marked, english)
     assert re.search(r'(?i)<g id="g">[a-z ]*apples?</g>.*<ph id="p">\{名\}</ph> &amp; ', first)
-    assert (count, second) == (2, bundled.translate("医生"))
+    assert (count, second) == (2, small.translate("医生"))
     assert re.sub(marked, "", english) == XLIFF.replace("<target/>", "")
 
 
-def test_filling_xliff_2(tmp_path, bundled):
-    english, count = filled(tmp_path, bundled, "a.xlf", XLIFF_2)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_filling_xliff_2(tmp_path, small, encoding):
+    english, count = filled(tmp_path, small, "a.xlf", XLIFF_2, encoding)
     root = etree.fromstring(english.encode())
     (segment,) = root.iterfind(".//{*}segment[@state='initial']")
     assert (count, root.get("trgLang")) == (1, "en")

@@ -3,14 +3,20 @@
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
+from tiaoxu.engine.model import LoadedModel
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
-from tiaoxu.kernels import offsets
 from tiaoxu.lm.arpa import write_arpa
-from tiaoxu.training import ngrams
+from tiaoxu.model.manifest import SystemName
+from tiaoxu.training.models import ngrams
 from tiaoxu.training.recipe import Recipe
+from tiaoxu.util.arrays import offsets
+
+MODELS = Path(__file__).with_name("models")
+FROZEN = MODELS / "frozen"
 
 PEOPLE = {
     "老师": "teacher",
@@ -57,6 +63,14 @@ def pairs(count, seed):
     return list(found.items())
 
 
+def odd_trees(some_pairs):
+    """For clauses with a place. Their tags are ones that no real parser would give."""
+    return "".join(
+        f"(IP (CC {c[:2]}) (VP (PP (P 在) (OD {c[3:5]})) (VP (VV {c[5:7]}) (NN {c[7:9]}))) (PU 。))\n"
+        for c, _ in some_pairs
+    )
+
+
 def write_pairs(path, some_pairs):
     path.write_text("".join(f"{zh}\t{en}\n" for zh, en in some_pairs), "utf-8")
     return path
@@ -64,10 +78,15 @@ def write_pairs(path, some_pairs):
 
 def plain(corpus, **options):
     """The recipe that is quickest to train."""
-    return Recipe([corpus], choices=[("hiero", "none")], **options)
+    return Recipe(corpora=[corpus], systems=[SystemName("hiero", "none")], **options)
 
 
 PLAIN = ("--decoders", "hiero", "--reordering", "none")
+
+
+def system_of(folder, decoder=None, reordering=None):
+    model = LoadedModel(folder)
+    return model.system(model.choose(decoder, reordering))
 
 
 def nodes(node):

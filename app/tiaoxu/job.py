@@ -1,148 +1,246 @@
-"""One set of options, resolved against a model: reads a text, and translates its sentences."""
+"""One set of options, resolved against a model: text, to sentences, to batches, to English."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
-from tiaoxu.assembly import Piece, Translation, assemble, explanation_json
-from tiaoxu.drawing import draw
-from tiaoxu.errors import RequestError
-from tiaoxu.expectation import why_not
-from tiaoxu.explanation import Json, candidate, confidence_of, explain_sentence
+from tiaoxu.decoders.specs import DECODERS
+from tiaoxu.engine.cache import Store
+from tiaoxu.engine.derivation import Node
+from tiaoxu.engine.executor import PlanExecutor
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.engine.nbest import NBest
+from tiaoxu.engine.plan import Planner
+from tiaoxu.errors import LimitError, OptionError, RequestError
+from tiaoxu.explain.details import detailed_tree
+from tiaoxu.explain.report import candidate, confidence_of, explain_best
+from tiaoxu.explain.schema import AlignedCandidate, Confidence, ExplainedSentence, Explanation
+from tiaoxu.explain.svg import draw
+from tiaoxu.explain.why_not import why_not
+from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY
 from tiaoxu.options import Options
-from tiaoxu.result import Result
-from tiaoxu.sentence import SentenceSearch
+from tiaoxu.syntax.io import read_tree
+from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.casing import Casing
 from tiaoxu.text.document import DocumentReader, Sentence
 from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.markup import MAX_DEPTH
 from tiaoxu.text.rendering import Rendered, render
-from tiaoxu.text.tokens import SURROGATE
-from tiaoxu.tree import Node
-from tiaoxu.units import NO_WORD
+from tiaoxu.translation import Piece, Translation, assemble, details_of, text_of
+from tiaoxu.util.cancellation import Cancellation
+from tiaoxu.util.validation import require_unicode
 
 MAX_MESSAGE_DEPTH = 16
-_BATCH_EFFORT = 30_000  # tokens times beam: a few hundredths of a second
+_BATCH_COST = 30_000  # tokens times beam: a few hundredths of a second
+_WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 
-Batch = list[tuple[int, str | Sentence]]  # each part, after the number of the text that it is from
-
-
-_json = partial(json.dumps, ensure_ascii=False)
+type Batch = list[tuple[int, str | Sentence]]  # each part, after the number of its text
 
 
-@dataclass(frozen=True)
+def _callers_tree(options: Options, decoder: str, max_depth: int) -> Tree | None:
+    if options.tree is None:
+        return None
+    takers = [name for name, spec in DECODERS.items() if spec.decoder.takes_tree]
+    if decoder not in takers or options.format != "text":
+        raise OptionError("tree", f"it is for plain text and the decoders {', '.join(takers)}")
+    require_unicode(options.tree, "tree: it")
+    return read_tree(options.tree, max_depth)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Job:
-    search: SentenceSearch
+    """What the library, the command line and the service's workers all translate with."""
+
+    executor: PlanExecutor
     casing: Casing
-    glossaries: Sequence[Glossary]
+    glossaries: Sequence[Glossary]  # the first wins
     memory: Mapping[str, str]
     options: Options
     max_depth: int  # of HTML elements
     depth: int = 0  # of ICU messages
 
+    @classmethod
+    def create(
+        cls,
+        model: LoadedModel,
+        options: Options,
+        *,
+        glossary: Glossary | None = None,
+        store: Store | None = None,
+        cancellation: Cancellation | None = None,
+        max_depth: int = MAX_DEPTH,
+    ) -> Self:
+        """The options' own terms win over `glossary`. Without a `store`, nothing is cached."""
+        system, search_options = model.resolve(options, has_tree=options.tree is not None)
+        tree = _callers_tree(options, system.name.decoder, max_depth)
+        executor = PlanExecutor(
+            planner=Planner(system, model.bundle.manifest.text, tree),
+            options=search_options,
+            identity=model.identity,
+            store=store,
+            cancellation=cancellation or Cancellation(),
+        )
+        own_terms = Glossary(options.glossary) if options.glossary else None
+        return cls(
+            executor=executor,
+            casing=model.casing,
+            glossaries=[each for each in (own_terms, glossary) if each is not None],
+            memory=model.memory,
+            options=options,
+            max_depth=max_depth,
+        )
+
+    @property
+    def signature(self) -> str:
+        """Names the model, its weights and the options of the search."""
+        checksum = self.executor.planner.system.bundle.checksum
+        named = {"model": checksum} | self.executor.options.model_dump(exclude_defaults=True)
+        return "|".join(f"{name}:{value}" for name, value in named.items())
+
+    def without_memory(self) -> Job:
+        """A job that translates the team's own sentences like any other."""
+        return replace(self, memory={})
+
     def read(self, text: str) -> Iterator[str | Sentence]:
-        if found := SURROGATE.search(text):
-            raise RequestError(f"the text has half a surrogate pair at offset {found.start()}")
-        planner = self.search.planner
+        """A text's sentences, and what is copied between them."""
+        require_unicode(text, "the text")
+        planner = self.executor.planner
         reader = DocumentReader(
-            planner.settings.segmentation,
-            lambda word: planner.system.known_word(word) != NO_WORD,
-            self.glossaries,
-            self.memory if planner.tree is None and self.options.expected is None else {},
-            self.options.format == "html",
-            self.max_depth,
-            self._translate_branch,
+            segmentation=planner.settings.segmentation,
+            known=lambda word: planner.system.known_word(word) != OUT_OF_VOCABULARY,
+            glossaries=self.glossaries,
+            memory=self.memory if planner.tree is None and self.options.expected is None else {},
+            html=self.options.format == "html",
+            max_depth=self.max_depth,
+            translate_branch=self._translate_branch,
             in_message=self.depth > 0,
         )
         return reader.read(text)
 
-    def without_memory(self) -> "Job":
-        return replace(self, memory={})
+    def sentences(self, text: str) -> list[Sentence]:
+        """A text's sentences alone."""
+        return [part for part in self.read(text) if isinstance(part, Sentence)]
 
     def batches(self, texts: Iterable[str]) -> Iterator[Batch]:
         """The texts in runs of sentences that can be translated apart, anywhere."""
-        options, batch, effort = self.options, Batch(), 0
-        per_token = max(self.search.beam, 50) * options.parses + 20 * options.alternatives
+        options = self.options
+        beam = max(self.executor.options.beam or 0, 50)
+        per_token = beam * options.parses + 20 * options.alternatives
         parts = ((number, part) for number, text in enumerate(texts) for part in self.read(text))
+        batch: Batch = []
         if options.tree is not None or options.expected is not None:
             batch = list(parts)
             if (count := sum(isinstance(part, Sentence) for _, part in batch)) != 1:
                 option = "expected" if options.tree is None else "tree"
-                raise RequestError(f"{option}: it is for a text of one sentence, not {count}")
+                raise OptionError(option, f"it is for a text of one sentence, not {count}")
+        cost = 0
         for number, part in parts:
             if isinstance(part, Sentence):
-                if effort >= _BATCH_EFFORT:
+                if cost >= _BATCH_COST:
                     yield batch
-                    batch, effort = [], 0
-                effort += len(part.tokens) * per_token
+                    batch = []
+                    cost = 0
+                cost += len(part.tokens) * per_token
             batch.append((number, part))
         yield batch
 
-    def work(self, batch: Batch, explain: bool = False) -> list[tuple[int, Piece]]:
-        if not explain and (self.options.expected is not None or self.options.svg):
+    def translate_batch(self, batch: Batch) -> list[tuple[int, Piece[Confidence]]]:
+        """A piece for each part, after the number of its text."""
+        if self.options.expected is not None or self.options.svg:
             raise RequestError("expected and svg are options of explain, not of translate")
+        return self._work(batch, self._translated)
+
+    def explain_batch(self, batch: Batch) -> list[tuple[int, Piece[ExplainedSentence]]]:
+        """Like `translate_batch`, with each sentence explained."""
+        return self._work(batch, self._explained)
+
+    def translate(self, text: str) -> Translation:
+        """One text, batch after batch."""
+        pieces = [
+            piece for batch in self.batches([text]) for _, piece in self.translate_batch(batch)
+        ]
+        return assemble(pieces, self.options.alternatives)
+
+    def explain(self, text: str) -> Explanation:
+        """The same translation as `translate`, and why."""
+        pieces = [piece for batch in self.batches([text]) for _, piece in self.explain_batch(batch)]
+        return Explanation(
+            translatedText=text_of(pieces), signature=self.signature, sentences=details_of(pieces)
+        )
+
+    def _work[Details](
+        self, batch: Batch, finish: Callable[[Sentence, NBest], Piece[Details]]
+    ) -> list[tuple[int, Piece[Details]]]:
         sentences = [part for _, part in batch if isinstance(part, Sentence)]
         # Twice as many as wanted, since derivations with different words can read the same.
-        results = iter(self.search.run(sentences, 2 * self.options.alternatives + 1))
-        finish = self._explained if explain else self._translated
+        results = iter(self.executor.run(sentences, 2 * self.options.alternatives + 1))
         return [
             (number, Piece(part) if isinstance(part, str) else finish(part, next(results)))
             for number, part in batch
         ]
 
     def _render(self, sentence: Sentence, root: Node) -> Rendered:
-        escape, capital = self.options.format == "html", not self.options.phrase
-        return render(root.pieces(), sentence.tokens, self.casing, escape=escape, capital=capital)
+        return render(
+            root.pieces(),
+            sentence.tokens,
+            self.casing,
+            escape=self.options.format == "html",
+            capital=not self.options.phrase,
+        )
 
-    def _others(self, sentence: Sentence, result: Result, best: str) -> dict[str, int]:
-        """The alternatives, each with its place in `result`."""
+    def _alternatives(self, sentence: Sentence, nbest: NBest, best: str) -> dict[str, int]:
+        """Their texts, each with its rank."""
         found = {best: 0}
-        for choice in range(1, len(result)):
+        for rank in range(1, len(nbest)):
             if len(found) <= self.options.alternatives:
-                found.setdefault(self._render(sentence, result.node(choice)).text, choice)
+                found.setdefault(self._render(sentence, nbest.tree(rank)).text, rank)
         del found[best]
         return found
 
-    def _translated(self, sentence: Sentence, result: Result) -> Piece:
-        root, scores = result.node(0, self.options.confidence), result.found.scores
-        best, details = self._render(sentence, root), ""
-        others = self._others(sentence, result, best.text).items()
-        if self.options.confidence:
-            details = _json(confidence_of(sentence, result.system.names, root, best))
-        return Piece(
-            best.text, [(float(scores[0] - scores[n]), text) for text, n in others], details
-        )
-
-    def _best_explained(self, sentence: Sentence, result: Result) -> Json:
-        root = result.node(0, detailed=True)
-        explained = explain_sentence(sentence, result, root, self._render(sentence, root))
-        return explained | ({"svg": draw(explained)} if self.options.svg else {})
-
-    def _explained(self, sentence: Sentence, result: Result) -> Piece:
-        explain = partial(self._best_explained, sentence)
-        explained = explain(result)
-        explained["alternatives"] = [
-            candidate(sentence, result, choice, result.node(choice, detailed=True), text)
-            for text, choice in self._others(sentence, result, explained["translation"]).items()
+    def _translated(self, sentence: Sentence, nbest: NBest) -> Piece[Confidence]:
+        root = detailed_tree(nbest) if self.options.confidence else nbest.tree(0)
+        best = self._render(sentence, root)
+        scores = nbest.found.scores
+        others = [
+            (float(scores[0] - scores[rank]), text)
+            for text, rank in self._alternatives(sentence, nbest, best.text).items()
         ]
+        sure = confidence_of(sentence, nbest, root, best) if self.options.confidence else None
+        return Piece(best.text, others, sure)
+
+    def _best_explained(self, sentence: Sentence, nbest: NBest) -> AlignedCandidate:
+        root = detailed_tree(nbest)
+        explained = explain_best(sentence, nbest, root, self._render(sentence, root))
+        if self.options.svg:
+            explained["svg"] = draw(explained)
+        return explained
+
+    def _explained(self, sentence: Sentence, nbest: NBest) -> Piece[ExplainedSentence]:
+        explain = partial(self._best_explained, sentence)
+        best = explain(nbest)
+        alternatives = [
+            candidate(sentence, nbest, rank, detailed_tree(nbest, rank), text)
+            for text, rank in self._alternatives(sentence, nbest, best["translation"]).items()
+        ]
+        explained: ExplainedSentence = {**best, "alternatives": alternatives}  # type: ignore[typeddict-item]
         if (expected := self.options.expected) is not None:
-            explained["expected"] = why_not(self.search, sentence, explained, expected, explain)
-        return Piece(explained["translation"], (), _json(explained))
-
-    def _pieces(self, text: str, explain: bool) -> list[Piece]:
-        return [piece for batch in self.batches([text]) for _, piece in self.work(batch, explain)]
-
-    def translate(self, text: str) -> Translation:
-        return assemble(self._pieces(text, explain=False), self.options.alternatives)
-
-    def explain(self, text: str) -> str:
-        """The body of `/explain`, as JSON."""
-        return explanation_json(self._pieces(text, explain=True), self.search.signature)
+            explained["expected"] = why_not(self.executor, sentence, best, expected, explain)
+        return Piece(best["translation"], details=explained)
 
     def _translate_branch(self, text: str, opens_sentence: bool) -> str:
         if self.depth == MAX_MESSAGE_DEPTH:
-            raise RequestError(f"the text passes the limit of {self.depth} nested ICU messages")
+            raise LimitError(f"the text passes the limit of {self.depth} nested ICU messages")
         phrase = self.options.phrase or not opens_sentence
         options = Options(format=self.options.format, phrase=phrase)
-        search = replace(self.search, planner=replace(self.search.planner, tree=None))
-        return replace(self, search=search, options=options, depth=self.depth + 1).translate(text)
+        executor = replace(self.executor, planner=replace(self.executor.planner, tree=None))
+        inner = replace(self, executor=executor, options=options, depth=self.depth + 1)
+        return inner.translate(text)
+
+
+def warm_up(model: LoadedModel) -> None:
+    """Compile and load all that any later job on a model could need."""
+    for decoder, reordering in model.bundle.manifest.systems():
+        options = Options(decoder=decoder, reordering=reordering, format="html")
+        english = Job.create(model, options).translate(_WARM_UP)
+        Job.create(model, options.model_copy(update={"expected": english})).explain(_WARM_UP)

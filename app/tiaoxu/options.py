@@ -1,25 +1,15 @@
 """The options of a translation, the same in the library, on the command line and over HTTP."""
 
-from typing import Any, Literal, TypeVar
+from collections.abc import Callable, Mapping
+from inspect import Parameter, signature
+from typing import Literal, TypedDict, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-
-from tiaoxu.errors import RequestError
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
 TARGET_LANGUAGES = ("en", "en-US", "en-GB")
 
-
-Model = TypeVar("Model", bound=BaseModel)
-
-
-def validate(model: type[Model], values: dict[str, Any]) -> Model:
-    try:
-        return model.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        raise RequestError(f"{first['loc'][0]}: {cause}") from None
+TextFormat = Literal["text", "html"]  # no `type`, which would make it a reference in the schema
 
 
 def _language(code: str, supported: tuple[str, ...]) -> str:
@@ -29,30 +19,46 @@ def _language(code: str, supported: tuple[str, ...]) -> str:
     raise ValueError(f"{code[:20]!r} is not supported; use one of {', '.join(supported)}")
 
 
-class Options(BaseModel):
+class SearchOptions(BaseModel):
+    """What steers the search. Each field is also a flag of the command line, a part of the
+    signature and of the cache's keys, and in the `Clause` that decoders get."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    source: str = Field("zh", description="Chinese in either script, or auto")
-    target: str = "en"
-    format: Literal["text", "html"] = "text"
-    alternatives: int = Field(0, ge=0, description="At most this many other translations")
-    decoder: str | None = Field(None, description="By default, the model's first")
-    reordering: str | None = Field(None, description="By default, the decoder's first")
-    beam: int | None = Field(None, ge=1, description="Search effort; by default, the model's")
-    glossary: dict[str, str] | None = Field(None, description="Terms to use as written")
-    tree: str | None = Field(None, description="Your own parse, in Penn brackets or CoNLL-U")
-    parses: int = Field(1, ge=1, le=1000, description="How many parses `tree` tries")
-    phrase: bool = Field(False, description="The text is part of a sentence: add no capital")
-    confidence: bool = Field(False, description="Say how sure each sentence and word is")
-    expected: str | None = Field(
-        None, min_length=1, max_length=2000, description="Explain why it is not this translation"
+    decoder: str | None = Field(default=None, description="By default, the model's first")
+    reordering: str | None = Field(default=None, description="By default, the decoder's first")
+    beam: int | None = Field(
+        default=None, ge=1, le=1_000_000, description="Search effort; by default, the model's"
     )
-    svg: bool = Field(False, description="Add a drawing to each explained sentence")
+    parses: int = Field(default=1, ge=1, le=1000, description="How many parses `tree` tries")
 
-    @field_validator("tree")
-    @classmethod
-    def _whole_characters(cls, text: str | None) -> str | None:
-        return text and text.encode(errors="replace").decode()
+
+class Options(SearchOptions):
+    """All options of a request: those of the search, and those of the text and the reply."""
+
+    source: str = Field(default="zh", description="Chinese in either script, or auto")
+    target: str = "en"
+    format: TextFormat = "text"
+    alternatives: int = Field(
+        default=0, ge=0, le=100_000, description="At most this many other translations"
+    )
+    glossary: frozendict[str, str] | None = Field(
+        default=None, description="Terms to use as written"
+    )
+    tree: str | None = Field(
+        default=None, description="Your own parse, in Penn brackets or CoNLL-U"
+    )
+    phrase: bool = Field(
+        default=False, description="The text is part of a sentence: add no capital"
+    )
+    confidence: bool = Field(default=False, description="Say how sure each sentence and word is")
+    expected: str | None = Field(
+        default=None,
+        min_length=1,
+        max_length=2000,
+        description="Explain why it is not this translation",
+    )
+    svg: bool = Field(default=False, description="Add a drawing to each explained sentence")
 
     @field_validator("source")
     @classmethod
@@ -63,3 +69,43 @@ class Options(BaseModel):
     @classmethod
     def _target(cls, code: str) -> str:
         return _language(code, TARGET_LANGUAGES)
+
+
+class TranslateKeywords(TypedDict, total=False):
+    """`Options` as a type checker sees them in a call. A test keeps the two in step."""
+
+    decoder: str | None
+    reordering: str | None
+    beam: int | None
+    parses: int
+    source: str
+    target: str
+    format: TextFormat
+    alternatives: int
+    glossary: Mapping[str, str] | None
+    tree: str | None
+    phrase: bool
+    confidence: bool
+
+
+class ExplainKeywords(TranslateKeywords, total=False):
+    """Those of `translate`, and the two that only `explain` takes."""
+
+    expected: str | None
+    svg: bool
+
+
+def with_keywords[F: Callable[..., object]](keywords: type) -> Callable[[F], F]:
+    """Spell a function's `**options` out in its signature, for `help` and for notebooks."""
+    defaults = Options()
+    spelt = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=getattr(defaults, name), annotation=kind)
+        for name, kind in get_type_hints(keywords).items()
+    ]
+
+    def spell_out(function: F) -> F:
+        *own, _ = signature(function).parameters.values()
+        setattr(function, "__signature__", signature(function).replace(parameters=[*own, *spelt]))  # noqa: B010
+        return function
+
+    return spell_out

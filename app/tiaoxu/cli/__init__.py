@@ -1,4 +1,4 @@
-"""The `tiaoxu` command. Each command imports what it needs when it runs, so that it starts fast."""
+"""The `tiaoxu` command. What only some commands need is imported lazily, so it starts fast."""
 
 import logging
 import os
@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tiaoxu.cli import building, explaining, serving, translating
+from tiaoxu.cli import explain, parse, serve, train, translate
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.version import __version__
 
@@ -17,14 +17,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(translating.translate)
-app.command()(explaining.explain)
-app.command()(explaining.parse)
-app.command()(serving.serve)
-app.command()(building.train)
-app.command()(building.tune)
-app.command()(building.evaluate)
-app.command("import")(building.import_system)
+app.command()(translate.translate)
+app.command()(explain.explain)
+app.command()(parse.parse)
+app.command()(serve.serve)
+app.command()(train.train)
+app.command()(train.tune)
+app.command()(train.evaluate)
+app.command("import")(train.import_system)
 
 
 @app.callback(invoke_without_command=True)
@@ -37,12 +37,13 @@ def _top(
 
 
 def main() -> None:
+    """Run a command. A user's mistake gets one line and exit status 2."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     try:
         sys.exit(app(prog_name="tiaoxu", standalone_mode=False))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # as in `| head`
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort, KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
         usage = getattr(error, "format_message", None)  # typer's errors have no public base

@@ -1,9 +1,15 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
+
+from tiaoxu.options import SearchOptions
+from tiaoxu.util.validation import validate
 
 Model = Annotated[
     Path | None,
@@ -11,14 +17,37 @@ Model = Annotated[
         envvar="TIAOXU_MODEL", metavar="DIR", help="A model folder; by default, the bundled one."
     ),
 ]
-Decoder = Annotated[str | None, Option(help="By default, the model's first.")]
-Reordering = Annotated[str | None, Option(help="By default, the decoder's first.")]
-Beam = Annotated[
-    int | None, Option(min=1, max=1_000_000, help="Search effort; by default, the model's.")
-]
-Glossary = Annotated[Path | None, Option(metavar="FILE", help="Terms in TSV, CSV, JSON or TBX.")]
 Encoding = Annotated[str, Option(help="Of the text files, such as gb18030.")]
-Format = Annotated[str, Option("--format", help="text or html.")]
+Glossary = Annotated[Path | None, Option(metavar="FILE", help="Terms in TSV, CSV, JSON or TBX.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Search repeated clauses again.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Parses = Annotated[int, Option(min=1, max=1000, help="How many of the best parses to take.")]
+
+
+def _flag(name: str) -> Any:
+    """A search option as typer takes it, with the model's own description and bounds."""
+    field = SearchOptions.model_fields[name]
+    bounds = {
+        flag: getattr(constraint, own)
+        for constraint in field.metadata
+        for own, flag in (("ge", "min"), ("le", "max"))
+        if hasattr(constraint, own)
+    }
+    return Annotated[field.annotation, Option(help=f"{field.description}.", **bounds)]
+
+
+def with_search_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command a flag for each field of `SearchOptions`, and passes them as `search`."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        search = {name: given.pop(name) for name in SearchOptions.model_fields}
+        command(**given, search=validate(SearchOptions, search))
+
+    own = [each for each in signature(command).parameters.values() if each.name != "search"]
+    flags = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=field.default, annotation=_flag(name))
+        for name, field in SearchOptions.model_fields.items()
+    ]
+    setattr(run, "__signature__", Signature([*own, *flags]))  # noqa: B010
+    run.__annotations__ = {each.name: each.annotation for each in (*own, *flags)}
+    return run

@@ -1,1 +1,1 @@
-"""One module a formalism. Each only builds a hypergraph."""
+"""One module a formalism; each only builds a hypergraph. `specs` lists them."""

@@ -1,18 +1,22 @@
 """Bracketing transduction grammar: any two neighbouring blocks join straight or inverted."""
 
+from collections.abc import Iterator
+from typing import override
+
 import numpy as np
 
-from tiaoxu.decoders.glue import OWN_BOOK, Source, add_phrases, glue, glue_all, may_move
+from tiaoxu.decoders.base import Builder, BuiltInRule, Clause, Decoder
+from tiaoxu.decoders.glue import OWN_GRAMMAR, Source, add_phrases, glue, glue_all, may_move
 from tiaoxu.grammar.table import Trie
-from tiaoxu.kernels import allocating
+from tiaoxu.model.manifest import NO_REORDERING
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
+from tiaoxu.util.kernels import allocating
 
-RULES = ((~0, ~1), (~1, ~0))
-COLUMNS = ("straight", "inverted")  # each counts one of the rules
+BLOCK_SPAN = 16  # tokens; what training draws examples from, and a new model's `max_span`
 
 
 @allocating
-def build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
+def _build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
     """A source of more than `longest` words is glued together from blocks of up to that many."""
     size = len(source.words)
     blocks = np.full((size, min(longest, size) + 1), ABSENT)
@@ -24,9 +28,25 @@ def build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
                 free = may_move(source, start, split) and may_move(source, split, end)
                 add_tail(graph, blocks[start, split - start])
                 add_tail(graph, blocks[split, end - split])
-                add_edge(graph, OWN_BOOK, 0, 2 if free else 1, 2, 0.0)
-            blocks[start, length] = close_node(graph, start, end, False)
+                add_edge(graph, OWN_GRAMMAR, 0, 2 if free else 1, 2, 0.0)
+            blocks[start, length] = close_node(graph, start, end)
     if 0 < size <= longest:
         glue(graph, source, blocks[0, size:].copy(), np.zeros(1), 0.0)
     else:
         glue_all(graph, source)
+
+
+class Btg(Decoder):
+    """With no reordering model to judge them, blocks only join straight."""
+
+    built_in_rules = (
+        BuiltInRule((~0, ~1), {"straight": 1.0}),
+        BuiltInRule((~1, ~0), {"inverted": 1.0}),
+    )
+
+    @override
+    def builders(self, clause: Clause) -> Iterator[Builder]:
+        if self.system.reordering == NO_REORDERING:
+            yield from super().builders(clause)
+        else:
+            yield lambda graph: _build(graph, self.trie, clause.source, self.settings.max_span)

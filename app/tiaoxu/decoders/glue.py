@@ -4,23 +4,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
+from tiaoxu.grammar.table import NO_NODE, TRIE_ROOT, Trie, word_child
 from tiaoxu.grammar.vocabulary import BEGIN, END
-from tiaoxu.kernels import Array, allocating, inlined, kernel, wide
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
+from tiaoxu.util.arrays import Array, wide
+from tiaoxu.util.kernels import allocating, inlined, kernel
 
-# The last book holds the rules that only one decoder has.
-TABLE_BOOK, GLUE_BOOK, OPTION_BOOK, OWN_BOOK = range(4)
+# What edges point into: the phrase table, the glue rules, the inputs' translation options, and
+# the rules that only one decoder has.
+GRAMMARS = 4
+TABLE_GRAMMAR, GLUE_GRAMMAR, OPTION_GRAMMAR, OWN_GRAMMAR = range(GRAMMARS)
 
-# The target side of each rule in the glue book. A clause has no sentence boundary at either end.
+# The target side of each rule in the glue grammar. A clause has no sentence boundary at either end.
 GLUE_RULES = ((), (BEGIN,), (~0, ~1), (~0,), (~0, END))
 NOTHING, OPEN_SENTENCE, JOIN, PASS, CLOSE_SENTENCE = range(5)
 
 # In place of a word: one that no rule may cover, so that nothing moves across it.
-WALL = -2
+WALL_WORD = -2
 
 
 class Source(NamedTuple):
+    """A clause as kernels take it."""
+
     words: Array
     first_option: Array
     depths: Array  # how many brackets and quotes are open before each word, and after the last
@@ -30,16 +35,18 @@ class Source(NamedTuple):
 
 @inlined
 def may_move(source: Source, start: int, end: int) -> bool:
+    """Whether a span may fall under a variable: it has no wall, closing mark or half a bracket."""
     for place in range(start, end):
-        if source.depths[place] < source.depths[start] or source.words[place] == WALL:
+        if source.depths[place] < source.depths[start] or source.words[place] == WALL_WORD:
             return False
     return bool(end <= source.movable and source.depths[start] == source.depths[end])
 
 
 @inlined
 def add_options(graph: Hypergraph, first_option: Array, token: int) -> None:
+    """Add the edge of the translation options that an input token brings, if it has any."""
     if first_option[token] < first_option[token + 1]:
-        add_edge(graph, OPTION_BOOK, first_option[token], first_option[token + 1], 0, 0.0)
+        add_edge(graph, OPTION_GRAMMAR, first_option[token], first_option[token + 1], 0, 0.0)
 
 
 @kernel
@@ -47,13 +54,13 @@ def add_phrases(graph: Hypergraph, trie: Trie, source: Source, start: int, end: 
     """Add the edges that translate a span whole: the table's rules without variables."""
     if end == start + 1:
         add_options(graph, source.first_option, start)
-    node = ROOT
+    node = TRIE_ROOT
     for place in range(start, end):
         node = word_child(trie, node, source.words[place]) if source.words[place] > 0 else NO_NODE
         if node == NO_NODE:
             return
     if trie.first_rule[node] < trie.first_rule[node + 1]:
-        add_edge(graph, TABLE_BOOK, trie.first_rule[node], trie.first_rule[node + 1], 0, 0.0)
+        add_edge(graph, TABLE_GRAMMAR, trie.first_rule[node], trie.first_rule[node + 1], 0, 0.0)
 
 
 @inlined
@@ -62,7 +69,9 @@ def add_glue(graph: Hypergraph, rule: int, first: int, second: int, parse: float
     for tail in (wide(first), wide(second)):
         if tail != ABSENT:
             add_tail(graph, tail)
-    add_edge(graph, GLUE_BOOK, rule, rule + 1, int(first != ABSENT) + int(second != ABSENT), parse)
+    add_edge(
+        graph, GLUE_GRAMMAR, rule, rule + 1, int(first != ABSENT) + int(second != ABSENT), parse
+    )
 
 
 @allocating
@@ -74,13 +83,15 @@ def glue(graph: Hypergraph, source: Source, pieces: Array, parses: Array, parse:
     if graph.size[0].edges > len(graph.edges):
         return
     length = len(source.words)
-    latest, earlier = np.full(length + 1, ABSENT), np.empty(len(pieces), np.int64)
+    latest = np.full(length + 1, ABSENT)
+    earlier = np.empty(len(pieces), np.int64)
     for place in range(len(pieces)):
         end = graph.nodes[pieces[place]].end
-        earlier[place], latest[end] = latest[end], place
+        earlier[place] = latest[end]
+        latest[end] = place
     prefixes = np.full(length + 1, ABSENT)
     add_glue(graph, OPEN_SENTENCE if source.sentence else NOTHING, ABSENT, ABSENT, 0.0)
-    prefixes[0] = close_node(graph, 0, 0, True)
+    prefixes[0] = close_node(graph, 0, 0)
     for end in range(1, length + 1):
         place = latest[end]
         while place != ABSENT:
@@ -88,9 +99,9 @@ def glue(graph: Hypergraph, source: Source, pieces: Array, parses: Array, parse:
             if prefix != ABSENT:
                 add_glue(graph, JOIN, prefix, pieces[place], parses[place])
             place = earlier[place]
-        prefixes[end] = close_node(graph, 0, end, True)
+        prefixes[end] = close_node(graph, 0, end)
     add_glue(graph, CLOSE_SENTENCE if source.sentence else PASS, prefixes[length], ABSENT, parse)
-    close_node(graph, 0, length, False)
+    close_node(graph, 0, length)
 
 
 @allocating
@@ -106,5 +117,5 @@ def build_monotone(graph: Hypergraph, trie: Trie, source: Source, longest: int) 
     for start in range(len(source.words)):
         for end in range(start + 1, min(start + longest, len(source.words)) + 1):
             add_phrases(graph, trie, source, start, end)
-            close_node(graph, start, end, False)
+            close_node(graph, start, end)
     glue_all(graph, source)

@@ -1,19 +1,32 @@
 """Joint parsing and translation (Liu and Liu 2010): the rules' source sides are a probabilistic
 tree-substitution grammar, parsed over the bare words with a prefix-trie chart."""
 
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, override
 
 import numpy as np
 
+from tiaoxu.decoders.base import Builder, Clause
 from tiaoxu.decoders.matches import Matches, add_match, add_variable, new_matches, overflowed
-from tiaoxu.grammar.table import NO_NODE, ROOT, Trie, word_child
-from tiaoxu.kernels import Array, Record, allocating, inlined, kernel
-from tiaoxu.neural.words import row_of
+from tiaoxu.decoders.syntactic import SyntacticDecoder
+from tiaoxu.grammar.columns import SyntaxColumn
+from tiaoxu.grammar.table import NO_NODE, TRIE_ROOT, Trie, word_child
+from tiaoxu.model.bundle import Bundle
+from tiaoxu.model.manifest import SystemName
+from tiaoxu.nn.layers import row_of
+from tiaoxu.nn.weights import load_weights
 from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.syntax.forest import NODE
 from tiaoxu.syntax.fragments import PAYLOAD, PHRASE, SHAPE, TREE_VARIABLES, root_label
 from tiaoxu.syntax.labels import LABELS, SEQUENCE
+from tiaoxu.syntax.penn import Bracket, write_penn
+from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
+from tiaoxu.util.kernels import allocating, inlined, kernel
 
+WORD_LABELS = "labels.npz"
+COST_UNIT = 0.25  # in that file, minus a log probability is stored in steps of this many nats
 _LABELS = len(LABELS)
 _LABEL_BEAM = 3
 _MOST_SCOPE = 3  # how many of a rule's boundaries no word fixes, which keeps parsing cubic
@@ -32,7 +45,9 @@ _PREFIX = np.dtype(
 )
 
 
-class Grammar(NamedTuple):
+class SourceGrammar(NamedTuple):
+    """The rules' source sides and the words' labels, as a grammar to parse with."""
+
     trie: Trie
     fragments: Array  # for each rule, the log probability of its source side given its root label
     words: Array  # [word, label]: the log probability of the word; the last row is for rare ones
@@ -53,12 +68,12 @@ def _item(chart: _Chart, start: int, end: int, label: int) -> int:
 
 @inlined
 def _extend(prefix: Record, longer: Record, state: int, end: int, item: int, inside: float) -> None:
-    longer.state, longer.end, longer.score = state, end, prefix.score + inside
+    longer.state = state
+    longer.end = end
+    longer.score = prefix.score + inside
     longer.open = item != ABSENT
-    longer.scope, longer.arity = (
-        prefix.scope + (prefix.open and longer.open),
-        prefix.arity + longer.open,
-    )
+    longer.scope = prefix.scope + (prefix.open and longer.open)
+    longer.arity = prefix.arity + longer.open
     for place in range(longer.arity):
         longer.tails[place] = prefix.tails[place] if place < prefix.arity else item
 
@@ -83,22 +98,22 @@ def _extend_by_items(
 
 @inlined
 def _complete(
-    matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefix: Record
+    matches: Matches, grammar: SourceGrammar, chart: _Chart, start: int, prefix: Record
 ) -> None:
-    """A match holds its inside score in place of its regret, for now."""
-    trie, insides = grammar.trie, chart.insides[prefix.end - start, start]
+    """A match holds its inside score in place of its cost, for now."""
+    trie = grammar.trie
+    insides = chart.insides[prefix.end - start, start]
     for child in range(
         trie.first_child[prefix.state + 1] - 1, trie.first_child[prefix.state] - 1, -1
     ):
         if trie.labels[child] < SHAPE or prefix.scope + prefix.open > _MOST_SCOPE:
             break
-        label, rules = root_label(trie.labels[child] & PAYLOAD), trie.first_rule[child : child + 2]
+        label = root_label(trie.labels[child] & PAYLOAD)
+        rules = trie.first_rule[child : child + 2]
         score = prefix.score + grammar.fragments[rules[0]]
         if score > insides[label] - chart.threshold:
-            insides[label], item = (
-                max(insides[label], score),
-                _item(chart, start, prefix.end, label),
-            )
+            insides[label] = max(insides[label], score)
+            item = _item(chart, start, prefix.end, label)
             match = add_match(matches, item, (start, prefix.end), (rules[0], rules[1]), score)
             for tail in prefix.tails[: prefix.arity]:
                 add_variable(match, tail)
@@ -118,18 +133,19 @@ def _keep_best_labels(insides: Array, threshold: float) -> None:
 
 @kernel
 def _parse_from(
-    matches: Matches, grammar: Grammar, chart: _Chart, start: int, prefixes: Array
+    matches: Matches, grammar: SourceGrammar, chart: _Chart, start: int, prefixes: Array
 ) -> bool:
     """Fill the cells that begin at `start`; false if `prefixes` is too short."""
-    trie, words, empty, count = grammar.trie, chart.words, prefixes[0], 1
-    empty.state, empty.end, empty.score, empty.scope, empty.open, empty.arity = (
-        ROOT,
-        start,
-        0,
-        0,
-        1,
-        0,
-    )
+    trie = grammar.trie
+    words = chart.words
+    empty = prefixes[0]
+    count = 1
+    empty.state = TRIE_ROOT
+    empty.end = start
+    empty.score = 0
+    empty.scope = 0
+    empty.open = 1
+    empty.arity = 0
     for label in range(_LABELS):
         chart.insides[1, start, label] = grammar.words[
             row_of(words[start], len(grammar.words)), label
@@ -152,16 +168,18 @@ def _parse_from(
             _complete(matches, grammar, chart, start, prefixes[number])
             first = trie.first_child[prefixes[number].state]
             if trie.labels[first] < SHAPE:  # it can go on
-                prefixes[kept], kept = prefixes[number], kept + 1
+                prefixes[kept] = prefixes[number]
+                kept += 1
         _keep_best_labels(chart.insides[end - start, start], chart.threshold)
         count = _extend_by_items(trie, chart, prefixes, 0, end, kept)
     return True
 
 
 @allocating
-def _top_losses(chart: _Chart) -> Array:
+def _top_gaps(chart: _Chart) -> Array:
     """For each item, how far the best parse that has it as a piece falls short of the best."""
-    size, insides = len(chart.words), chart.insides
+    size = len(chart.words)
+    insides = chart.insides
     before, after = np.full(size + 1, -np.inf), np.full(size + 1, -np.inf)
     before[0] = after[size] = 0.0
     for done in range(1, size + 1):
@@ -171,35 +189,39 @@ def _top_losses(chart: _Chart) -> Array:
             behind = after[rest + length] + insides[length, rest].max()
             before[done] = max(before[done], ahead - _GLUE_COST)
             after[rest] = max(after[rest], behind - _GLUE_COST)
-    losses = np.full(insides.shape, np.inf)
+    gaps = np.full(insides.shape, np.inf)
     for length in range(1, len(insides)):
         for start in range(size - length + 1):
             around = before[start] + after[start + length] - _GLUE_COST
             for label in range(_LABELS):
-                losses[length, start, label] = before[size] - around - insides[length, start, label]
-    return losses.ravel()
+                gaps[length, start, label] = before[size] - around - insides[length, start, label]
+    return gaps.ravel()
 
 
 @allocating
 def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
     """The outside pass, with no language model. Return the items, and the matches worth trying."""
-    losses, insides, kept = (
-        _top_losses(chart),
-        chart.insides.ravel(),
-        np.zeros(len(found), np.bool_),
-    )
+    gaps = _top_gaps(chart)
+    insides = chart.insides.ravel()
+    kept = np.zeros(len(found), np.bool_)
     for number in range(len(found) - 1, -1, -1):
         match = found[number]
-        match.regret = insides[match.item] - match.regret
-        loss = losses[match.item] + match.regret
-        kept[number] = insides[match.item] > -np.inf and loss <= chart.threshold
+        match.cost = insides[match.item] - match.cost
+        gap = gaps[match.item] + match.cost
+        kept[number] = insides[match.item] > -np.inf and gap <= chart.threshold
         for tail in match.tails[: match.arity if kept[number] else 0]:
-            losses[tail] = min(losses[tail], loss)
-    alive = np.flatnonzero(losses <= chart.threshold)
-    items, numbers, found = np.empty(len(alive), NODE), np.empty(len(losses), np.int32), found[kept]
+            gaps[tail] = min(gaps[tail], gap)
+    alive = np.flatnonzero(gaps <= chart.threshold)
+    items = np.empty(len(alive), NODE)
+    numbers = np.empty(len(gaps), np.int32)
+    found = found[kept]
     for number, item in enumerate(alive):
-        cell, node, numbers[item] = item // _LABELS, items[number], number
-        node.start, node.label, node.loss = cell % len(chart.words), item % _LABELS, losses[item]
+        cell = item // _LABELS
+        node = items[number]
+        numbers[item] = number
+        node.start = cell % len(chart.words)
+        node.label = item % _LABELS
+        node.gap = gaps[item]
         node.end = node.start + cell // len(chart.words)
     for match in found:
         match.item = numbers[match.item]
@@ -209,14 +231,48 @@ def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
 
 
 @allocating
-def match(grammar: Grammar, words: Array, longest: int, threshold: float) -> tuple[Array, Array]:
-    shape = min(longest, len(words)) + 1, len(words), _LABELS
-    matches, prefixes = new_matches(400 * len(words)), np.empty(4096, _PREFIX)
-    while True:
-        chart, whole = _Chart(np.full(shape, -np.inf), words, threshold), True
-        for start in range(len(words) - 1, -1, -1):
-            whole = whole and _parse_from(matches, grammar, chart, start, prefixes)
-        if whole and not overflowed(matches):
-            return _prune(chart, matches.found[: matches.size[0]])
-        prefixes = prefixes if whole else np.empty(4 * len(prefixes), _PREFIX)
-        matches = new_matches(max(matches.size[0], len(matches.found)))
+def _match(
+    grammar: SourceGrammar, words: Array, longest: int, threshold: float, room: int
+) -> tuple[Array, Array] | None:
+    insides = np.full((min(longest, len(words)) + 1, len(words), _LABELS), -np.inf)
+    chart = _Chart(insides, words, threshold)
+    matches = new_matches(room * 400 * len(words))
+    prefixes = np.empty(room * 4096, _PREFIX)
+    for start in range(len(words) - 1, -1, -1):
+        if not _parse_from(matches, grammar, chart, start, prefixes) or overflowed(matches):
+            return None
+    return _prune(chart, matches.found[: matches.size[0]])
+
+
+def _read_word_labels(path: Path) -> Array:
+    return frozen(load_weights(path)["costs"] * -COST_UNIT, np.float32)
+
+
+class Joint(SyntacticDecoder):
+    """Needs no parser: its rules parse the words."""
+
+    files = (WORD_LABELS,)
+    trainer = "tiaoxu.training.trainers:word_labels"
+
+    def __init__(self, bundle: Bundle, system: SystemName) -> None:
+        super().__init__(bundle, system)
+        self._grammar = SourceGrammar(
+            trie=self.rules.trie,
+            fragments=frozen(self.column(SyntaxColumn.FRAGMENT_GIVEN_ROOT)),
+            words=bundle.load(WORD_LABELS, _read_word_labels),
+        )
+
+    @override
+    def builders(self, clause: Clause) -> Iterator[Builder]:
+        limits = self.settings.max_span, self.settings.threshold
+        attempt = partial(_match, self._grammar, clause.source.words, *limits)
+        yield self.builder(clause, *with_enough_room(attempt, 1))
+
+    @override
+    def parse(self, clause: Clause, written: Sequence[str], used: set[Bracket]) -> str:
+        """What phrases translate stays flat."""
+        table = self._grammar.words
+        rows = [word if 0 <= word < len(table) else -1 for word in clause.source.words.tolist()]
+        labels = dict(enumerate(table[rows].argmax(axis=1).tolist()))
+        labels |= {start: label for start, end, label in used if end == start + 1}
+        return write_penn(written, [LABELS[label] for label in labels.values()], used)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.kernels import allocating
 
 
 @allocating

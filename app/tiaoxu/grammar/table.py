@@ -11,21 +11,25 @@ import numpy as np
 
 from tiaoxu.grammar.runs import gather_runs
 from tiaoxu.grammar.vocabulary import VARIABLE
-from tiaoxu.kernels import Array, frozen, inlined, offsets
+from tiaoxu.util.arrays import Array, frozen, offsets
+from tiaoxu.util.kernels import inlined
 
-ROOT = 0
+TRIE_ROOT = 0
 NO_NODE = -1
 PADDING = -1  # fills a row of `sources` after its last symbol
-LINKED_POSITIONS = 16
 
 
 class Trie(NamedTuple):
+    """The source sides alone. Each array has an entry for each node."""
+
     labels: Array
     first_child: Array
     first_rule: Array
 
 
 class RuleTable(NamedTuple):
+    """A `Trie`'s arrays, and then the rules' own."""
+
     labels: Array
     first_child: Array
     first_rule: Array
@@ -36,11 +40,12 @@ class RuleTable(NamedTuple):
 
     @property
     def trie(self) -> Trie:
+        """The part that decoders match against."""
         return Trie(self.labels, self.first_child, self.first_rule)
 
     def translated_alone(self, vocabulary_size: int) -> Array:
         """For each source word, whether it has a one-word rule."""
-        nodes = np.arange(self.first_child[ROOT], self.first_child[ROOT + 1])
+        nodes = np.arange(self.first_child[TRIE_ROOT], self.first_child[TRIE_ROOT + 1])
         translated = np.zeros(vocabulary_size, bool)
         translated[self.labels[nodes]] = self.first_rule[nodes + 1] > self.first_rule[nodes]
         return translated
@@ -48,8 +53,9 @@ class RuleTable(NamedTuple):
     def source_of(self, rule: int) -> tuple[list[int], range]:
         """A rule's source side, and all rules that have it."""
         node = int(self.first_rule.searchsorted(np.int32(rule), "right")) - 1
-        rules, symbols = range(*self.first_rule[node : node + 2]), []
-        while node != ROOT:
+        rules = range(*self.first_rule[node : node + 2])
+        symbols = []
+        while node != TRIE_ROOT:
             symbols.append(int(self.labels[node]))
             node = int(self.first_child.searchsorted(np.int32(node), "right")) - 1
         return symbols[::-1], rules
@@ -69,6 +75,7 @@ class RuleTable(NamedTuple):
 
 @inlined
 def word_child(trie: Trie, node: int, word: int) -> int:
+    """The node that a word leads to from another, or `NO_NODE`."""
     low = int(trie.first_child[node])
     count = trie.first_child[node + 1] - low
     if count == 0:
@@ -82,6 +89,7 @@ def word_child(trie: Trie, node: int, word: int) -> int:
 
 @inlined
 def variable_child(trie: Trie, node: int) -> int:
+    """The node that a variable leads to from another, or `NO_NODE`."""
     first = int(trie.first_child[node])
     found = first < trie.first_child[node + 1] and trie.labels[first] == VARIABLE
     return first if found else NO_NODE
@@ -90,7 +98,9 @@ def variable_child(trie: Trie, node: int) -> int:
 def build_trie(sources: Array) -> tuple[Trie, Array]:
     """Index padded source sides. Also return the order that the trie expects their rules in."""
     nodes = np.zeros(len(sources), np.int32)
-    labels, parents, node_count = [np.array([PADDING], np.int32)], [], 1
+    labels = [np.array([PADDING], np.int32)]
+    parents = []
+    node_count = 1
     for column in sources.T:
         longer = column != PADDING
         arcs, arc_of = np.unique(

@@ -8,15 +8,20 @@ from pathlib import Path
 SOURCE_RESERVED = ("any phrase",)
 TARGET_RESERVED = ("sentence start", "sentence end")
 VARIABLE = 0
-BEGIN, END = 0, 1
+BEGIN = 0
+END = 1
+OUT_OF_VOCABULARY = -1
 
 
 class Vocabulary:
+    """A list of words; each one's place is its number."""
+
     def __init__(self, words: Iterable[str]) -> None:
         self.words = list(words)
 
     @cached_property
     def ids(self) -> dict[str, int]:
+        """Each word's number."""
         return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def __len__(self) -> int:
@@ -26,7 +31,7 @@ class Vocabulary:
         path.write_bytes("\n".join(self.words).encode())
 
     @classmethod
-    def load(cls, path: Path) -> "Vocabulary":
+    def load(cls, path: Path) -> Vocabulary:
         return cls(path.read_bytes().decode().split("\n"))
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
-from tiaoxu.kernels import Array, frozen, inlined, kernel, offsets
 from tiaoxu.lm.binding import LanguageModel
+from tiaoxu.util.arrays import Array, frozen, offsets
+from tiaoxu.util.kernels import inlined, kernel
 
 _CHUNK = 1 << 18
 _NUMBER_BYTES = 12
@@ -26,12 +27,16 @@ class Ngrams(NamedTuple):
 @inlined
 def _put_number(text: Array, size: int, value: float) -> int:
     if value < 0:
-        text[size], size = 45, size + 1  # "-"
-    digits, unit = int(abs(value) * 1e5 + 0.5), 1_000_000
+        text[size] = 45  # "-"
+        size += 1
+    digits = int(abs(value) * 1e5 + 0.5)
+    unit = 1_000_000
     while unit:
-        text[size], size = 48 + digits // unit % 10, size + 1
+        text[size] = 48 + digits // unit % 10
+        size += 1
         if unit == 100_000:
-            text[size], size = 46, size + 1  # "."
+            text[size] = 46  # "."
+            size += 1
         unit //= 10
     return size
 
@@ -44,14 +49,17 @@ def _format(
     for row in range(len(rows)):
         size = _put_number(text, size, ngrams.log10s[row])
         for column in range(rows.shape[1]):
-            text[size], size = 32 if column else 9, size + 1
+            text[size] = 32 if column else 9
+            size += 1
             word = rows[row, column]
             for position in range(starts[word], starts[word + 1]):
-                text[size], size = letters[position], size + 1
+                text[size] = letters[position]
+                size += 1
         if not top and ngrams.backoffs[row] != 0:
             text[size] = 9
             size = _put_number(text, size + 1, ngrams.backoffs[row])
-        text[size], size = 10, size + 1
+        text[size] = 10
+        size += 1
     return size
 
 
@@ -64,9 +72,11 @@ def _spell_out(orders: list[Ngrams], places: Array) -> Array:
 
 
 def write_arpa(path: Path, orders: list[Ngrams], vocabulary: Vocabulary) -> None:
+    """Write n-grams in the ARPA text format."""
     words = ["<s>", "</s>", *vocabulary.words[len(TARGET_RESERVED) :], "<unk>"]
     encoded = [word.encode() for word in words]
-    letters, starts = frozen(bytearray(b"".join(encoded))), offsets(list(map(len, encoded)))
+    letters = frozen(bytearray(b"".join(encoded)))
+    starts = offsets(list(map(len, encoded)))
     lengths = np.diff(starts)
     with path.open("wb") as out:
         counts = "".join(f"ngram {n}={len(order.words)}\n" for n, order in enumerate(orders, 1))

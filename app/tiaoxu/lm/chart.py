@@ -13,16 +13,18 @@ check `has_room(chart, n)`. `clear` makes room and voids every number given out.
 """
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, Hash, Record, bucket, inlined, kernel, mix
 from tiaoxu.lm.binding import MAX_CONTEXT, SCORE, STATE, LanguageModel, full_score
+from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.hashing import Hash, bucket, mix
+from tiaoxu.util.kernels import inlined, kernel
 
 LN_10 = math.log(10)
 
-Fragment: TypeAlias = tuple[float, int, int, bool]
+type Fragment = tuple[float, int, int, bool]
 
 _PREFIX = np.dtype(
     [("words", "i4", MAX_CONTEXT), ("log10s", "f4", MAX_CONTEXT), ("length", "i4"), ("key", "u8")],
@@ -38,6 +40,8 @@ _CACHE_SLOTS = 1 << 15
 
 
 class Chart(NamedTuple):
+    """One thread's numbered states and prefixes, and its cache in front of KenLM."""
+
     method: int
     model: int
     begin_word: int
@@ -51,6 +55,7 @@ class Chart(NamedTuple):
 
 
 def new_chart(model: LanguageModel, capacity: int) -> Chart:
+    """An empty chart with room for `capacity` states."""
     chart = Chart(
         model.method,
         model.address,
@@ -70,6 +75,7 @@ def new_chart(model: LanguageModel, capacity: int) -> Chart:
 
 @kernel
 def clear(chart: Chart) -> None:
+    """Forget all states, prefixes and cached scores."""
     chart.used[_STATES], chart.used[_PREFIXES] = 2, 1
     for slot in range(_CACHE_SLOTS):
         chart.transitions[slot].state = -1
@@ -78,6 +84,7 @@ def clear(chart: Chart) -> None:
 
 @inlined
 def has_room(chart: Chart, symbols: int) -> bool:
+    """Whether this many symbols can be appended."""
     used = max(chart.used[_STATES], chart.used[_PREFIXES])
     return bool(used + symbols * MAX_CONTEXT < len(chart.states))
 
@@ -106,7 +113,9 @@ def _transition(chart: Chart, state: int, word: int) -> Record:
     if entry.state != state or entry.word != word:
         fresh = chart.used[_STATES]
         full_score(chart.method, chart.model, chart.states, state, word, fresh, chart.result)
-        entry.state, entry.word, entry.log10 = state, word, chart.result[0].log10
+        entry.state = state
+        entry.word = word
+        entry.log10 = chart.result[0].log10
         entry.prefix = _INDEPENDENT if chart.result[0].independent else _NOT_MADE
         entry.following = _keep_state(chart)
     return entry
@@ -116,21 +125,27 @@ def _transition(chart: Chart, state: int, word: int) -> Record:
 def _longer_prefix(chart: Chart, left: int, word: int, log10: float) -> int:
     fresh = int(chart.used[_PREFIXES])
     chart.used[_PREFIXES] += 1
-    old, new = chart.prefixes[left], chart.prefixes[fresh]
+    old = chart.prefixes[left]
+    new = chart.prefixes[fresh]
     for position in range(old.length):
-        new.words[position], new.log10s[position] = old.words[position], old.log10s[position]
-    new.words[old.length], new.log10s[old.length] = word, log10
-    new.length, new.key = old.length + 1, mix(old.key, word)
+        new.words[position] = old.words[position]
+        new.log10s[position] = old.log10s[position]
+    new.words[old.length] = word
+    new.log10s[old.length] = log10
+    new.length = old.length + 1
+    new.key = mix(old.key, word)
     return fresh
 
 
 @inlined
 def empty() -> Fragment:
+    """The fragment with no words."""
     return 0.0, _NO_CONTEXT, 0, True
 
 
 @inlined
 def append_word(chart: Chart, fragment: Fragment, word: int) -> Fragment:
+    """The fragment with one more word on its right."""
     log10, right, left, whole = fragment
     if word == chart.begin_word:
         return log10, _BEGIN, left, False
@@ -162,7 +177,8 @@ def append_fragment(
     if whole:
         return fragment
     # The word after the prefix matches no longer n-gram: it backs off from the longer contexts.
-    log10, state = fragment[0], chart.states[fragment[1]]
+    log10 = fragment[0]
+    state = chart.states[fragment[1]]
     for position in range(prefix.length, state.length):
         log10 += state.backoffs[position]
     return log10, right, fragment[2], False

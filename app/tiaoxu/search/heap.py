@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tiaoxu.kernels import Array, inlined
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.kernels import inlined
 
 ENTRY = np.dtype([("priority", "f8"), ("item", "i4"), ("detail", "i4")])
 
@@ -10,7 +11,9 @@ ENTRY = np.dtype([("priority", "f8"), ("item", "i4"), ("detail", "i4")])
 @inlined
 def _put(heap: Array, place: int, priority: float, item: int, detail: int) -> None:
     entry = heap[place]
-    entry.priority, entry.item, entry.detail = priority, item, detail
+    entry.priority = priority
+    entry.item = item
+    entry.detail = detail
 
 
 @inlined
@@ -31,12 +34,16 @@ def push(heap: Array, size: int, priority: float, item: int, detail: int) -> int
 def pop(heap: Array, size: int) -> int:
     """Drop `heap[0]`, and return the new size."""
     size -= 1
-    priority, item, detail = heap[size].priority, heap[size].item, heap[size].detail
-    hole, child = 0, 1
+    priority = heap[size].priority
+    item = heap[size].item
+    detail = heap[size].detail
+    hole = 0
+    child = 1
     # Sinking the hole to a leaf, and the last entry up from there, mispredicts fewer branches.
     while child < size:
         child += heap[child + 1].priority > heap[child].priority
         _put(heap, hole, heap[child].priority, heap[child].item, heap[child].detail)
-        hole, child = child, 2 * child + 1
+        hole = child
+        child = 2 * child + 1
     push(heap, hole, priority, item, detail)
     return size

@@ -1,35 +1,37 @@
 """The search's memory: hypotheses, each one rule applied to earlier hypotheses.
 
 Hypotheses of a node that no context can tell apart form an *item*. Only its best, the winner, is
-built on; the others are its rivals, kept for k-best lists.
+built on; the others are *recombined* into it, and kept for k-best lists.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, Record, inlined
-from tiaoxu.search.books import Book
+from tiaoxu.search.grammars import Grammar
 from tiaoxu.search.heap import ENTRY
+from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.kernels import inlined
 
 DONE, FULL, CANCELLED = 0, 1, 2  # what the search's kernels return
-NONE, UNEXPLORED = -1, -2
+NONE = -1
+UNEXPLORED = -2
 
 HYPOTHESIS = np.dtype(
     [
         ("score", "f8"),
         ("key", "u8"),  # equal within an item
-        ("spelling", "u8"),  # a polynomial hash of all its words
+        ("yield_hash", "u8"),  # a polynomial hash of its yield: all its words
         ("shift", "u8"),  # the polynomial's base to the power of their number
         ("node", "i4"),
         ("edge", "i4"),
-        ("rank", "i4"),  # the rule, as a place in its book's `ranked`
+        ("rank", "i4"),  # the rule, as a place in its grammar's `ranked`
         ("first_child", "i4"),
         ("lm", "f4"),  # what this step added to the language model's log probability
         ("right", "i4"),
         ("left", "i4"),
         ("runner_up", "i4"),  # the winner of the node's next item
-        ("rival", "i4"),
+        ("recombined", "i4"),
         ("next_best", "i4"),  # the item's next derivation with other words
         ("whole", "?"),
     ],
@@ -40,6 +42,8 @@ _BASE = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Arena(NamedTuple):
+    """Room for one search's hypotheses and candidates, so that it allocates nothing."""
+
     hypotheses: Array
     children: Array
     used: Array
@@ -48,7 +52,7 @@ class Arena(NamedTuple):
     taken: Array  # the slots in use
 
     @classmethod
-    def allocate(cls, capacity: int) -> "Arena":
+    def allocate(cls, capacity: int) -> Arena:
         """`capacity` is a power of two."""
         return cls(
             np.empty(capacity, HYPOTHESIS),
@@ -62,6 +66,7 @@ class Arena(NamedTuple):
 
 @inlined
 def fits(arena: Arena, arity: int) -> bool:
+    """Whether there is room for one more hypothesis."""
     return bool(
         arena.used[HYPOTHESES] < len(arena.hypotheses)
         and arena.used[CHILDREN] + arity <= len(arena.children)
@@ -73,8 +78,13 @@ def new_hypothesis(arena: Arena, node: int, edge: int, rank: int, arity: int) ->
     """Reserve a hypothesis and the places of its children."""
     number = int(arena.used[HYPOTHESES])
     made = arena.hypotheses[number]
-    made.node, made.edge, made.rank, made.first_child = node, edge, rank, arena.used[CHILDREN]
-    made.runner_up, made.rival, made.next_best = NONE, NONE, UNEXPLORED
+    made.node = node
+    made.edge = edge
+    made.rank = rank
+    made.first_child = arena.used[CHILDREN]
+    made.runner_up = NONE
+    made.recombined = NONE
+    made.next_best = UNEXPLORED
     arena.used[HYPOTHESES] += 1
     arena.used[CHILDREN] += arity
     return number
@@ -92,20 +102,26 @@ def copy_hypothesis(arena: Arena, model: Record, arity: int) -> int:
 
 @inlined
 def child_of(arena: Arena, hypothesis: Record, place: int) -> Record:
+    """The hypothesis under one of another's variables."""
     return arena.hypotheses[arena.children[hypothesis.first_child + place]]
 
 
 @inlined
-def spell(arena: Arena, book: Book, hypothesis: Record) -> None:
-    """Sum up a hypothesis's words from those of its rule and its children."""
-    rule = book.ranked[hypothesis.rank].rule
-    spelling, shift = np.uint64(0), np.uint64(1)
-    for position in range(book.first_symbol[rule], book.first_symbol[rule + 1]):
-        symbol = book.symbols[position]
+def hash_yield(arena: Arena, grammar: Grammar, hypothesis: Record) -> None:
+    """Hash a hypothesis's words from those of its rule and its children."""
+    rule = grammar.ranked[hypothesis.rank].rule
+    yield_hash = np.uint64(0)
+    shift = np.uint64(1)
+    for position in range(grammar.first_symbol[rule], grammar.first_symbol[rule + 1]):
+        symbol = grammar.symbols[position]
         if symbol >= 0:
-            part, step = np.uint64(symbol + 1), _BASE
+            part = np.uint64(symbol + 1)
+            step = _BASE
         else:
             child = child_of(arena, hypothesis, ~symbol)
-            part, step = child.spelling, child.shift
-        spelling, shift = spelling * step + part, shift * step
-    hypothesis.spelling, hypothesis.shift = spelling, shift
+            part = child.yield_hash
+            step = child.shift
+        yield_hash = yield_hash * step + part
+        shift = shift * step
+    hypothesis.yield_hash = yield_hash
+    hypothesis.shift = shift

@@ -6,8 +6,7 @@ skew heap. An explicit stack stands in for recursion, so a derivation may be of 
 
 import numpy as np
 
-from tiaoxu.kernels import Array, inlined, kernel
-from tiaoxu.search.books import Book
+from tiaoxu.search.grammars import Grammar
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.hypotheses import (
     DONE,
@@ -18,8 +17,10 @@ from tiaoxu.search.hypotheses import (
     child_of,
     copy_hypothesis,
     fits,
-    spell,
+    hash_yield,
 )
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.kernels import inlined, kernel
 
 # Beside each hypothesis that the enumeration touches. The last three fields are the item's, and
 # are handed on to its latest derivation.
@@ -33,12 +34,13 @@ NOTE = np.dtype(
         ("unexpanded", "i4"),  # taken from the frontier, its successors not yet put in
     ]
 )
-_OPENED = -3  # in place of the `rival` of a derivation whose note holds its item's state
+_OPENED = -3  # in place of the `recombined` of a derivation whose note holds its item's state
 
 
 @inlined
 def _meld(arena: Arena, notes: Array, first: int, second: int) -> int:
-    root, last = NONE, NONE
+    root = NONE
+    last = NONE
     while first != NONE or second != NONE:
         if first == NONE or (
             second != NONE and arena.hypotheses[second].score > arena.hypotheses[first].score
@@ -50,7 +52,8 @@ def _meld(arena: Arena, notes: Array, first: int, second: int) -> int:
             notes[last].larger = first
         if second == NONE:
             break
-        last, first = first, notes[first].smaller
+        last = first
+        first = notes[first].smaller
         notes[last].smaller = notes[last].larger
     return root
 
@@ -58,27 +61,34 @@ def _meld(arena: Arena, notes: Array, first: int, second: int) -> int:
 @inlined
 def _offer(arena: Arena, notes: Array, frontier: int, candidate: int, dimension: int) -> int:
     note = notes[candidate]
-    note.smaller, note.larger, note.dimension = NONE, NONE, dimension
+    note.smaller = NONE
+    note.larger = NONE
+    note.dimension = dimension
     return _meld(arena, notes, frontier, candidate)
 
 
 @inlined
 def _open_item(arena: Arena, notes: Array, winner: int) -> None:
-    frontier, rival = NONE, int(arena.hypotheses[winner].rival)
-    while rival != NONE:
-        frontier = _offer(arena, notes, frontier, rival, 0)
-        rival = arena.hypotheses[rival].rival
+    frontier = NONE
+    recombined = int(arena.hypotheses[winner].recombined)
+    while recombined != NONE:
+        frontier = _offer(arena, notes, frontier, recombined, 0)
+        recombined = arena.hypotheses[recombined].recombined
     note = notes[winner]
-    note.dimension, note.winner, note.frontier, note.unexpanded = 0, winner, frontier, winner
-    arena.hypotheses[winner].rival = _OPENED
+    note.unexpanded = winner
+    note.frontier = frontier
+    note.winner = winner
+    note.dimension = 0
+    arena.hypotheses[winner].recombined = _OPENED
 
 
 @inlined
 def _repeats(arena: Arena, winner: int, candidate: int) -> bool:
-    found, wanted = winner, arena.hypotheses[candidate]
+    found = winner
+    wanted = arena.hypotheses[candidate]
     while found >= 0:
         known = arena.hypotheses[found]
-        if known.spelling == wanted.spelling and known.shift == wanted.shift:
+        if known.yield_hash == wanted.yield_hash and known.shift == wanted.shift:
             return True
         found = known.next_best
     return False
@@ -94,27 +104,34 @@ def _unexplored_child(arena: Arena, notes: Array, number: int, arity: int) -> in
 
 
 @inlined
-def _successor(arena: Arena, book: Book, number: int, arity: int, place: int) -> int:
+def _successor(arena: Arena, grammar: Grammar, number: int, arity: int, place: int) -> int:
     """A derivation like `number`, with the next best derivation of one child."""
     model = arena.hypotheses[number]
-    child, successor = child_of(arena, model, place), copy_hypothesis(arena, model, arity)
+    child = child_of(arena, model, place)
+    successor = copy_hypothesis(arena, model, arity)
     made = arena.hypotheses[successor]
     arena.children[made.first_child + place] = child.next_best
     made.score = model.score + (arena.hypotheses[child.next_best].score - child.score)
     made.lm = model.lm
-    spell(arena, book, made)
+    hash_yield(arena, grammar, made)
     return successor
 
 
 @kernel
 def explore_next(
-    graph: Hypergraph, books: tuple[Book, ...], arena: Arena, notes: Array, stack: Array, start: int
+    graph: Hypergraph,
+    grammars: tuple[Grammar, ...],
+    arena: Arena,
+    notes: Array,
+    stack: Array,
+    start: int,
 ) -> int:
     """Set `next_best` of the derivation `start`."""
-    stack[0], depth = start, 1
+    stack[0] = start
+    depth = 1
     while depth:
         latest = stack[depth - 1]
-        if arena.hypotheses[latest].rival != _OPENED:
+        if arena.hypotheses[latest].recombined != _OPENED:
             _open_item(arena, notes, latest)
         item = notes[latest]
         if item.unexpanded != NONE:
@@ -122,13 +139,16 @@ def explore_next(
             edge = graph.edges[expanded.edge]
             needed = _unexplored_child(arena, notes, item.unexpanded, edge.arity)
             if needed != NONE:
-                stack[depth], depth = needed, depth + 1
+                stack[depth] = needed
+                depth += 1
                 continue
             for place in range(notes[item.unexpanded].dimension, edge.arity):
                 if child_of(arena, expanded, place).next_best != NONE:
                     if not fits(arena, edge.arity):
                         return FULL
-                    made = _successor(arena, books[edge.book], item.unexpanded, edge.arity, place)
+                    made = _successor(
+                        arena, grammars[edge.grammar], item.unexpanded, edge.arity, place
+                    )
                     item.frontier = _offer(arena, notes, item.frontier, made, place)
         taken = item.frontier
         if taken != NONE:
@@ -137,7 +157,10 @@ def explore_next(
             if _repeats(arena, item.winner, taken):
                 continue
             heir = notes[taken]
-            heir.winner, heir.frontier, heir.unexpanded = item.winner, item.frontier, taken
-            arena.hypotheses[taken].rival = _OPENED
-        arena.hypotheses[latest].next_best, depth = taken, depth - 1
+            heir.winner = item.winner
+            heir.frontier = item.frontier
+            heir.unexpanded = taken
+            arena.hypotheses[taken].recombined = _OPENED
+        arena.hypotheses[latest].next_best = taken
+        depth -= 1
     return DONE

@@ -15,8 +15,10 @@ LANGUAGES = [{"code": code, "name": name, "targets": ["en"]} for code, name in _
 LANGUAGES.append({"code": "en", "name": "English", "targets": []})
 
 _SAMPLE = 200  # characters
-_HAN, _KANA_OR_HANGUL = re.compile(f"[{HAN}]"), re.compile("[\u3041-\u30fa\uac00-\ud7af]")
-_OTHER_WORD, _ASCII_WORD = re.compile(rf"[^\W\d_{HAN}]+"), re.compile("[A-Za-z]+")
+_HAN = re.compile(f"[{HAN}]")
+_KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
+_OTHER_WORD = re.compile(rf"[^\W\d_{HAN}]+")
+_ASCII_WORD = re.compile("[A-Za-z]+")
 
 
 def detect(text: str) -> dict[str, str | float]:

@@ -24,6 +24,7 @@ class _JsonFormatter(logging.Formatter):
 
 
 def configure() -> None:
+    """Send all of this process's logging through the JSON formatter."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)

@@ -4,10 +4,14 @@ from collections.abc import Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
+from tiaoxu.engine.counts import Count
+
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
 class Metrics:
+    """Those that docs/operations.md lists."""
+
     def __init__(self) -> None:
         self.registry = registry = CollectorRegistry()
 
@@ -28,13 +32,16 @@ class Metrics:
         self.worker_restarts = counter("worker_restarts", "Workers that were replaced")
         hits = counter("cache_hits", "Searches found in the cache", "kind")
         misses = counter("cache_misses", "Searches not found in the cache", "kind")
-        self._reported = {
-            "words": counter("words", "Source tokens translated"),
-            "unknown_words": counter("unknown_words", "Tokens of words that the model lacks"),
-            **{f"{kind}_hit": hits.labels(kind) for kind in ("clause", "sentence")},
-            **{f"{kind}_miss": misses.labels(kind) for kind in ("clause", "sentence")},
+        self._reported: dict[str, Counter] = {
+            Count.WORDS: counter("words", "Source tokens translated"),
+            Count.UNKNOWN_WORDS: counter("unknown_words", "Tokens of words that the model lacks"),
+            Count.CLAUSE_HIT: hits.labels("clause"),
+            Count.SENTENCE_HIT: hits.labels("sentence"),
+            Count.CLAUSE_MISS: misses.labels("clause"),
+            Count.SENTENCE_MISS: misses.labels("sentence"),
         }
 
     def add(self, counts: Mapping[str, int]) -> None:
+        """Add what a worker counted for one task."""
         for name, count in counts.items():
             self._reported[name].inc(count)

@@ -18,26 +18,31 @@ _log = logging.getLogger(__name__)
 
 
 def error_response(refusal: Refusal) -> JSONResponse:
-    # A message may quote a request's own words, and those may hold half a surrogate pair.
-    message = str(refusal).encode(errors="replace").decode()
+    """A refusal as the reply that the client gets."""
     headers = {"Retry-After": "1"} if refusal.status in (429, 503) else None
-    return JSONResponse({"error": message}, refusal.status, headers)
+    return JSONResponse({"error": str(refusal)}, refusal.status, headers)
 
 
 def header_refusal(settings: Settings) -> Refusal:
+    """For a request whose line and headers are too long."""
     return over_limit(settings, "max_header_bytes", "bytes of request line and headers")
 
 
 class Observed:
+    """The outermost middleware, which also turns an unexpected error into a 500."""
+
     def __init__(self, app: ASGIApp, settings: Settings, metrics: Metrics) -> None:
-        self._app, self._settings, self._metrics = app, settings, metrics
+        self._app = app
+        self._settings = settings
+        self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = Headers(scope=scope).get("x-request-id", "")
         request_id = given if _GIVEN_ID.fullmatch(given) else uuid.uuid4().hex
-        started, status = time.perf_counter(), 0
+        started = time.perf_counter()
+        status = 0
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -64,7 +69,8 @@ class Observed:
                 )
                 await error_response(refusal)(scope, receive, send_with_id)
         # The route's pattern, never the path or query as sent.
-        route, seconds = getattr(scope.get("route"), "path", "other"), time.perf_counter() - started
+        route = getattr(scope.get("route"), "path", "other")
+        seconds = time.perf_counter() - started
         self._metrics.requests.labels(route, status).inc()
         self._metrics.latency.labels(route).observe(seconds)
         fields = {

@@ -25,6 +25,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/page/{name}")
 async def page_file(name: str) -> Response:
+    """One of the files that were read at the start; no path is ever built from the name."""
     if name not in _FILES:
         raise HTTPException(404, "Not Found")
     return Response(_FILES[name], headers=_HEADERS, media_type=_TYPES[Path(name).suffix])
@@ -32,4 +33,5 @@ async def page_file(name: str) -> Response:
 
 @router.api_route("/", methods=["GET", "HEAD"])
 async def home() -> Response:
+    """The page itself."""
     return await page_file("index.html")

@@ -7,15 +7,16 @@ import os
 import pickle
 import socket
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tiaoxu.assembly import Piece
 from tiaoxu.errors import ModelError
 from tiaoxu.service import worker
-from tiaoxu.service.messages import LENGTH, Failed, HandedBack, NewGlossary, Task, frame
 from tiaoxu.service.metrics import Metrics
-from tiaoxu.service.settings import Refusal, Settings, WorkerSettings, over_limit
+from tiaoxu.service.protocol import LENGTH, Failed, HandedBack, NewGlossary, Task, frame
+from tiaoxu.service.settings import Refusal, Settings, over_limit
+from tiaoxu.translation import Piece
 
 _GRACE_SECONDS = 2.0  # a worker that has not stopped this long after a cancellation is stuck
 _RESTART_PAUSE_SECONDS = 1.0
@@ -30,7 +31,7 @@ class _Request:
     arrived: float
     outstanding: int = 1
     handed_back: int = 0
-    results: dict[int, list[tuple[int, Piece]]] = field(default_factory=dict)
+    results: dict[int, Sequence[tuple[int, Piece[Any]]]] = field(default_factory=dict)
     signature: str = ""
 
     def fail(self, status: int, message: str) -> None:
@@ -62,7 +63,8 @@ class Pool:
     """Everything here runs on the event loop."""
 
     def __init__(self, settings: Settings, metrics: Metrics) -> None:
-        self._settings, self._metrics = settings, metrics
+        self._settings = settings
+        self._metrics = metrics
         # New requests and the batches of large ones take turns, so neither starves the other.
         self._queues: deque[deque[_Queued]] = deque([deque(), deque()])
         self._new, self._batches = self._queues
@@ -77,15 +79,14 @@ class Pool:
 
     async def run(self) -> None:
         """Keep the workers running until cancelled. Raises if the model cannot be loaded."""
-        shared = set(WorkerSettings.model_fields)
-        os.environ[worker.SETTINGS_VARIABLE] = self._settings.model_dump_json(include=shared)
+        os.environ["TIAOXU_MODEL"] = str(self._settings.model or "")  # for `preload`
         self._context.set_forkserver_preload(["__main__", "tiaoxu.cli", "tiaoxu.service.preload"])
         await asyncio.gather(*(self._keep_one() for _ in range(self._settings.workers)))
 
     async def _start_worker(self) -> _Worker:
         ours, theirs = socket.socketpair()
         cancelled = self._context.RawArray("B", 1)
-        arguments = theirs, cancelled, self._settings.max_depth
+        arguments = theirs, cancelled, self._settings
         process = self._context.Process(target=worker.run, args=arguments)
         with theirs:
             await asyncio.to_thread(process.start)
@@ -121,7 +122,7 @@ class Pool:
             while True:
                 self._dispatch()
                 self._take(one, await one.receive())
-        except (OSError, EOFError):
+        except OSError, EOFError:
             _log.warning("A worker died; replacing it.")
         finally:
             self.workers.remove(one)
@@ -133,17 +134,12 @@ class Pool:
         request, number, task = one.busy_with
         if isinstance(message, HandedBack):
             if not request.done.done():
-                batch = Task(
-                    task.options.model_copy(update={"glossary": None}),
-                    task.explain,
-                    None,
-                    message.batch,
-                )
+                # The terms are in the batch's tokens by now.
+                options = task.options.model_copy(update={"glossary": None})
+                batch = Task(options, task.explain, batch=message.batch)
                 self._batches.append(_Queued(request, request.handed_back, batch))
-                request.handed_back, request.outstanding = (
-                    request.handed_back + 1,
-                    request.outstanding + 1,
-                )
+                request.handed_back += 1
+                request.outstanding += 1
             return
         one.busy_with = None
         if isinstance(message, Failed):
@@ -151,7 +147,8 @@ class Pool:
             return
         self._metrics.add(message.counts)
         self.cache_available = message.cache_available
-        request.results[number], request.signature = message.pieces, message.signature
+        request.results[number] = message.pieces
+        request.signature = message.signature
         request.outstanding -= 1
         if not request.outstanding and not request.done.done():
             request.done.set_result(None)
@@ -165,15 +162,15 @@ class Pool:
                     self._send(one, queued)
 
     def _send(self, one: _Worker, queued: _Queued) -> None:
-        one.busy_with, one.cancelled[0] = queued, 0
-        if queued.number == _OWN_BATCH:
-            self._metrics.queue_wait.observe(
-                asyncio.get_running_loop().time() - queued.request.arrived
-            )
+        one.busy_with = queued
+        one.cancelled[0] = 0
         if one.glossary is not self.glossary:
             one.glossary = self.glossary
             one.writer.write(frame(NewGlossary(self.glossary)))
         one.writer.write(frame(queued.task))
+        if queued.number == _OWN_BATCH:
+            waited = asyncio.get_running_loop().time() - queued.request.arrived
+            self._metrics.queue_wait.observe(waited)
 
     def _abandon(self, request: _Request) -> None:
         for queue in self._queues:
@@ -187,7 +184,7 @@ class Pool:
                     _GRACE_SECONDS, _kill_if_on, one, one.busy_with
                 )
 
-    async def perform(self, task: Task) -> tuple[list[list[Piece]], str]:
+    async def perform(self, task: Task) -> tuple[list[list[Piece[Any]]], str]:
         """The pieces of each text, and the signature. Cancelling this stops the search."""
         if self.model is None:
             raise Refusal(503, "the model is still loading; try again")
@@ -204,7 +201,7 @@ class Pool:
             self.requests -= 1
             if request.outstanding:
                 self._abandon(request)
-        pieces: list[list[Piece]] = [[] for _ in task.texts or ()]
+        pieces: list[list[Piece[Any]]] = [[] for _ in task.texts or ()]
         for number in sorted(request.results):
             for text, piece in request.results[number]:
                 pieces[text].append(piece)

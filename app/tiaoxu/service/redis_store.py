@@ -16,6 +16,8 @@ _log = logging.getLogger(__name__)
 
 
 class RedisStore:
+    """A `Store` in Redis."""
+
     def __init__(self, url: str, timeout: float, expiry: int) -> None:
         self._client: Any = redis.Redis.from_url(
             url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
@@ -56,7 +58,7 @@ class RedisStore:
             try:
                 self._client.get(_PREFIX + b"probe")
                 self._write({b"probe": b""})
-            except (redis.RedisError, OSError):
+            except redis.RedisError, OSError:
                 continue
             self.available = True
         _log.info("Redis is back.")

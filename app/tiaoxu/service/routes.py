@@ -1,6 +1,7 @@
 """The HTTP interface: LibreTranslate's protocol, `/explain`, health and metrics."""
 
 import asyncio
+import json
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -12,14 +13,15 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from tiaoxu.assembly import Piece, assemble, explanation_json
 from tiaoxu.errors import RequestError
-from tiaoxu.options import validate
-from tiaoxu.service import languages, page, reading, schemas
-from tiaoxu.service.messages import Task
+from tiaoxu.explain.schema import Confidence, Explanation
+from tiaoxu.service import languages, page, requests, schemas
 from tiaoxu.service.middleware import Observed, error_response
+from tiaoxu.service.protocol import Task
+from tiaoxu.service.service import CLIENT_GONE, Service
 from tiaoxu.service.settings import Refusal
-from tiaoxu.service.state import CLIENT_GONE, Service
+from tiaoxu.translation import Piece, assemble, details_of, text_of
+from tiaoxu.util.validation import validate
 from tiaoxu.version import __version__
 
 # Weblate will not save a service's settings unless exactly this request succeeds.
@@ -54,14 +56,14 @@ def _service(request: Request) -> Service:
 
 
 async def _translate(request: Request, service: Service) -> Response:
-    fields = await reading.read_fields(request, service.settings)
+    fields = await requests.read_fields(request, service.settings)
     if all(fields.get(name) == value for name, value in _WEBLATE_PROBE.items()):
         return JSONResponse({"translatedText": fields["q"]})
     asked = validate(schemas.TranslateRequest, fields)
-    texts = reading.texts_of(asked, service.settings)
-    reading.check_effort(asked, service.settings, explain=False)
+    texts = requests.texts_of(asked, service.settings)
+    requests.check_search_limits(asked, service.settings, explain=False)
 
-    def finish(pieces: list[list[Piece]], _: str) -> Response:
+    def finish(pieces: list[list[Piece[Confidence]]], _: str) -> Response:
         translations = [assemble(each, asked.alternatives) for each in pieces]
         reply: dict[str, list[Any]] = {"translatedText": translations}
         if asked.alternatives:
@@ -73,18 +75,25 @@ async def _translate(request: Request, service: Service) -> Response:
         single = isinstance(asked.q, str)
         return JSONResponse({name: each[0] if single else each for name, each in reply.items()})
 
-    return await service.perform(request, Task(asked.options(), False, texts), finish)
+    return await service.perform(request, Task(asked.options(), explain=False, texts=texts), finish)
+
+
+def _explanation_reply(texts: list[list[Piece[str]]], signature: str) -> Response:
+    """The workers have written each sentence's JSON, so it only goes into the empty list."""
+    (pieces,) = texts
+    outline = Explanation(translatedText=text_of(pieces), signature=signature, sentences=[])
+    before, _, after = json.dumps(outline, ensure_ascii=False).rpartition("[]")
+    body = f"{before}[{', '.join(details_of(pieces))}]{after}"
+    return Response(body, media_type="application/json")
 
 
 async def _explain(request: Request, service: Service) -> Response:
-    asked = validate(schemas.ExplainRequest, await reading.read_fields(request, service.settings))
-    texts = reading.texts_of(asked, service.settings)
-    reading.check_effort(asked, service.settings, explain=True)
+    asked = validate(schemas.ExplainRequest, await requests.read_fields(request, service.settings))
+    texts = requests.texts_of(asked, service.settings)
+    requests.check_search_limits(asked, service.settings, explain=True)
 
-    def finish(pieces: list[list[Piece]], signature: str) -> Response:
-        return Response(explanation_json(pieces[0], signature), media_type="application/json")
-
-    return await service.perform(request, Task(asked.options(), True, texts), finish)
+    task = Task(asked.options(), explain=True, texts=texts)
+    return await service.perform(request, task, _explanation_reply)
 
 
 @router.post(
@@ -96,7 +105,7 @@ async def translate(request: Request) -> Response:
     return await service.within_deadline(_translate(request, service))
 
 
-@router.post("/explain", response_model=schemas.Explained, **_documented(schemas.ExplainRequest))
+@router.post("/explain", response_model=Explanation, **_documented(schemas.ExplainRequest))
 async def explain(request: Request) -> Response:
     """The same translation as `/translate`, with the rules and scores that made it."""
     service = _service(request)
@@ -109,14 +118,15 @@ async def explain(request: Request) -> Response:
 async def detect(request: Request) -> Response:
     """Whether each text is Simplified Chinese (`zh`), Traditional Chinese (`zt`) or English."""
     service = _service(request)
-    fields = await service.within_deadline(reading.read_fields(request, service.settings))
-    texts = reading.texts_of(validate(schemas.DetectRequest, fields), service.settings)
+    fields = await service.within_deadline(requests.read_fields(request, service.settings))
+    texts = requests.texts_of(validate(schemas.DetectRequest, fields), service.settings)
     return JSONResponse(await asyncio.to_thread(lambda: [*map(languages.detect, texts)]))
 
 
 @router.get("/languages", response_model=list[schemas.Language])
 @router.post("/languages", response_model=list[schemas.Language])
 async def list_languages() -> Response:
+    """The languages that can be translated, each with its targets."""
     return JSONResponse(languages.LANGUAGES)
 
 
@@ -139,6 +149,7 @@ async def live() -> Response:
 
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> Response:
+    """Prometheus text, summed over the workers."""
     text = generate_latest(_service(request).metrics.registry)
     return Response(text, media_type="text/plain; version=0.0.4")
 
@@ -153,6 +164,7 @@ async def _on_error(_: Request, error: Exception) -> Response:
 
 
 def create_app(service: Service) -> FastAPI:
+    """All routes, with their error handlers and middleware."""
     app: FastAPI = FastAPIOffline(
         title="Tiaoxu",
         summary="Chinese-to-English translation that shows its work",

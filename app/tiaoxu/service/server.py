@@ -15,8 +15,8 @@ from tiaoxu.errors import TiaoxuError
 from tiaoxu.service import logs
 from tiaoxu.service.middleware import error_response, header_refusal
 from tiaoxu.service.routes import create_app
+from tiaoxu.service.service import Service
 from tiaoxu.service.settings import Refusal, Settings
-from tiaoxu.service.state import Service
 
 _LINGER_SECONDS = 1.0
 _log = logging.getLogger(__name__)
@@ -54,11 +54,13 @@ class _Server(uvicorn.Server):
 
 
 async def _run(service: Service, listener: socket.socket) -> None:
-    settings, loop = service.settings, asyncio.get_running_loop()
+    settings = service.settings
+    loop = asyncio.get_running_loop()
     config = uvicorn.Config(
         create_app(service),
         http=_protocol(settings),
         ws="none",
+        proxy_headers=False,  # nothing reads the client's address
         lifespan="off",
         log_config=None,
         log_level="warning",
@@ -74,10 +76,8 @@ async def _run(service: Service, listener: socket.socket) -> None:
         server.should_exit = True
 
     def drain() -> None:
-        server.force_exit, service.draining = (
-            service.draining,
-            True,
-        )  # a second signal does not wait
+        server.force_exit = service.draining  # a second signal does not wait
+        service.draining = True
         _log.info("Draining.")
         loop.call_later(0 if server.force_exit else settings.drain_seconds, stop)
 
@@ -92,6 +92,7 @@ async def _run(service: Service, listener: socket.socket) -> None:
 
 
 def serve(settings: Settings) -> None:
+    """Run until a signal has drained the service."""
     logs.configure()
     service = Service(settings)
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from tiaoxu.files import DEFAULT_ENCODING
-from tiaoxu.manifest import MAX_BEAM
-from tiaoxu.progress import cores
+from tiaoxu.model.manifest import MAX_BEAM
+from tiaoxu.util.files import DEFAULT_ENCODING
+from tiaoxu.util.parallel import CORES
 
 
 def _split(value: object) -> object:
@@ -18,8 +18,8 @@ def _split(value: object) -> object:
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
-class WorkerSettings(BaseSettings):
-    """The part that workers need."""
+class Settings(BaseSettings):
+    """See docs/operations.md, and docs/api.md for the limits."""
 
     model_config = SettingsConfigDict(env_prefix="TIAOXU_", env_ignore_empty=True, extra="ignore")
 
@@ -30,11 +30,9 @@ class WorkerSettings(BaseSettings):
     redis_timeout: PositiveFloat = 0.1
     cache_seconds: PositiveInt = 7 * 24 * 3600
 
-
-class Settings(WorkerSettings):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
-    workers: PositiveInt = Field(default_factory=lambda: min(cores(), 8))
+    workers: PositiveInt = min(CORES, 8)
     glossary: Path | None = None
     encoding: str = DEFAULT_ENCODING
     api_keys: CommaList = []
@@ -64,6 +62,7 @@ class Refusal(Exception):
 
 
 def over_limit(settings: Settings, limit: str, what: str, status: int = 400) -> Refusal:
+    """The refusal that names a limit, its value and its variable."""
     value = getattr(settings, limit)
     return Refusal(
         status, f"the request passes the limit of {value:,} {what} (TIAOXU_{limit.upper()})"

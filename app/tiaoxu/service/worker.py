@@ -1,15 +1,19 @@
 """A decoding process. It does one task at a time, and exits when the server's socket closes."""
 
+import json
 import logging
 import os
 import pickle
 import signal
 import socket
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
 
-from tiaoxu.errors import CancelledError, RequestError
-from tiaoxu.service.messages import (
+from tiaoxu.errors import CancelledError, RequestError, TiaoxuError
+from tiaoxu.service.protocol import (
     LENGTH,
     Failed,
     Finished,
@@ -19,89 +23,127 @@ from tiaoxu.service.messages import (
     Task,
     frame,
 )
-from tiaoxu.service.settings import WorkerSettings
+from tiaoxu.service.settings import Settings
+from tiaoxu.text.glossary import Glossary
+from tiaoxu.translation import Piece
 
-if TYPE_CHECKING:  # the server imports this module too, and should not pay for Numba
-    from tiaoxu.translator import Translator
+# The server imports this module too, and should not pay for Numba.
+lazy from tiaoxu.engine.cache import MemoryStore, Store
+lazy from tiaoxu.engine.model import LoadedModel
+lazy from tiaoxu.job import Batch, Job, warm_up
+lazy from tiaoxu.service.redis_store import RedisStore
+lazy from tiaoxu.util.cancellation import Cancellation
 
-SETTINGS_VARIABLE = "TIAOXU_WORKER_SETTINGS"
 _NICENESS = 5  # busy workers must leave the server the CPU to answer probes and refusals
 _log = logging.getLogger(__name__)
 
 
-class Loaded:
-    """Set in the fork server, and inherited by each worker."""
+@cache
+def load_model(folder: Path | None) -> LoadedModel:
+    """Compiled and ready. The fork server calls this first, so each worker finds it done."""
+    model = LoadedModel(folder)
+    warm_up(model)
+    return model
 
-    translator: "Translator"
-    problem = ""
 
-
-def load(settings: WorkerSettings) -> None:
-    from tiaoxu.cache import MemoryStore
-    from tiaoxu.service.redis_store import RedisStore
-    from tiaoxu.translator import Translator
-
-    Loaded.translator = translator = Translator(settings.model, cache=False)
-    translator.warm_up()
+def _store(settings: Settings) -> Store | None:
     if settings.no_cache:
-        return
-    translator.store = MemoryStore(settings.cache_megabytes * 1_000_000)
+        return None
     if settings.redis_url:
-        translator.store = RedisStore(
-            settings.redis_url, settings.redis_timeout, settings.cache_seconds
+        return RedisStore(settings.redis_url, settings.redis_timeout, settings.cache_seconds)
+    return MemoryStore(settings.cache_megabytes * 1_000_000)
+
+
+def _describe(model: LoadedModel) -> dict[str, object]:
+    manifest = model.bundle.manifest
+    decoders = {name: list(decoder.weights) for name, decoder in manifest.decoders.items()}
+    return {"name": manifest.name, "checksum": model.bundle.checksum, "decoders": decoders}
+
+
+def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[str]]]:
+    """Each sentence as JSON already, since writing a long text's would stall the server."""
+    return [
+        (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False)))
+        for number, (text, others, details) in job.explain_batch(batch)
+    ]
+
+
+@dataclass(kw_only=True)
+class _Worker:
+    server: socket.socket
+    model: LoadedModel
+    store: Store | None
+    cancellation: Cancellation
+    max_depth: int
+    glossary: Glossary | None = None  # the operator's, as the server last sent it
+
+    def _keep_last_batch(self, job: Job, texts: list[str]) -> Batch:
+        """The others are handed back as they are read, for any worker to take."""
+        batches = job.batches(texts)
+        batch = next(batches)
+        for following in batches:
+            self.cancellation.check()
+            self.server.sendall(frame(HandedBack(pickle.dumps(batch))))
+            batch = following
+        return batch
+
+    def _perform(self, task: Task) -> Finished:
+        job = Job.create(
+            self.model,
+            task.options,
+            glossary=self.glossary,
+            store=self.store,
+            cancellation=self.cancellation,
+            max_depth=self.max_depth,
+        )
+        if task.texts is None:
+            batch = pickle.loads(task.batch)
+        else:
+            batch = self._keep_last_batch(job, task.texts)
+        return Finished(
+            pieces=_explained(job, batch) if task.explain else job.translate_batch(batch),
+            signature=job.signature if task.explain else "",
+            counts={str(name): count for name, count in job.executor.counts.items()},
+            cache_available=self.store is None or self.store.available,
         )
 
-
-def _describe(translator: "Translator") -> dict[str, object]:
-    manifest = translator.bundle.manifest
-    decoders = {name: list(decoder.weights) for name, decoder in manifest.decoders.items()}
-    return {"name": manifest.name, "checksum": translator.bundle.checksum, "decoders": decoders}
-
-
-def _perform(task: Task, server: socket.socket, cancelled: Any, max_depth: int) -> Finished:
-    from tiaoxu.search.engine import Cancellation
-
-    translator = Loaded.translator
-    job = translator.prepare(task.options, Cancellation(cancelled), max_depth)
-    batch = None if task.texts is not None else pickle.loads(task.batch)
-    for following in job.batches(task.texts) if task.texts is not None else ():
-        if cancelled[0]:
-            raise CancelledError
-        if batch is not None:
-            server.sendall(frame(HandedBack(pickle.dumps(batch))))
-        batch = following
-    pieces = job.work(batch or [], task.explain)
-    available = getattr(translator.store, "available", True)
-    return Finished(pieces, job.search.signature, job.search.counts, available)
+    def answer(self, task: Task) -> Finished | Failed:
+        try:
+            return self._perform(task)
+        except RequestError as error:
+            return Failed(400, str(error))
+        except CancelledError:
+            return Failed(504, "the request was cancelled")
+        except ConnectionError:
+            raise
+        except Exception:
+            _log.exception("A task failed.")
+            return Failed(500, "the translation failed; the service's log says where")
 
 
-def _answer(task: Task, server: socket.socket, cancelled: Any, max_depth: int) -> Finished | Failed:
-    try:
-        return _perform(task, server, cancelled, max_depth)
-    except RequestError as error:
-        return Failed(400, str(error))
-    except CancelledError:
-        return Failed(504, "the request was cancelled")
-    except ConnectionError:
-        raise
-    except Exception:
-        _log.exception("A task failed.")
-        return Failed(500, "the translation failed; the service's log says where")
-
-
-def run(server: socket.socket, cancelled: Any, max_depth: int) -> None:
+def run(server: socket.socket, cancelled: Any, settings: Settings) -> None:
+    """A worker's whole life. `cancelled` is a byte that the server sets to stop its search."""
     # A signal to the whole process group must leave the workers to finish what is being drained.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     os.nice(_NICENESS)
     with server, server.makefile("rb") as incoming, suppress(ConnectionError):
-        if Loaded.problem:
-            server.sendall(frame(Failed(500, Loaded.problem)))
+        try:
+            model = load_model(settings.model)
+        except TiaoxuError as error:
+            server.sendall(frame(Failed(500, str(error))))
             return
-        server.sendall(frame(Ready(_describe(Loaded.translator))))
+        worker = _Worker(
+            server=server,
+            model=model,
+            store=_store(settings),
+            cancellation=Cancellation(cancelled),
+            max_depth=settings.max_depth,
+        )
+        server.sendall(frame(Ready(_describe(model))))
         while header := incoming.read(LENGTH.size):
             message = pickle.loads(incoming.read(*LENGTH.unpack(header)))
             if isinstance(message, NewGlossary):
-                Loaded.translator.glossary = pickle.loads(message.pickled)
+                worker.glossary = pickle.loads(message.pickled)
             else:
-                server.sendall(frame(_answer(message, server, cancelled, max_depth)))
+                server.sendall(frame(worker.answer(message)))

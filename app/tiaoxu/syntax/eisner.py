@@ -9,15 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, inlined, kernel, wide
 from tiaoxu.syntax.trees import ROOT
+from tiaoxu.util.arrays import Array, wide
+from tiaoxu.util.kernels import allocating, inlined, kernel
 
-HALF, ARC, _WHOLE = 0, 1, 2
+HALF = 0
+ARC = 1
+_WHOLE = 2
 _WAY = np.dtype([("score", "f8"), ("split", "i2"), ("first", "i2"), ("second", "i2")], align=True)
-Item = tuple[int, int, int]
+type Item = tuple[int, int, int]
 
 
 class Chart(NamedTuple):
+    """The arcs' scores, and the items that are made from them."""
+
     scores: Array
     ways: Array  # [kind, head, other end, rank]: the best ways to make each item
 
@@ -53,23 +58,29 @@ def _joined(chart: Chart, item: Item, split: int, first: int, second: int) -> fl
 @kernel
 def _fill(chart: Chart, item: Item) -> None:
     ways = chart.ways[item[0], item[1], item[2]]
-    count, (low, high) = len(ways), _splits(chart, item)
+    count = len(ways)
+    low, high = _splits(chart, item)
     for split in range(low, high):
         for first in range(count):
             # The pair (first, second) has (first + 1) * (second + 1) - 1 better ones.
             for second in range(count // (first + 1)):
-                score, place = _joined(chart, item, split, first, second), count - 1
+                score = _joined(chart, item, split, first, second)
+                place = count - 1
                 if score <= ways[place].score:
                     break
                 while place and ways[place - 1].score < score:
                     ways[place] = ways[place - 1]
                     place -= 1
                 way = ways[place]
-                way.score, way.split, way.first, way.second = score, split, first, second
+                way.score = score
+                way.split = split
+                way.first = first
+                way.second = second
 
 
 @allocating
 def fill_chart(scores: Array, count: int) -> Chart:
+    """The inside pass, keeping the best `count` ways to make each item."""
     size = len(scores)
     chart = Chart(scores, np.empty((3, size, size, count), _WAY))
     chart.ways["score"][:] = -np.inf
@@ -108,25 +119,26 @@ def best_trees(scores: Array, count: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _pass_down(chart: Chart, losses: Array, item: Item) -> None:
+def _pass_down(chart: Chart, gaps: Array, item: Item) -> None:
     low, high = _splits(chart, item)
-    behind = losses[item] + chart.ways[item[0], item[1], item[2], 0].score
+    behind = gaps[item] + chart.ways[item[0], item[1], item[2], 0].score
     for split in range(low, high):
         first, second, _ = _parts(chart, item, split)
-        loss = behind - _joined(chart, item, split, 0, 0)
-        losses[first], losses[second] = min(losses[first], loss), min(losses[second], loss)
+        gap = behind - _joined(chart, item, split, 0, 0)
+        gaps[first], gaps[second] = min(gaps[first], gap), min(gaps[second], gap)
 
 
 @allocating
-def item_losses(scores: Array) -> Array:
+def item_gaps(scores: Array) -> Array:
     """For each item, how far the best tree that has it falls short of the best of all."""
-    size, chart = len(scores), fill_chart(scores, 1)
-    losses = np.full((3, size, size), np.inf)
-    losses[_WHOLE, 0, 0] = 0.0
-    _pass_down(chart, losses, (wide(_WHOLE), wide(0), wide(0)))
+    size = len(scores)
+    chart = fill_chart(scores, 1)
+    gaps = np.full((3, size, size), np.inf)
+    gaps[_WHOLE, 0, 0] = 0.0
+    _pass_down(chart, gaps, (wide(_WHOLE), wide(0), wide(0)))
     for length in range(size - 1, 0, -1):
         for left in range(size - length):
             for kind in (HALF, ARC):
-                _pass_down(chart, losses, (kind, left, left + length))
-                _pass_down(chart, losses, (kind, left + length, left))
-    return losses
+                _pass_down(chart, gaps, (kind, left, left + length))
+                _pass_down(chart, gaps, (kind, left + length, left))
+    return gaps

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, inlined, wide
-from tiaoxu.syntax.eisner import ARC, HALF, item_losses
+from tiaoxu.syntax.eisner import ARC, HALF, item_gaps
 from tiaoxu.syntax.labels import PROJECTS, UNATTACHABLE, label_after, level_after, priority
 from tiaoxu.syntax.trees import ROOT
+from tiaoxu.util.arrays import Array, wide
+from tiaoxu.util.kernels import allocating, inlined
 
-# `loss` is how far the best parse with a node falls short of the best of all, and `regret` what
+# `gap` is how far the best parse with a node falls short of the best of all, and `cost` what
 # making the node by one edge adds to that.
-NODE = np.dtype([("start", "i4"), ("end", "i4"), ("label", "i4"), ("loss", "f4")])
-EDGE = np.dtype([("parent", "i4"), ("left", "i4"), ("right", "i4"), ("regret", "f4")])
+NODE = np.dtype([("start", "i4"), ("end", "i4"), ("label", "i4"), ("gap", "f4")])
+EDGE = np.dtype([("parent", "i4"), ("left", "i4"), ("right", "i4"), ("cost", "f4")])
 _ARCS_A_WORD = 4  # a pruned forest keeps at most this many, however unsure the parser is
 _ROUNDING = 1e-6
 
@@ -25,20 +26,28 @@ class Forest(NamedTuple):
 
 
 class Projection(NamedTuple):
+    """The constituents of one dependency tree."""
+
     forest: Forest
     subtrees: Array  # for each word, the node of it with all its dependents
 
 
 @inlined
-def _set_node(nodes: Array, number: int, start: int, end: int, label: int, loss: float) -> None:
+def _set_node(nodes: Array, number: int, start: int, end: int, label: int, gap: float) -> None:
     node = nodes[number]
-    node.start, node.end, node.label, node.loss = start, end, label, loss
+    node.start = start
+    node.end = end
+    node.label = label
+    node.gap = gap
 
 
 @inlined
-def _set_edge(edges: Array, number: int, parent: int, left: int, right: int, regret: float) -> None:
+def _set_edge(edges: Array, number: int, parent: int, left: int, right: int, cost: float) -> None:
     edge = edges[number]
-    edge.parent, edge.left, edge.right, edge.regret = parent, left, right, regret
+    edge.parent = parent
+    edge.left = left
+    edge.right = right
+    edge.cost = cost
 
 
 @inlined
@@ -55,15 +64,23 @@ def _dependent_at(heads: Array, head: int, word: int) -> int:
 def project(tags: Array, heads: Array) -> Projection:
     """The tree must be projective."""
     size = len(heads)
-    nodes, edges = np.empty(max(2 * size - 1, 0), NODE), np.empty(max(size - 1, 0), EDGE)
-    subtrees, heights, count = np.arange(size), np.zeros(size, np.int64), size
+    nodes = np.empty(max(2 * size - 1, 0), NODE)
+    edges = np.empty(max(size - 1, 0), EDGE)
+    subtrees = np.arange(size)
+    heights = np.zeros(size, np.int64)
+    count = size
     for word in range(size):
         _set_node(nodes, word, word, word + 1, PROJECTS[tags[word]], 0.0)
-        above, height = heads[word], 1
+        above = heads[word]
+        height = 1
         while above != ROOT and heights[above] < height:
-            heights[above], above, height = height, heads[above], height + 1
-    for head in np.argsort(heights, kind="mergesort"):
-        left_level, right_level = 0, 0
+            heights[above] = height
+            above = heads[above]
+            height += 1
+    lowest_first: Array = np.argsort(heights, kind="mergesort")
+    for head in lowest_first:
+        left_level = 0
+        right_level = 0
         while True:
             own = subtrees[head]
             left = _dependent_at(heads, head, nodes[own].start - 1)
@@ -77,7 +94,8 @@ def project(tags: Array, heads: Array) -> Projection:
             label = label_after(nodes[own].label, tags[left if on_left else right], on_left)
             _set_node(nodes, count, nodes[first].start, nodes[second].end, label, 0.0)
             _set_edge(edges, count - size, count, first, second, 0.0)
-            subtrees[head], count = count, count + 1
+            subtrees[head] = count
+            count += 1
     return Projection(Forest(nodes, edges), subtrees)
 
 
@@ -94,7 +112,8 @@ def _attach(
     headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, int, float]
 ) -> None:
     items, insides, joins = headed
-    inside, number = insides[join[0]] + insides[join[1]] + join[2], cell
+    inside = insides[join[0]] + insides[join[1]] + join[2]
+    number = cell
     while number < len(items) and items[number] != item:
         number += 1
     if number == len(items):
@@ -114,7 +133,8 @@ def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
         cells[word, word + 1, 0], cells[word, word + 1, 1] = word, word + 1
     for length in range(2, size + 1):
         for start in range(size - length + 1):
-            end, cell = start + length, len(items)
+            end = start + length
+            cell = len(items)
             for split in range(start + 1, end):
                 for left in range(cells[start, split, 0], cells[start, split, 1]):
                     for right in range(cells[split, end, 0], cells[split, end, 1]):
@@ -139,55 +159,60 @@ def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
 
 
 @allocating
-def _losses(headed: _Headed, scores: Array) -> tuple[Array, Array]:
+def _gaps(headed: _Headed, scores: Array) -> tuple[Array, Array]:
     """Of each item and each join."""
     items, insides, joins = headed
-    losses, join_losses = np.full(len(items), np.inf), np.empty(len(joins))
+    gaps = np.full(len(items), np.inf)
+    join_gaps = np.empty(len(joins))
     for number, (start, end, head, _, _) in enumerate(items):
         if end - start == len(scores):
-            losses[number] = -insides[number] - scores[head, head]
-    losses -= losses.min()
+            gaps[number] = -insides[number] - scores[head, head]
+    gaps -= gaps.min()
     for number in range(len(joins) - 1, -1, -1):
         parent, left, right, score = joins[number]
-        loss = losses[parent] + insides[parent] - (insides[left] + insides[right] + score)
-        losses[left], losses[right] = min(losses[left], loss), min(losses[right], loss)
-        join_losses[number] = loss
-    return losses, join_losses
+        gap = gaps[parent] + insides[parent] - (insides[left] + insides[right] + score)
+        gaps[left], gaps[right] = min(gaps[left], gap), min(gaps[right], gap)
+        join_gaps[number] = gap
+    return gaps, join_gaps
 
 
 @allocating
 def pack(tags: Array, scores: Array, threshold: float) -> Forest:
     """The constituents of every tree within `threshold` of the best, one node a span and label."""
-    size, eisner = len(tags), item_losses(scores)
+    size = len(tags)
+    eisner = item_gaps(scores)
     if threshold < np.inf and size > _ARCS_A_WORD:
         threshold = min(threshold, np.sort(eisner[ARC].ravel())[_ARCS_A_WORD * size - 1])
     threshold = min(threshold, 1e30) + _ROUNDING
     headed = _headed_constituents(tags, scores, eisner <= threshold)
-    losses, join_losses = _losses(headed, scores)
-    nodes, merged, count = np.empty(len(losses), NODE), np.empty(len(losses), np.int64), 0
+    gaps, join_gaps = _gaps(headed, scores)
+    nodes = np.empty(len(gaps), NODE)
+    merged = np.empty(len(gaps), np.int64)
+    count = 0
     for number, (start, end, _, _, label) in enumerate(headed.items):
-        if losses[number] > threshold:
+        if gaps[number] > threshold:
             continue
         node = count - 1
         while node >= 0 and nodes[node].start == start and nodes[node].end == end:
             if nodes[node].label == label:
-                nodes[node].loss = min(nodes[node].loss, losses[number])
+                nodes[node].gap = min(nodes[node].gap, gaps[number])
                 break
             node -= 1
         else:
-            _set_node(nodes, count, start, end, label, losses[number])
-            node, count = count, count + 1
+            _set_node(nodes, count, start, end, label, gaps[number])
+            node = count
+            count += 1
         merged[number] = node
-    regrets = {(0, 0, 0): 0.0}
-    regrets.clear()
+    costs = {(0, 0, 0): 0.0}
+    costs.clear()
     for number, (parent, left, right, _) in enumerate(headed.joins):
-        if max(join_losses[number], losses[parent]) <= threshold:
+        if max(join_gaps[number], gaps[parent]) <= threshold:
             key = merged[parent], merged[left], merged[right]
-            regret = max(join_losses[number] - nodes[key[0]].loss, 0.0)
-            regrets[key] = min(regrets.get(key, np.inf), regret)
-    edges = np.empty(len(regrets), EDGE)
-    for number, ((parent, left, right), regret) in enumerate(regrets.items()):
-        _set_edge(edges, number, parent, left, right, regret)
+            cost = max(join_gaps[number] - nodes[key[0]].gap, 0.0)
+            costs[key] = min(costs.get(key, np.inf), cost)
+    edges = np.empty(len(costs), EDGE)
+    for number, ((parent, left, right), cost) in enumerate(costs.items()):
+        _set_edge(edges, number, parent, left, right, cost)
     return Forest(nodes[:count], edges)
 
 
@@ -195,10 +220,10 @@ def brackets_of(forest: Forest, wanted: set[tuple[int, int, int]]) -> list[tuple
     """The best of the forest's trees that have the most of the wanted brackets."""
     nodes = forest.nodes.tolist()
     best: dict[int, tuple[int, float, list[tuple[int, int, int]]]] = {}
-    for parent, left, right, regret in forest.edges.tolist():
+    for parent, left, right, cost in forest.edges.tolist():
         first, second = (best.get(child, (0, 0.0, [])) for child in (left, right))
         bracket = nodes[parent][:3]
-        merit = first[0] + second[0] + (bracket in wanted), first[1] + second[1] - regret
+        merit = first[0] + second[0] + (bracket in wanted), first[1] + second[1] - cost
         if parent not in best or merit > best[parent][:2]:
             best[parent] = *merit, [*first[2], *second[2], bracket]
     tops = [n for n in best if nodes[n][:2] == nodes[-1][:2]]

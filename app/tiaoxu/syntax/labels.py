@@ -6,8 +6,9 @@ Trees follow Universal Dependencies, where 的, prepositions and the copula are 
 
 import numpy as np
 
-from tiaoxu.kernels import frozen, inlined
 from tiaoxu.text import tokens
+from tiaoxu.util.arrays import frozen
+from tiaoxu.util.kernels import inlined
 
 # A stored table holds these by number, so their order is part of the model format.
 LABELS = "NP TP QP DP VP ADJP ADVP AUX PRT P LC DE CC PU PP LCP DNP CP SEQ".split()
@@ -119,6 +120,7 @@ def level_after(level: int, tag: int, on_left: bool) -> int:
 
 @inlined
 def label_after(label: int, tag: int, on_left: bool) -> int:
+    """A phrase's label once a dependent is attached."""
     wanted = priority(tag, on_left)
     if wanted == 4:
         return CP if label == VP or label == ADJP else DNP  # noqa: SIM109

@@ -8,21 +8,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.kernels import Array, allocating, frozen, kernel
-from tiaoxu.neural.layers import add, add_product, affine, dot, normalise, rectify, squash
-from tiaoxu.neural.weights import load_weights, text_lines
+from tiaoxu.nn.layers import add, add_product, affine, dot, normalise, rectify, squash
+from tiaoxu.nn.weights import load_weights, text_lines
 from tiaoxu.syntax.eisner import best_trees
 from tiaoxu.syntax.trees import ROOT, Tree
 from tiaoxu.text import tokens
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokenizer import tokenize
+from tiaoxu.util.arrays import Array, frozen
+from tiaoxu.util.kernels import allocating, kernel
 
 FARTHEST = 12  # arcs of this length or more share a bias
 _HAN_WORD = re.compile(f"[{tokens.HAN}]+")
 
 
 class Network(NamedTuple):
-    signs: Array
+    """The parser's weights."""
+
+    features: Array
     # [layer, direction]. Gates come in the order input, forget, output, cell, and the first
     # three are halved, since a sigmoid is computed as a tanh.
     inputs: Array
@@ -39,12 +42,14 @@ class Network(NamedTuple):
 
 
 class Analysis(NamedTuple):
+    """What the network says of a clause."""
+
     tags: Array
     scores: Array  # the log probability of each word's heads, as `eisner` takes them
     views: Array
 
 
-def signs_of(word: str) -> list[str]:
+def features_of(word: str) -> list[str]:
     """What the parser reads of a word. A treebank's numbers and marks are read as ours."""
     if word not in tokens.CLASSES and not _HAN_WORD.fullmatch(word):
         word = "".join(token.word for token in tokenize(word[:50], "coarse")) or word
@@ -64,7 +69,9 @@ def signs_of(word: str) -> list[str]:
 @kernel
 def _sweep(network: Network, layer: int, way: int, below: Array, above: Array, work: Array) -> None:
     size = above.shape[1] // 2
-    gates, cell, state = work[: 4 * size], work[4 * size : 5 * size], work[5 * size :]
+    gates = work[: 4 * size]
+    cell = work[4 * size : 5 * size]
+    state = work[5 * size :]
     work[:] = 0
     half = np.float32(0.5)
     for step in range(len(below)):
@@ -82,19 +89,24 @@ def _sweep(network: Network, layer: int, way: int, below: Array, above: Array, w
 
 
 @allocating
-def analyse(network: Network, signs: Array) -> Analysis:
-    length, size, view = len(signs), network.recurrences.shape[2], len(network.root)
-    states = np.zeros((length, network.signs.shape[1]), np.float32)
+def analyse(network: Network, features: Array) -> Analysis:
+    """Run the network over each word's feature numbers."""
+    length = len(features)
+    size = network.recurrences.shape[2]
+    view = len(network.root)
+    states = np.zeros((length, network.features.shape[1]), np.float32)
     for word in range(length):
-        for sign in signs[word]:
-            add(states[word], network.signs[sign])
+        for feature in features[word]:
+            add(states[word], network.features[feature])
     work = np.empty(6 * size, np.float32)
     for layer in range(len(network.inputs)):
-        below, states = states, np.empty((length, 2 * size), np.float32)
+        below = states
+        states = np.empty((length, 2 * size), np.float32)
         for way in range(2):
             _sweep(network, layer, way, below, states, work)
     views = np.empty((length, len(network.view_biases)), np.float32)
-    tags, scores = np.empty(length, np.int32), np.empty((length, length))
+    tags = np.empty(length, np.int32)
+    scores = np.empty((length, length))
     for word in range(length):
         affine(views[word], states[word], network.views, network.view_biases)
         rectify(views[word, : 2 * view])
@@ -116,23 +128,27 @@ class Parser:
     """Safe to share between threads."""
 
     def __init__(self, path: Path) -> None:
-        arrays = load_weights(path)
-        self._numbers = {sign: n for n, sign in enumerate(text_lines(arrays.pop("sign_names")))}
+        arrays = load_weights(path)  # the file calls a word's features its signs
+        self._numbers = {
+            feature: n for n, feature in enumerate(text_lines(arrays.pop("sign_names")))
+        }
         self._relations = text_lines(arrays.pop("relation_names"))
-        self.network = Network(**arrays)
-        self.signs = lru_cache(1 << 15)(self._signs)
+        self.network = Network(features=arrays.pop("signs"), **arrays)
+        self.features = lru_cache(1 << 15)(self._features)
 
-    def _signs(self, word: str) -> list[int]:
-        """Number 0 is any sign that the parser has not seen."""
-        return [self._numbers.get(sign, 0) for sign in signs_of(word)]
+    def _features(self, word: str) -> list[int]:
+        """Number 0 is any feature that the parser has not seen."""
+        return [self._numbers.get(feature, 0) for feature in features_of(word)]
 
     def analyse(self, words: Sequence[str]) -> Analysis:
-        return analyse(self.network, frozen([self.signs(word) for word in words], np.int32))
+        """A clause's tags, and the scores of all its possible arcs."""
+        return analyse(self.network, frozen([self.features(word) for word in words], np.int32))
 
     def trees(self, words: Sequence[str], count: int = 1) -> list[tuple[float, Tree]]:
         """The best trees, with their relations, each after its score."""
         tags, scores, views = self.analyse(words)
-        view, found = len(self.network.root), []
+        view = len(self.network.root)
+        found = []
         for heads, score in zip(*best_trees(scores, count), strict=True):
             pairs = np.hstack([views[:, :view], views[heads, view : 2 * view]])
             relations = [self._relations[n] for n in (pairs @ self.network.relations).argmax(1)]

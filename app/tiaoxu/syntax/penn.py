@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tiaoxu.errors import RequestError
+from tiaoxu.errors import OptionError, OptionLimitError
 from tiaoxu.syntax.labels import LABELS, PROJECTS, TAGS, treebank_tag, universal_tag
 from tiaoxu.syntax.trees import ROOT, Tree
 
-Bracket = tuple[int, int, int]  # start, end, label
+type Bracket = tuple[int, int, int]  # start, end, label
 
 _PIECE = re.compile(r"[()]|[^\s()]+")
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
@@ -48,7 +48,7 @@ class _Reader:
             text = text.replace(escape, mark)
         tag = treebank_tag(label)
         if tag is None and (tag := universal_tag(label, text, "", after_head=False)) is None:
-            raise RequestError(f"tree: unknown part of speech {label[:20]!r} at offset {offset}")
+            raise OptionError("tree", f"unknown part of speech {label[:20]!r} at offset {offset}")
         self.words.append(text)
         self.tags.append(tag)
         self.heads.append(ROOT)
@@ -56,7 +56,7 @@ class _Reader:
 
     def phrase(self, label: str, children: list[_Phrase], offset: int) -> _Phrase:
         if label not in _HEADED_BY:
-            raise RequestError(f"tree: unknown phrase label {label[:20]!r} at offset {offset}")
+            raise OptionError("tree", f"unknown phrase label {label[:20]!r} at offset {offset}")
         wanted, last = _HEADED_BY[label]
         full = [each for each in children if PROJECTS[self.tags[each.head]] not in _FUNCTIONAL]
         fit = [each for each in full if each.label in wanted.split()] or full or children
@@ -65,7 +65,8 @@ class _Reader:
         if following and head.label == "VC":
             head = following[0]  # the predicate heads its copula
         elif following and head.label == "VV" and following[0].label == "VP":
-            self.tags[head.head], head = _MODAL, following[0]
+            self.tags[head.head] = _MODAL
+            head = following[0]
         for child in children:
             if child is not head:
                 self.heads[child.head] = head.head
@@ -73,30 +74,37 @@ class _Reader:
 
 
 def read_penn(text: str, max_depth: int) -> Tree:
-    reader, outermost = _Reader(), list[_Phrase]()
+    """The dependencies of one bracketed tree."""
+    reader = _Reader()
+    outermost = list[_Phrase]()
     opened: list[tuple[int, list[str], list[_Phrase]]] = []
     for piece in _PIECE.finditer(text):
         if piece[0] == "(" and not outermost:
             if len(opened) == max_depth:
-                raise RequestError(f"tree: it passes the limit of {max_depth} nested brackets")
+                raise OptionLimitError(
+                    "tree", f"it passes the limit of {max_depth} nested brackets"
+                )
             opened.append((piece.start(), [], []))
         elif not opened:
-            raise RequestError(f"tree: {piece[0][:20]!r} at offset {piece.start()} is outside it")
+            raise OptionError("tree", f"{piece[0][:20]!r} at offset {piece.start()} is outside it")
         elif piece[0] != ")":
             opened[-1][1].append(piece[0])
         else:
             offset, atoms, children = opened.pop()
-            siblings, label = opened[-1][2] if opened else outermost, _plain([*atoms, "ROOT"][0])
+            siblings = opened[-1][2] if opened else outermost
+            label = _plain([*atoms, "ROOT"][0])
             if len(atoms) > (1 if children else 2):
-                raise RequestError(f"tree: each word needs a bracket and a tag, at offset {offset}")
+                raise OptionError(
+                    "tree", f"each word needs a bracket and a tag, at offset {offset}"
+                )
             if children:
                 siblings.append(reader.phrase(label, children, offset))
             elif len(atoms) == 2 and label != "-NONE-":
                 siblings.append(reader.word(label, atoms[1], offset))
     if opened:
-        raise RequestError(f"tree: the bracket at offset {opened[-1][0]} is never closed")
+        raise OptionError("tree", f"the bracket at offset {opened[-1][0]} is never closed")
     if not outermost:
-        raise RequestError("tree: it has no words")
+        raise OptionError("tree", "it has no words")
     relations = ["root" if head == ROOT else "dep" for head in reader.heads]
     return Tree(reader.words, reader.tags, reader.heads, relations)
 

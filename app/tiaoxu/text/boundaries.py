@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from tiaoxu.text.tokens import CLOSERS, OPENERS, SENTENCE_MARKS, WALL, Token
+from tiaoxu.text.tokens import CLOSERS, OPENERS, SENTENCE_MARKS, WALL, Token, TokenKind
 
-Range = tuple[int, int]
+type Range = tuple[int, int]
 
 LONGEST_CLAUSE = 80  # a longer one is cut, which keeps a search's memory bounded
-_LONGEST_BRACKET, _LONGEST_QUOTE = 60, 8  # a longer quotation is speech, with clauses of its own
+_LONGEST_BRACKET = 60
+_LONGEST_QUOTE = 8  # a longer quotation is speech, with clauses of its own
 
 
 def _brackets(tokens: Sequence[Token]) -> Iterable[Range]:
@@ -32,9 +33,10 @@ def _inside(ranges: Iterable[Range], size: int) -> list[int]:
 
 
 def ends_sentence(token: Token) -> bool:
+    """Whether a token is a closing mark, or a wall that acts as one."""
     if token.word == WALL:
         return (token.literal or "").startswith(("!!", "??", "!?", "?!", "<br", "\\n"))
-    return token.word in SENTENCE_MARKS and token.kind != "glossary"
+    return token.word in SENTENCE_MARKS and token.kind != TokenKind.GLOSSARY
 
 
 def _split(
@@ -42,7 +44,8 @@ def _split(
 ) -> list[Range]:
     enclosed = _inside(whole, len(tokens))
     bracketed = _inside(_brackets(tokens), len(tokens))
-    cuts, ended = [0], False
+    cuts = [0]
+    ended = False
     for place, token in enumerate(tokens):
         trailing = token.word in CLOSERS or ends_sentence(token)
         natural = ended and not trailing and not bracketed[place]

@@ -10,6 +10,7 @@ class Casing:
         self._forms = {form.lower(): form for form in forms}
 
     def restore(self, words: Sequence[str]) -> list[str]:
+        """Each word in its usual case, given its neighbours."""
         cased = [self._forms.get(word, word) for word in words]
         raised = -1  # a capital that one pair gave, the next does not take away
         for place in range(len(words) - 1):

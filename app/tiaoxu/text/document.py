@@ -15,7 +15,7 @@ from tiaoxu.text.glossary import Glossary, term_key
 from tiaoxu.text.markup import html_events
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
-from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token
+from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token, TokenKind
 from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
@@ -32,6 +32,8 @@ class Zone(NamedTuple):
 
 
 class Sentence(NamedTuple):
+    """A sentence as it was sent, and as tokens."""
+
     text: str
     tokens: list[Token]  # with offsets into the text as sent
     zones: list[Zone]  # token ranges, the outer before the inner
@@ -44,6 +46,8 @@ class Sentence(NamedTuple):
 
 @dataclass(frozen=True)
 class DocumentReader:
+    """Reads texts under one set of options."""
+
     segmentation: str
     known: Callable[[str], bool]
     glossaries: Sequence[Glossary]
@@ -55,6 +59,7 @@ class DocumentReader:
     in_message: bool = False
 
     def read(self, source: str) -> Iterator[str | Sentence]:
+        """The sentences, and between them the text that is copied."""
         events = html_events(source, self.max_depth) if self.html else plain_events(source)
         for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
             run = list(group)
@@ -80,15 +85,18 @@ class _Passage:
     """The text between two breaks, with its inline markup taken out."""
 
     def __init__(self, reader: DocumentReader, source: str, events: list[Event]) -> None:
-        self._reader, self._source = reader, source
+        self._reader = reader
+        self._source = source
         self._start, self._end = events[0].start, events[-1].end
         self._starts: list[int] = []  # each character's range in the source
         self._ends: list[int] = []
         self._taken_out: dict[int, Event] = {}
         self._zones: list[Zone] = []  # character ranges
-        pieces, opened = [], []
+        pieces = []
+        opened = []
         for event in events:
-            place, written = len(self._starts), source[event.start : event.end]
+            place = len(self._starts)
+            written = source[event.start : event.end]
             if event.kind is Kind.OPEN:
                 opened.append((place, written))
             elif event.kind is Kind.CLOSE:
@@ -112,7 +120,7 @@ class _Passage:
         if not (
             branches
             or HAN_CHARACTER.search(self._text)
-            or any(t.kind == "glossary" for t in tokens)
+            or any(t.kind == TokenKind.GLOSSARY for t in tokens)
         ):
             yield from self._untranslated(tokens)
             return
@@ -147,8 +155,10 @@ class _Passage:
 
     def _remembered(self, tokens: list[Token], zones: list[Zone]) -> Sentence | None:
         """The team's own translation, unless a glossary or markup has a say."""
-        reader, start, end = self._reader, tokens[0].start, tokens[-1].end
-        if not reader.memory or zones or any(token.kind == "glossary" for token in tokens):
+        reader = self._reader
+        start = tokens[0].start
+        end = tokens[-1].end
+        if not reader.memory or zones or any(token.kind == TokenKind.GLOSSARY for token in tokens):
             return None
         text = self._source[start:end]
         if reader.html and "<" in text:
@@ -157,7 +167,7 @@ class _Passage:
         if english is None:
             return None
         literal = html.escape(english, quote=False) if reader.html else english
-        return self._sentence([Token(NAME, start, end, "memory", literal)], [])
+        return self._sentence([Token(NAME, start, end, TokenKind.MEMORY, literal)], [])
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""
@@ -168,11 +178,11 @@ class _Passage:
         literal = self._text[start:end]
         if not any(token.literal and token.literal != narrow(token.literal) for token in tokens):
             literal = narrow(fold_width(literal)).translate(_CHINESE_MARKS)
-        token = Token(NAME, self._starts[start], self._ends[end - 1], "verbatim", literal)
+        token = Token(NAME, self._starts[start], self._ends[end - 1], TokenKind.VERBATIM, literal)
         yield from (self._text[:start], self._sentence([token], []), self._text[end:])
 
     def _known_parts(self, token: Token) -> list[Token]:
-        if token.kind != "word" or self._reader.known(token.word):
+        if token.kind != TokenKind.WORD or self._reader.known(token.word):
             return [token]
         return resolve(token, self._reader.known)
 
@@ -183,10 +193,11 @@ class _Passage:
         if token.literal is None:
             return
         if self._reader.in_message and token.literal == "#":
-            token.word, token.joins_right = NUMBER, False
+            token.word = NUMBER
+            token.joins_right = False
         if self._reader.html:
             token.literal = html.escape(token.literal, quote=False)
-        if token.kind == "protected" and self._taken_out:
+        if token.kind == TokenKind.PROTECTED and self._taken_out:
             anchor = token.literal == ANCHOR
             places = (found.start() for found in _STAND_IN.finditer(self._text, start, end))
             token.literal = _STAND_IN.sub(
@@ -204,7 +215,8 @@ class _Passage:
         event = self._taken_out.get(place)
         if event is None:
             return self._text[place]
-        pieces, done = [], event.start
+        pieces = []
+        done = event.start
         for start, end in event.branches:
             branch = self._reader.translate_branch(self._source[start:end], opens)
             pieces += [self._source[done:start], branch]

@@ -7,6 +7,8 @@ from functools import cached_property
 
 
 class Kind(Enum):
+    """How a stretch of text is treated."""
+
     TEXT = auto()
     BREAK = auto()  # copied in place, and ends a passage
     ANCHOR = auto()  # copied in place, inside a sentence
@@ -18,6 +20,8 @@ class Kind(Enum):
 
 @dataclass(slots=True)
 class Event:
+    """A stretch of the text, by its offsets."""
+
     kind: Kind
     start: int
     end: int
@@ -38,7 +42,8 @@ class Messages:
 
     @cached_property
     def _closers(self) -> dict[int, int]:
-        opened, closers = [], {}
+        opened = []
+        closers = {}
         for brace in re.finditer("[{}]", self._text):
             if brace[0] == "{":
                 opened.append(brace.start())
@@ -48,7 +53,9 @@ class Messages:
 
     def read(self, head: re.Match[str]) -> Event | None:
         """The message that begins with a match of `MESSAGE_START`, if it is well formed."""
-        end, position, branches = self._closers.get(head.start()), head.end(), []
+        end = self._closers.get(head.start())
+        position = head.end()
+        branches = []
         while end and (selector := _SELECTOR.match(self._text, position, end)):
             position = self._closers[selector.end() - 1] + 1
             branches.append((selector.end(), position - 1))
@@ -58,7 +65,11 @@ class Messages:
 
 
 def plain_events(text: str) -> list[Event]:
-    events, messages, done, position = [], Messages(text), 0, 0
+    """The events of a text that is not HTML: its lines, and any ICU messages."""
+    events = []
+    messages = Messages(text)
+    done = 0
+    position = 0
     while found := _PLAIN.search(text, position):
         position = found.end()
         event = messages.read(found) if found["message"] else Event(Kind.BREAK, *found.span())

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Any
 
+lazy import opencc
+
 from tiaoxu.text.tokens import HAN
 
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -23,19 +25,19 @@ _ZHU = re.compile("(?<=[显名土原巨专卓昭编论合所拙译遗])着|着(?
 
 
 def fold_width(text: str) -> str:
+    """Full-width characters to plain ones, except the `WIDE_MARKS`."""
     if not _NEEDS_FOLDING.search(text):
         return text
     return _WIDE_INSIDE.sub(lambda mark: mark[0].translate(_NARROW), text).translate(_WIDTH)
 
 
 def narrow(text: str) -> str:
+    """All full-width ASCII to plain, marks included."""
     return text.translate(_NARROW)
 
 
 @cache
 def _converter() -> Any:
-    import opencc
-
     return opencc.OpenCC("t2s")
 
 
@@ -45,6 +47,7 @@ def _simplify_run(run: re.Match[str]) -> str:
 
 
 def simplify(text: str) -> str:
+    """Traditional characters to simplified ones."""
     simple = _HAN_RUN.sub(_simplify_run, text).replace("著", "着").replace("妳", "你")
     return _ZHU.sub("著", simple) if "着" in simple else simple
 

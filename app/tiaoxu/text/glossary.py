@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import product
 
-from tiaoxu.errors import RequestError
+from tiaoxu.errors import LimitError, RequestError
 from tiaoxu.text.folding import fold, narrow
-from tiaoxu.text.tokens import SURROGATE
+from tiaoxu.util.validation import require_unicode
 
 MAX_TERM_LENGTH = 500
 _SPACE = re.compile(r"\s+")
@@ -28,13 +28,14 @@ class Glossary:
             if not isinstance(term, str) or not isinstance(translation, str):
                 raise RequestError(f"the glossary entry for {term!r} must map text to text")
             if max(len(term), len(translation)) > MAX_TERM_LENGTH:
-                raise RequestError(
+                raise LimitError(
                     f"the glossary entry for {term[:20]!r} passes the limit of "
                     f"{MAX_TERM_LENGTH} characters"
                 )
-            if SURROGATE.search(term + translation):
-                raise RequestError(f"the glossary entry for {term!r} has half a surrogate pair")
-            key, translation = term_key(term), translation.strip()
+            for side in (term, translation):
+                require_unicode(side, f"the glossary entry for {term!r}")
+            key = term_key(term)
+            translation = translation.strip()
             if not key or len(translation.splitlines()) != 1:
                 raise RequestError(f"the glossary entry for {term!r} needs one line on each side")
             if self.terms.setdefault(key, translation) != translation:
@@ -61,7 +62,9 @@ def find_terms(
 
     No term starts or ends at an `uncuttable` offset, or covers a `reserved` character.
     """
-    text, chosen, taken = narrow(text), [], bytearray(reserved)
+    text = narrow(text)
+    chosen = []
+    taken = bytearray(reserved)
     waiting: list[tuple[int, int, int]] = []  # only one term for each start, to bound the memory
 
     def offer(start: int, limit: int, number: int) -> None:

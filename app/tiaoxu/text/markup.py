@@ -4,7 +4,7 @@ import html
 import re
 from typing import NamedTuple
 
-from tiaoxu.errors import RequestError
+from tiaoxu.errors import LimitError
 from tiaoxu.text.events import MESSAGE_START, Event, Kind, Messages
 from tiaoxu.text.folding import fold_width
 from tiaoxu.text.spans import ANCHOR, OBJECT
@@ -55,7 +55,8 @@ def _opts_out(attributes: str) -> bool:
 
 class _Reader:
     def __init__(self, source: str, max_depth: int) -> None:
-        self.source, self._max_depth = source, max_depth
+        self.source = source
+        self._max_depth = max_depth
         self.events: list[Event] = []
         self._open: list[_Element] = []
         self._last_block = self._last_content = -1  # places in `events`
@@ -81,7 +82,8 @@ class _Reader:
         elif tagged and self._last_block > element.event:
             first.kind = last.kind = Kind.BREAK
         elif tagged and self._last_content > element.event:
-            first.kind, last.kind = Kind.OPEN, Kind.CLOSE
+            first.kind = Kind.OPEN
+            last.kind = Kind.CLOSE
 
     def close_from(self, depth: int, end: int) -> None:
         while len(self._open) > depth:
@@ -102,7 +104,7 @@ class _Reader:
         inline = Kind.OBJECT if empty and name not in ("br", "wbr") else Kind.ANCHOR
         if not empty:
             if len(self._open) == self._max_depth:
-                raise RequestError(
+                raise LimitError(
                     f"the HTML passes the depth limit of {self._max_depth} nested elements"
                 )
             self._open.append(
@@ -123,9 +125,14 @@ def _other_event(found: re.Match[str]) -> Event:
 
 
 def html_events(source: str, max_depth: int) -> list[Event]:
-    reader, messages, done, position = _Reader(source, max_depth), Messages(source), 0, 0
+    """The events of an HTML text, with each pair of inline tags matched."""
+    reader = _Reader(source, max_depth)
+    messages = Messages(source)
+    done = 0
+    position = 0
     while found := _MARKUP.search(source, position):
-        position, name = found.end(), (found["name"] or "").lower()
+        position = found.end()
+        name = (found["name"] or "").lower()
         message = messages.read(found) if found["message"] else None
         if found["message"] and not message:
             continue

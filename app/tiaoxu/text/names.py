@@ -2,6 +2,8 @@
 
 import re
 
+lazy from pypinyin import lazy_pinyin  # slow to import, and most sentences need none
+
 _SURNAMES = frozenset(
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕丁卢姚沈钟姜"
     "崔谭陆范汪廖石金韦贾夏傅邹孟熊秦邱江尹薛闫阎段雷侯龙史陶黎贺顾毛郝龚邵钱严覃武戴莫孔汤温康施牛樊葛邢齐易"
@@ -41,20 +43,21 @@ def _surname(word: str) -> str:
 
 
 def is_foreign(word: str) -> bool:
+    """Whether a word has only characters that spell foreign names."""
     return len(word) > 1 and all(character in _SOUNDS for character in word)
 
 
 def looks_like_name(word: str) -> bool:
+    """Whether a word has the form of a foreign name or a Chinese person's."""
     return is_foreign(word) or bool(_surname(word) and not _NEVER_IN_A_NAME.search(word))
 
 
 def may_be_name(word: str) -> bool:
+    """Whether a word has no character that rules a name out."""
     return not _NEVER_IN_A_NAME.search(word)
 
 
 def _pinyin(word: str) -> str:
-    from pypinyin import lazy_pinyin  # slow to import, and most sentences need none
-
     spelling = "".join(
         f"'{syllable}" if place and syllable[0] in "aeo" else syllable
         for place, syllable in enumerate(lazy_pinyin(word))

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from tiaoxu.text import numerals, tokens
 from tiaoxu.text.numerals import CARDINALS, MONTHS, ORDINALS, in_english, parse, plain
 from tiaoxu.text.segmenter import MEASURE_WORD, word_starts
-from tiaoxu.text.tokens import Token
+from tiaoxu.text.tokens import Token, TokenKind
 
-_DIGIT, _UNIT = f"[{numerals.DIGIT_CHARACTERS}]", f"[{numerals.UNIT_CHARACTERS}]"
+_DIGIT = f"[{numerals.DIGIT_CHARACTERS}]"
+_UNIT = f"[{numerals.UNIT_CHARACTERS}]"
 _HAN_NUMERAL = f"[{numerals.DIGIT_CHARACTERS}{numerals.UNIT_CHARACTERS}]"
 _ARABIC = r"\d{1,15}+(?:,\d{3}(?!\d)){0,5}+(?:\.\d{1,9}+)?(?!\d)"
 # A unit that starts a word of its own (千克, 百分点) is no part of the number before it, and nor
@@ -44,7 +45,8 @@ _CURRENCIES = {
     "元": "{} yuan",
 }
 _CURRENCY = f"(?:{'|'.join(sorted(_CURRENCIES, key=len, reverse=True))})(?![素组旦件数气老首宵])"
-_MORNING, _EVENING = "凌晨|清晨|早上|早晨|上午", "中午|下午|傍晚|晚上|晚间"
+_MORNING = "凌晨|清晨|早上|早晨|上午"
+_EVENING = "中午|下午|傍晚|晚上|晚间"
 _NUMBERED = "条章节款项页行列号卷段编目"  # "Article 5", not "the 5th article"
 
 
@@ -66,10 +68,12 @@ def _amount(text: str) -> tuple[str, Decimal] | None:
 
 
 def date_value(year: str | None, month: int, day: int | None) -> str:
+    """A date in the form by which the two languages' dates are paired."""
     return f"{year or ''}-{month}-{day or ''}"
 
 
 def number_class(value: str) -> str:
+    """The class of a plain number: one, a likely year, or any other."""
     if value == "1":
         return tokens.ONE
     return (
@@ -81,7 +85,8 @@ def number_class(value: str) -> str:
 
 def _date(found: re.Match[str]) -> _Reading | None:
     year = found["year"] and numerals.spelt_digits(found["year"])
-    month, day = _whole(found["month"], 1, 12), _whole(found["day"], 1, 31)
+    month = _whole(found["month"], 1, 12)
+    day = _whole(found["day"], 1, 31)
     if month is None or (found["day"] and day is None):
         return None
     literal = MONTHS[month - 1] + (f" {day}" if day else "")
@@ -95,7 +100,8 @@ def _day(found: re.Match[str]) -> _Reading | None:
 
 
 def _decade(found: re.Match[str]) -> _Reading | None:
-    text, century = found["decade"], _whole(found["century"], 1, 99)
+    text = found["decade"]
+    century = _whole(found["century"], 1, 99)
     decade = _whole(text if "十" in text else numerals.spelt_digits(text), 0, 9990)
     if decade is None or decade % 10:
         return None
@@ -109,7 +115,9 @@ def _year(found: re.Match[str]) -> _Reading:
 
 
 def _time(found: re.Match[str]) -> _Reading | None:
-    hour, period, rest = _whole(found["hour"], 0, 24), found["period"], found["rest"] or ""
+    hour = _whole(found["hour"], 0, 24)
+    period = found["period"]
+    rest = found["rest"] or ""
     minute = {"半": 30, "一刻": 15, "三刻": 45}.get(rest) or _whole(found["minute"] or "0", 0, 59)
     if hour is None or minute is None or not (period or rest or found["colon"]):
         return None
@@ -297,5 +305,7 @@ def find_numbers(text: str, start: int, end: int) -> Iterator[Token]:
             found = pattern.match(text, first, end)
             if found and (reading := reader(found)) and _stands_alone(text, *found.span()):
                 start = found.end()
-                yield Token(reading.word, first, start, "number", reading.literal, reading.value)
+                yield Token(
+                    reading.word, first, start, TokenKind.NUMBER, reading.literal, reading.value
+                )
                 break

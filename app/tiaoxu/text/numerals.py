@@ -58,17 +58,20 @@ def parse(text: str) -> Decimal | None:
         if (current is None and unit != 10) or (parts and parts[-1][1] <= unit):
             return None
         parts.append(((Decimal(1) if current is None else current) * unit, unit))
-        current, skipped = None, False
+        current = None
+        skipped = False
     if current is not None and parts and not skipped and len(pieces[-1]) == 1:
         current *= parts[-1][1] // 10  # 一万二 is 12,000
     return sum((value for value, _ in parts), current or Decimal(0))
 
 
 def plain(value: Decimal) -> str:
+    """A value in digits, with no separators or exponent."""
     return f"{value.normalize():f}"
 
 
 def in_english(value: Decimal) -> str:
+    """As in `20,005` or `350 million`."""
     for name, scale in SCALES.items():
         if value >= scale and value * 1000 % scale == 0:
             return f"{(value / scale).normalize():,f} {name}"
@@ -76,5 +79,6 @@ def in_english(value: Decimal) -> str:
 
 
 def ordinal(number: int) -> str:
+    """As in `21st`."""
     suffix = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{suffix}"

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from tiaoxu.text.boundaries import ends_sentence
 from tiaoxu.text.casing import Casing
-from tiaoxu.text.tokens import CLASSES, LINK, SYMBOL, WALL, Token
-from tiaoxu.tree import Tag, Word
+from tiaoxu.text.tokens import CLASSES, LINK, SYMBOL, WALL, Tag, Token, TokenKind, Word
 
 _JOINS_LEFT = frozenset((*",.;:!?)]”%'", "'s", "..."))
 _JOINS_RIGHT = frozenset("([“")
@@ -20,6 +19,8 @@ _VOWEL_SOUND = re.compile(
 
 
 class Rendered(NamedTuple):
+    """A sentence's English as it is shown."""
+
     text: str
     offsets: list[tuple[int, int]]  # of each word in the text
 
@@ -30,24 +31,28 @@ def source_of(word: Word, tokens: Sequence[Token]) -> Token | None:
 
 
 def spelling(word: Word, tokens: Sequence[Token]) -> str:
+    """A word's text, or the literal that it stands for."""
     token = source_of(word, tokens)
     return word.text if token is None else token.literal or ""
 
 
 def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: bool) -> list[str]:
-    spelt, quotes = casing.restore([word.text for word in words]), 0
+    spelt = casing.restore([word.text for word in words])
+    quotes = 0
     for place, word in enumerate(words):
-        text, token = spelt[place], source_of(word, tokens)
+        text = spelt[place]
+        token = source_of(word, tokens)
         if token is not None:
             text = token.literal or ""
             before = words[place - 1]
             if place and before.text in ("a", "an") and not before.verbatim and text[0].isalnum():
                 spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
-            if capital and token.kind == "number":
+            if capital and token.kind == TokenKind.NUMBER:
                 text = text[0].upper() + text[1:]
             capital = ends_sentence(token) or (capital and token.word in (WALL, SYMBOL))
         elif text == "“":
-            text, quotes = "\"'"[quotes % 2], quotes + 1
+            text = "\"'"[quotes % 2]
+            quotes += 1
             capital = capital or (place > 0 and words[place - 1].text == ":")
         elif text == "”":
             quotes = max(quotes - 1, 0)
@@ -69,13 +74,18 @@ def render(
     escape: bool = False,
     capital: bool = True,
 ) -> Rendered:
-    out, places = [""], list[int]()
+    """`escape` is for HTML; without `capital`, the text may start in lower case."""
+    out = [""]
+    places = list[int]()
     comma = len(pieces) > 1 and isinstance(pieces[0], Word) and pieces[0].text == ","
     if comma and tokens[0].word not in ",、":
-        pieces, places = pieces[1:], [0]  # from a rule such as 但 -> ", but"
+        pieces = pieces[1:]  # from a rule such as 但 -> ", but"
+        places = [0]
     words = [piece for piece in pieces if isinstance(piece, Word)]
     spelt = iter(_spell(words, tokens, casing, capital))
-    opening, joined, after_link = "", True, False
+    opening = ""
+    joined = True
+    after_link = False
     for piece in pieces:
         if isinstance(piece, Tag):
             opening += piece.text
@@ -83,7 +93,8 @@ def render(
                 out.append(opening)
                 opening = ""
             continue
-        text, token = next(spelt), source_of(piece, tokens)
+        text = next(spelt)
+        token = source_of(piece, tokens)
         if token is None:
             text = html.escape(text, quote=False) if escape else text
             suffix = len(text) > 1 and text[0] in "-'" and text[1].isalpha()
@@ -92,7 +103,8 @@ def render(
             joins = token.joins_left
         out += ["" if joined or joins else " ", opening, text]
         places.append(len(out) - 1)
-        opening, after_link = "", token is not None and token.word == LINK
+        opening = ""
+        after_link = token is not None and token.word == LINK
         joined = piece.text in _JOINS_RIGHT if token is None else token.joins_right
     ends = list(accumulate(map(len, out), initial=0))
     return Rendered("".join(out), [(ends[place], ends[place + 1]) for place in places])

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+
+lazy import rjieba
 
 from tiaoxu.text.names import COMPOUND_SURNAMES, looks_like_name
 
@@ -16,26 +17,20 @@ _COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEA
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
 
 
-@cache
-def _jieba() -> Any:
-    import rjieba
-
-    return rjieba
-
-
 def word_starts(text: str) -> Iterator[int]:
-    return accumulate(map(len, _jieba().cut(text, False)), initial=0)
+    """The offset of each of the dictionary's words in a text, and then its length."""
+    return accumulate(map(len, rjieba.cut(text, False)), initial=0)
 
 
 def part_of_speech(word: str) -> str:
     """The dictionary's tag for a word that it lists."""
-    return str(_jieba().tag(word, False)[0][1]) if _jieba().has_word(word) else ""
+    return str(rjieba.tag(word, False)[0][1]) if rjieba.has_word(word) else ""
 
 
 def _subwords(word: str) -> tuple[str, ...]:
     """Two listed words that make up a longer one, if there are."""
     for cut in sorted(range(2, len(word) - 1), key=lambda place: abs(2 * place - len(word))):
-        if _jieba().has_word(word[:cut]) and _jieba().has_word(word[cut:]):
+        if rjieba.has_word(word[:cut]) and rjieba.has_word(word[cut:]):
             return (*_subwords(word[:cut]), *_subwords(word[cut:]))
     return (word,)
 
@@ -46,23 +41,24 @@ def _refine(word: str, segmentation: str) -> tuple[str, ...]:
         return word[0], word[1:]
     if segmentation == "coarse" or len(word) == 1:
         return (word,)
-    if not _jieba().has_word(word):  # the segmenter guessed it, which is worth keeping for names
-        return (word,) if looks_like_name(word) else tuple(_jieba().cut(word, False))
+    if not rjieba.has_word(word):  # the segmenter guessed it, which is worth keeping for names
+        return (word,) if looks_like_name(word) else tuple(rjieba.cut(word, False))
     if segmentation == "fine" and not part_of_speech(word).startswith(("nr", "ns", "i")):
         return _subwords(word)
     return (word,)
 
 
 def _completes_name(name: str, word: str) -> bool:
-    unfinished = len(name) == 2 or not _jieba().has_word(name)
-    spare = len(word) == 1 or not _jieba().has_word(word)
+    unfinished = len(name) == 2 or not rjieba.has_word(name)
+    spare = len(word) == 1 or not rjieba.has_word(word)
     return unfinished and spare and looks_like_name(name + word)
 
 
 def segment(run: str, segmentation: str) -> list[str]:
+    """The words of a run of Chinese characters, at one of the model's grains."""
     words: list[str] = []
     for start in range(0, len(run), _LONGEST_RUN):
-        for word in _jieba().cut(run[start : start + _LONGEST_RUN], True):
+        for word in rjieba.cut(run[start : start + _LONGEST_RUN], True):
             if words and words[-1][:2] in COMPOUND_SURNAMES and _completes_name(words[-1], word):
                 words[-1] += word
             else:

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 
 from tiaoxu.text.folding import WIDE_MARKS
-from tiaoxu.text.tokens import HAN, LINK, NAME, SLOT, SYMBOL, WALL, Token
+from tiaoxu.text.tokens import HAN, LINK, NAME, SLOT, SYMBOL, WALL, Token, TokenKind
 
 # Stand-ins for markup that was taken out of the text: one moves like a name, the other stays put.
-OBJECT, ANCHOR = "\ufffc", "\ufff9"
+OBJECT = "\ufffc"
+ANCHOR = "\ufff9"
 
 _LETTER = rf"[^\W{HAN}]"
 _URL_CHAR = rf"(?:{_LETTER}|[-.~:/?#@!$&*+,;=%|^]|'(?=\w)|\([!-'*-~]{{0,200}}\)|\[[\w:]{{0,64}}\])"
@@ -90,11 +91,14 @@ def find_spans(text: str, position: int, end: int) -> Iterator[Token]:
     """Protected spans, one symbol at a time. Digits alone are left to be read as numbers."""
     while found := _SPAN.search(text, position, end):
         start, position = found.span()
-        group, literal = found.lastgroup or "", found[0]
+        group = found.lastgroup or ""
+        literal = found[0]
         if group == "word" and not _HAS_LETTER.search(literal) and literal[0].isdecimal():
             if _SHARE_SIGN.match(text, position, end) and not _PLACEHOLDER_AHEAD.match(
                 text, position
             ):
                 position += 2 if text[position] == " " else 1
             continue
-        yield Token(_CLASSES.get(group, SYMBOL), start, position, "protected", literal, group)
+        yield Token(
+            _CLASSES.get(group, SYMBOL), start, position, TokenKind.PROTECTED, literal, group
+        )

@@ -10,7 +10,20 @@ from tiaoxu.text.glossary import Glossary, find_terms
 from tiaoxu.text.numbers import find_numbers
 from tiaoxu.text.segmenter import segment
 from tiaoxu.text.spans import find_spans
-from tiaoxu.text.tokens import HAN, LINK, MONEY, NAME, NUMBER, ONE, SHARE, SLOT, SYMBOL, WALL, Token
+from tiaoxu.text.tokens import (
+    HAN,
+    LINK,
+    MONEY,
+    NAME,
+    NUMBER,
+    ONE,
+    SHARE,
+    SLOT,
+    SYMBOL,
+    WALL,
+    Token,
+    TokenKind,
+)
 
 _PLAIN = re.compile(rf"([{HAN}]+)|\.\.\.?|…+|[—―]+|。。+|\S")
 _MARKS = {
@@ -30,7 +43,8 @@ _COUNTS_SOMETHING = re.compile(r" ?[个名位人次天年月日岁倍种件条�
 def _with_terms(
     spans: list[Token], text: str, glossaries: Sequence[Glossary], cuts: Sequence[int]
 ) -> list[Token]:
-    uncuttable, reserved = bytearray(len(text) + 1), bytearray(len(text))
+    uncuttable = bytearray(len(text) + 1)
+    reserved = bytearray(len(text))
     atoms = [(span.start, span.end) for span in spans]
     for start, end in (*atoms, *(number.span() for number in _NUMBER_INSIDE.finditer(text))):
         uncuttable[start + 1 : end] = b"\1" * (end - start - 1)
@@ -48,7 +62,8 @@ def _with_terms(
     for start, end, _ in terms:
         covered[start:end] = b"\1" * (end - start)
     tokens = [
-        Token(text[start:end], start, end, "glossary", english) for start, end, english in terms
+        Token(text[start:end], start, end, TokenKind.GLOSSARY, english)
+        for start, end, english in terms
     ]
     tokens += [span for span in spans if not covered[span.start]]
     return sorted(tokens, key=lambda token: token.start)
@@ -71,7 +86,8 @@ def _cut(start: int, end: int, cuts: Sequence[int]) -> Iterator[tuple[int, int]]
 
 def _words(text: str, start: int, end: int, segmentation: str) -> Iterator[Token]:
     for found in _PLAIN.finditer(text, start, end):
-        place, piece = found.start(), found[0]
+        place = found.start()
+        piece = found[0]
         if found[1]:
             for word in segment(piece, segmentation):
                 yield Token(word, place, place + len(word))
@@ -82,8 +98,8 @@ def _words(text: str, start: int, end: int, segmentation: str) -> Iterator[Token
 
 
 def _is_verbatim(token: Token, text: str) -> bool:
-    written = token.kind == "number" and token.literal == text[token.start : token.end]
-    return written or (token.kind == "protected" and token.value not in ("tag", "marker"))
+    written = token.kind == TokenKind.NUMBER and token.literal == text[token.start : token.end]
+    return written or (token.kind == TokenKind.PROTECTED and token.value not in ("tag", "marker"))
 
 
 def _continues(run: list[Token], token: Token, text: str, cuts: frozenset[int]) -> bool:
@@ -103,10 +119,15 @@ def _fuse(run: list[Token], text: str) -> Iterator[Token]:
     if len(run) > 1 and run[-1].literal in ("/", "-") and run[-2].literal != run[-1].literal:
         yield from _fuse(run[:-1], text)
         run = run[-1:]
-    token, literal = run[0], text[run[0].start : run[-1].end]
+    token = run[0]
+    literal = text[run[0].start : run[-1].end]
     if all(part.value == "symbol" for part in run):
         token = Token(
-            SYMBOL if literal in _MOVABLE else WALL, token.start, run[-1].end, "protected", literal
+            SYMBOL if literal in _MOVABLE else WALL,
+            token.start,
+            run[-1].end,
+            TokenKind.PROTECTED,
+            literal,
         )
         spaced = " " in text[max(token.start - 1, 0) : token.end + 1]
         token.joins_left = literal[0] in "!?.%" or (literal == "/" and not spaced)
@@ -114,7 +135,7 @@ def _fuse(run: list[Token], text: str) -> Iterator[Token]:
     elif len(run) > 1:
         words = [part.word for part in run if part.value != "symbol"]
         word = next((word for word in (LINK, SLOT, NAME) if word in words), words[0])
-        token = Token(word, token.start, run[-1].end, "protected", literal)
+        token = Token(word, token.start, run[-1].end, TokenKind.PROTECTED, literal)
     yield token
 
 
@@ -138,15 +159,16 @@ def _with_signs(tokens: list[Token], cuts: frozenset[int]) -> list[Token]:
     """Give a minus or currency sign to the number that follows it."""
     signed: list[Token] = []
     for token in tokens:
-        sign = signed[-1] if signed and token.kind == "number" else None
+        sign = signed[-1] if signed and token.kind == TokenKind.NUMBER else None
         if sign and sign.literal in _SIGNS and sign.end == token.start not in cuts:
             between = len(signed) > 1 and signed[-2].end == sign.start and signed[-2].literal
             if (
                 not between
-                and sign.kind == "protected"
+                and sign.kind == TokenKind.PROTECTED
                 and token.word in (NUMBER, ONE, SHARE, MONEY)
             ):
-                token.start, token.literal = signed.pop().start, f"{sign.literal}{token.literal}"
+                token.start = signed.pop().start
+                token.literal = f"{sign.literal}{token.literal}"
                 token.word = token.word if sign.literal in "-+" else MONEY
         signed.append(token)
     return signed
@@ -166,10 +188,8 @@ def _pair_up(tokens: list[Token], text: str) -> None:
             encloses = text.find(closer, token.end, token.end + _PAIR_REACH) >= 0
             token.joins_right = encloses or literal.startswith("\\")
         elif token.word == WALL and _EMPHASIS.fullmatch(literal):
-            before, after = (
-                text[max(token.start - 1, 0) : token.start],
-                text[token.end : token.end + 1],
-            )
+            before = text[max(token.start - 1, 0) : token.start]
+            after = text[token.end : token.end + 1]
             if literal in open_marks:
                 token.joins_left = before != " "
                 open_marks.remove(literal)
@@ -192,7 +212,14 @@ def tokenize(
         literal = f"{marker[1]}." if marker[1] else marker[0].strip()
         claimed.insert(
             0,
-            Token(WALL, marker.end() - len(literal), marker.end(), "protected", literal, "marker"),
+            Token(
+                WALL,
+                marker.end() - len(literal),
+                marker.end(),
+                TokenKind.PROTECTED,
+                literal,
+                "marker",
+            ),
         )
     tokens: list[Token] = []
     for piece in _between(claimed, 0, len(text)):

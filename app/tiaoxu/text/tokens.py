@@ -1,4 +1,4 @@
-"""Source tokens, and the classes that stand in for text which must come through unchanged.
+"""Source tokens, target words, and the classes that stand in for text which must not change.
 
 Rules and the language model see only a token's class, so they learn where such text goes; the text
 itself is put back at the end. No user text can spell a class, since its brackets are symbols.
@@ -6,14 +6,24 @@ itself is put back at the end. No user text can spell a class, since its bracket
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import NamedTuple
 
 NAME = "⟦name⟧"  # words in other scripts, identifiers, versions
 LINK = "⟦link⟧"  # URLs, e-mail addresses, paths
 SLOT = "⟦slot⟧"  # placeholders
 SYMBOL = "⟦symbol⟧"  # emoji, emoticons, and symbols that join words
 WALL = "⟦wall⟧"  # tags and other symbols: nothing moves across them
-NUMBER, ONE, ORDINAL, SHARE, MONEY = "⟦number⟧", "⟦one⟧", "⟦ordinal⟧", "⟦share⟧", "⟦money⟧"
-YEAR, DECADE, MONTH, DATE, TIME = "⟦year⟧", "⟦decade⟧", "⟦month⟧", "⟦date⟧", "⟦time⟧"
+NUMBER = "⟦number⟧"
+ONE = "⟦one⟧"
+ORDINAL = "⟦ordinal⟧"
+SHARE = "⟦share⟧"
+MONEY = "⟦money⟧"
+YEAR = "⟦year⟧"
+DECADE = "⟦decade⟧"
+MONTH = "⟦month⟧"
+DATE = "⟦date⟧"
+TIME = "⟦time⟧"
 
 PROTECTED_CLASSES = frozenset({NAME, LINK, SLOT, SYMBOL, WALL})
 NUMBER_CLASSES = frozenset({NUMBER, ONE, ORDINAL, SHARE, MONEY, YEAR, DECADE, MONTH, DATE, TIME})
@@ -21,7 +31,6 @@ CLASSES = PROTECTED_CLASSES | NUMBER_CLASSES
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 HAN_CHARACTER = re.compile(f"[{HAN}]")
-SURROGATE = re.compile("[\ud800-\udfff]")  # JSON can spell one, and UTF-8 cannot
 
 OPENERS = {"(": ")", "[": "]", "“": "”", "《": "》"}
 CLOSERS = frozenset(OPENERS.values())
@@ -36,14 +45,45 @@ ENGLISH_MARKS = {mark: mark for mark in (*",;:!?()[]“”—", "...")} | {
 }
 
 
+class TokenKind(StrEnum):
+    """What a token is, as `/explain` names it."""
+
+    WORD = auto()
+    NUMBER = auto()
+    PROTECTED = auto()
+    GLOSSARY = auto()
+    SPLIT = auto()  # a known part of an unknown word
+    ROMANISED = auto()
+    UNKNOWN = auto()
+    MEMORY = auto()  # a whole sentence that the team has translated
+    VERBATIM = auto()  # a whole passage with no Chinese
+
+
 @dataclass(slots=True)
 class Token:
+    """A source token, with its offsets in the text."""
+
     word: str  # what rules match: a simplified word, a mark or a class
     start: int
     end: int
-    # word, protected, number, glossary; for an unknown word: split, romanised or unknown
-    kind: str = "word"
+    kind: TokenKind = TokenKind.WORD
     literal: str | None = None  # the English, where no rule decides it
     value: str = ""  # what a number means, however it is written; the shape of a protected span
     joins_left: bool = False  # written with no space before it
     joins_right: bool = False
+
+
+class Word(NamedTuple):
+    """A target word, and the source tokens that it is aligned to."""
+
+    text: str
+    sources: tuple[int, ...]
+    verbatim: bool = False  # written as it stands, with no change of case
+    posterior: float = 1.0  # worked out only for explanations
+
+
+class Tag(NamedTuple):
+    """An inline tag among the target words."""
+
+    text: str
+    opening: bool

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tiaoxu.text import names
 from tiaoxu.text.numerals import CARDINALS
 from tiaoxu.text.segmenter import part_of_speech
-from tiaoxu.text.tokens import ENGLISH_MARKS, HAN_CHARACTER, Token
+from tiaoxu.text.tokens import ENGLISH_MARKS, HAN_CHARACTER, Token, TokenKind
 
 # What even a model trained on a few pairs must not lose.
 _ESSENTIALS = {
@@ -32,7 +32,8 @@ def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
             if known(word[start:end]) or word[start:end] in _ESSENTIALS:
                 options.append((best[start][0], best[start][1] + 1, start))
         best.append(min(options))
-    parts, end = [], len(word)
+    parts = []
+    end = len(word)
     while end:
         parts.append(word[best[end][2] : end])
         end = best[end][2]
@@ -41,23 +42,25 @@ def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
 
 def _romanised(word: str, start: int, personal: bool) -> Token:
     literal = names.romanise(word, personal)
-    kind = "unknown" if HAN_CHARACTER.search(literal) else "romanised"
+    kind = TokenKind.UNKNOWN if HAN_CHARACTER.search(literal) else TokenKind.ROMANISED
     return Token(word, start, start + len(word), kind, literal)
 
 
 def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     """The tokens that take the place of an unknown word."""
-    word, start = token.word, token.start
+    word = token.word
+    start = token.start
     if word in _ESSENTIALS:
-        return [Token(word, start, token.end, "unknown", _ESSENTIALS[word])]
+        return [Token(word, start, token.end, TokenKind.UNKNOWN, _ESSENTIALS[word])]
     if len(word) == 1:
         return [_romanised(word, start, personal=False)]
-    parts, tag = _parts(word, known), part_of_speech(word)
+    parts = _parts(word, known)
+    tag = part_of_speech(word)
     whole_words = all(len(part) > 1 for part in parts)
     if tag == "ns" and len(word) > 2 and word[-1] in _PLACE_SUFFIXES and not whole_words:
         parts = [word[:-1], word[-1]]
         if not known(parts[0]):
-            suffix = Token(word[-1], token.end - 1, token.end, "split")
+            suffix = Token(word[-1], token.end - 1, token.end, TokenKind.SPLIT)
             rest = [suffix] if known(suffix.word) else resolve(suffix, known)
             return [_romanised(parts[0], start, personal=False), *rest]
     elif not whole_words and names.may_be_name(word):
@@ -66,10 +69,10 @@ def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
             return [_romanised(word, start, personal)]
     tokens: list[Token] = []
     for part in parts:
-        piece = Token(part, start, start + len(part), "split")
+        piece = Token(part, start, start + len(part), TokenKind.SPLIT)
         if known(part):
             tokens.append(piece)
-        elif part not in _ESSENTIALS and tokens and tokens[-1].kind == "romanised":
+        elif part not in _ESSENTIALS and tokens and tokens[-1].kind == TokenKind.ROMANISED:
             tokens[-1] = _romanised(tokens[-1].word + part, tokens[-1].start, personal=False)
         else:
             tokens += resolve(piece, known)

@@ -1,1 +1,1 @@
-"""From raw pairs, or from a Moses system, to a model folder."""
+"""From raw pairs to a model folder: data, then rules, then models, then tuning."""

@@ -2,44 +2,55 @@
 
 import json
 import lzma
-import shutil
 from collections import Counter, defaultdict
-from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from tiaoxu import components, packing
-from tiaoxu.bundle import Bundle, seal
+from tiaoxu.engine.model import component_files, open_bundle
 from tiaoxu.errors import InputError
-from tiaoxu.grammar.table import ROOT, RuleTable
+from tiaoxu.features.registry import features_used
+from tiaoxu.formats.pairs import read_pairs
+from tiaoxu.grammar.columns import Column
+from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
-from tiaoxu.kernels import Array
 from tiaoxu.lm.arpa import write_binary
-from tiaoxu.manifest import Manifest
-from tiaoxu.progress import bar
+from tiaoxu.model import layout, packing
+from tiaoxu.model.bundle import Bundle, seal
+from tiaoxu.model.manifest import Manifest
 from tiaoxu.text.glossary import term_key
-from tiaoxu.training import defaults, mixing, ngrams, reading
-from tiaoxu.training.alignment import Hint
-from tiaoxu.training.corpus import load_corpus
-from tiaoxu.training.pairs import read_pairs
-from tiaoxu.training.parts import Parts
+from tiaoxu.training import mixing
+from tiaoxu.training.checkpoints import share
+from tiaoxu.training.data.alignment import Hint
+from tiaoxu.training.data.corpus import load_corpus
+from tiaoxu.training.models import ngrams
 from tiaoxu.training.recipe import Recipe
-from tiaoxu.training.scoring import RULE_LIMIT
-from tiaoxu.training.steps import share, step
+from tiaoxu.training.rules.scoring import RULE_LIMIT, TABLE
+from tiaoxu.training.stages import Stages
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.progress import bar
 
 _HINTS = 3  # translations of each word
 # Where tuning starts. In a small, narrow corpus a rule that was seen once is worth more.
-_WEIGHTS = {"own": 0.25, "own_only": -0.1, "spread": 0.0, "rarity": -0.15, "rules": -0.2}
+_WEIGHTS: dict[str, float] = {
+    "own": 0.25,
+    "own_only": -0.1,
+    Column.SPREAD: 0.0,
+    Column.RARITY: -0.15,
+    "rules": -0.2,
+}
 
 
-def _hints(table: RuleTable, source: Array) -> list[Hint]:
+def _hints(table: RuleTable, columns: list[str], source: Array) -> list[Hint]:
     """The base's best translations of the corpus's words, which a small corpus is too thin to
     teach the aligner."""
-    nodes, hints = np.arange(*table.first_child[ROOT : ROOT + 2]), []
+    nodes = np.arange(*table.first_child[TRIE_ROOT : TRIE_ROOT + 2])
+    hints = []
+    forward = table.features[:, columns.index(Column.TARGET_GIVEN_SOURCE)]
     for node in nodes[np.isin(table.labels[nodes], source)].tolist():
         rules = np.arange(*table.first_rule[node : node + 2])
-        for rule in rules[np.argsort(-table.features[rules, 0])[:_HINTS]].tolist():
+        for rule in rules[np.argsort(-forward[rules])[:_HINTS]].tolist():
             english = table.symbols[table.first_symbol[rule] : table.first_symbol[rule + 1]]
             hints.append((int(table.labels[node]), english))
     return hints
@@ -58,58 +69,65 @@ def _write_memory(recipe: Recipe, path: Path) -> None:
 
 def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
     decoders = {}
-    for decoder in dict(recipe.choices):
+    for decoder, reorderings in recipe.reorderings().items():
         old = base.decoders[decoder]
-        kept = [choice for each, choice in recipe.choices if each == decoder]
         changes = {
             "columns": [*old.columns, *mixing.COLUMNS],
             "rule_limit": max(old.rule_limit, 2 * RULE_LIMIT),
-            "weights": {choice: old.weights[choice] | _WEIGHTS for choice in kept},
+            "weights": frozendict({each: old.weights[each] | _WEIGHTS for each in reorderings}),
         }
         decoders[decoder] = old.model_copy(update=changes)
     return base.model_copy(update={"name": name, "decoders": decoders, "packed": False})
 
 
-def adapt(recipe: Recipe, work: Path, inputs: object, name: str) -> tuple[Path, Path]:
-    """Return the folders of the corpus and of the untuned model. The base's words keep their
-    numbers, so its networks and syntactic rules still fit."""
-    assert recipe.base
-    base = Bundle(recipe.base)
+def _component_folders(stages: Stages, base: Bundle, manifest: Manifest) -> dict[str, Path]:
+    """Where each file of the features and decoders comes from: the base, or further training."""
+    origins = dict.fromkeys(component_files(manifest), base.folder)
+    used = (features_used(system, manifest.weights(system)) for system in manifest.systems())
+    for feature in dict.fromkeys(chain.from_iterable(used)):
+        for folder in stages.train(feature.trainer) if feature.trainer else ():
+            origins |= {path.name: folder for path in folder.iterdir()}
+    return origins
+
+
+def open_base(folder: Path) -> Bundle:
+    """A model that can be adapted: only a packed one has n-grams that can be mixed."""
+    base = open_bundle(folder)
     if not base.manifest.packed:
-        raise InputError(
-            f"--base: {recipe.base} is not packed; train it with --size, or use bundled"
-        )
-    manifest, table = _manifest(base.manifest, recipe, name), base.table(defaults.TABLE)
-    read = partial(reading.read_corpus, recipe, known=(base.source.words, base.target.words))
-    text = step(work, "corpus", (inputs, base.checksum), read)
+        raise InputError(f"--base: {folder} is not packed; train it with --size, or use bundled")
+    return base
+
+
+def adapt(base: Bundle, recipe: Recipe, work: Path, text: Path, name: str) -> Path:
+    """The folder of the untuned model. `text` is the corpus's, in which the base's words keep
+    their numbers, so its networks and syntactic rules still fit."""
+    manifest = _manifest(base.manifest, recipe, name)
+    table = base.table(TABLE)
+    columns = base.manifest.decoders[manifest.systems()[0].decoder].columns
     corpus = load_corpus(text)
-    parts = Parts(recipe, work, text, _hints(table, corpus.source))
-    rules, networks = parts.rules, dict.fromkeys(components.network_names(manifest), base.folder)
-    if parts.has_word_model and components.WORD_MODEL in networks:
-        networks[components.WORD_MODEL] = parts.word_model(base.word_model)
+    stages = Stages(recipe, work, text, base, _hints(table, columns, corpus.source))
+    rules = stages.rules
+    components = _component_folders(stages, base, manifest)
 
     def assemble(folder: Path) -> None:
         with bar("Mixing with the base"):
-            target = Vocabulary.load(text / components.TARGET_WORDS)
-            own = ngrams.as_ngrams(
-                ngrams.estimate(corpus.target, corpus.target_starts, len(target))
-            )
-            orders = mixing.mix_ngrams(packing.unpack_ngrams(base.folder / packing.PACKED_LM), own)
-            write_binary(folder / components.LM, orders, target)
-            columns = base.manifest.decoders[next(iter(manifest.decoders))].columns
-            mixed = mixing.mix_tables(table, columns, components.map_table(rules / defaults.TABLE))
+            levels = ngrams.estimate(corpus.target, corpus.target_starts, len(stages.target))
+            theirs = packing.unpack_ngrams(base.folder / packing.PACKED_LM)
+            orders = mixing.mix_ngrams(theirs, ngrams.as_ngrams(levels))
+            del theirs  # they are large
+            write_binary(folder / layout.LM, orders, stages.target)
+
+            mixed = mixing.mix_tables(table, columns, layout.map_table(rules / TABLE))
             for each in manifest.tables():
-                components.save_table(
-                    folder / each, mixed if each == defaults.TABLE else base.table(each)
-                )
-            for words in (components.SOURCE_WORDS, components.TARGET_WORDS):
+                layout.save_table(folder / each, mixed if each == TABLE else base.table(each))
+            for words in (layout.SOURCE_WORDS, layout.TARGET_WORDS):
                 share(text / words, folder / words)
-            casing = Vocabulary.load(text / components.CASING).words
-            Vocabulary([*base.casing(), *filter(None, casing)]).save(folder / components.CASING)
-            for network, origin in networks.items():
-                shutil.copyfile(origin / network, folder / network)
-            _write_memory(recipe, folder / components.MEMORY)
-            components.link_to_language_model(folder, manifest.tables())
+            casing = Vocabulary.load(text / layout.CASING).words
+            Vocabulary([*base.casing(), *filter(None, casing)]).save(folder / layout.CASING)
+            for file, origin in components.items():
+                (origin / file).copy_into(folder)
+            _write_memory(recipe, folder / layout.MEMORY)
+            layout.link_to_language_model(folder, manifest.tables())
             seal(folder, manifest)
 
-    return text, step(work, "model", (rules.name, manifest), assemble)
+    return stages.run("model", (rules.name, manifest), assemble)

@@ -7,12 +7,18 @@ from tiaoxu.errors import InputError
 
 # Measured at each step's peak, in bytes.
 _PROGRAM = 0.9e9  # Python, torch and the compiled kernels
-_SOURCE_WORD, _ENGLISH_WORD, _RULE, _EXAMPLE, _COUNTED_RULE = 70, 100, 150, 260, 700
+_SOURCE_WORD = 70
+_ENGLISH_WORD = 100
+_RULE = 150
+_EXAMPLE = 260
+_COUNTED_RULE = 700
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Budget:
+    """What is left of `gigabytes` beside a corpus of `source_words`."""
+
     gigabytes: float
     source_words: int
 
@@ -32,12 +38,15 @@ class Budget:
         return min(most, wanted)
 
     def english_words(self, wanted: int) -> int:
+        """How many of them the language model may count."""
         return self._limit(wanted, _ENGLISH_WORD, "English words go into the language model")
 
     def rules(self, wanted: int) -> int:
+        """How many of them may be kept."""
         return self._limit(wanted, _RULE, "rules are kept, the commonest")
 
     def examples(self, wanted: int) -> int:
+        """How many reordering examples may be drawn."""
         return self._limit(wanted, _EXAMPLE, "reordering examples are drawn")
 
     def counting_table(self, wanted: int, threads: int) -> int:

@@ -2,37 +2,42 @@
 
 import numpy as np
 
+from tiaoxu.grammar.columns import Column
 from tiaoxu.grammar.table import (
     NO_NODE,
     PADDING,
-    ROOT,
+    TRIE_ROOT,
     RuleTable,
     build_trie,
     select_rules,
     word_child,
 )
-from tiaoxu.kernels import Array, allocating, offsets
 from tiaoxu.lm.arpa import Ngrams
-from tiaoxu.training import scoring
-from tiaoxu.training.extraction import MAX_SOURCE
+from tiaoxu.training.rules import scoring
+from tiaoxu.training.rules.hiero import MAX_SOURCE
+from tiaoxu.util.arrays import Array, offsets
+from tiaoxu.util.kernels import allocating
 
 COLUMNS = ("own", "own_only")  # whether the team's pairs have a rule, and whether only they do
 OWN_NGRAMS = 0.8  # their share of each probability
 # A source side that the team's pairs have n times takes this share of n / (n + 0.7) from them.
-_OWN_RULES, _DOUBT = 0.98, 0.7
+_OWN_RULES = 0.98
+_DOUBT = 0.7
 
 
 @allocating
 def _find(base: RuleTable, own: RuleTable, sources: Array) -> tuple[Array, Array]:
     """For each own rule, the base's node for its source side and the base's equal rule, or -1."""
-    nodes, twins = np.full(len(sources), NO_NODE), np.full(len(sources), -1)
+    nodes = np.full(len(sources), NO_NODE)
+    twins = np.full(len(sources), -1)
     for rule in range(len(sources)):
-        node = ROOT
+        node = TRIE_ROOT
         for symbol in sources[rule]:
             node = node if node == NO_NODE or symbol == PADDING else word_child(base, node, symbol)  # type: ignore[arg-type]
         if node == NO_NODE or base.first_rule[node] == base.first_rule[node + 1]:
             continue
-        nodes[rule], target = node, own.symbols[own.first_symbol[rule] : own.first_symbol[rule + 1]]
+        nodes[rule] = node
+        target = own.symbols[own.first_symbol[rule] : own.first_symbol[rule + 1]]
         for other in range(base.first_rule[node], base.first_rule[node + 1]):
             if np.array_equal(
                 target, base.symbols[base.first_symbol[other] : base.first_symbol[other + 1]]
@@ -46,7 +51,9 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     the mixed probability of its target side, and otherwise the team's estimates."""
     sources = own.sources(MAX_SOURCE)
     nodes, twins = _find(base, own, sources)
-    shared, both, forward = nodes != NO_NODE, twins >= 0, columns.index("target_given_source")
+    shared = nodes != NO_NODE
+    both = twins >= 0
+    forward = columns.index(Column.TARGET_GIVEN_SOURCE)
     seen = scoring.source_counts(own.features)
     trust = np.where(shared, _OWN_RULES * seen / (seen + _DOUBT), 1.0)
     theirs = np.pad(base.features, ((0, 0), (0, len(COLUMNS))))
@@ -57,7 +64,7 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     theirs[:, forward] += np.repeat(yielded, np.diff(base.first_rule))
     ours[:, forward] += np.log(trust)
     ours[both, forward] = np.logaddexp(ours[both, forward], theirs[twins[both], forward])
-    rarity = columns.index("rarity")  # the base has seen the rule too
+    rarity = columns.index(Column.RARITY)  # the base has seen the rule too
     ours[both, rarity] = np.minimum(ours[both, rarity], theirs[twins[both], rarity])
     kept = np.ones(len(theirs) + len(ours), bool)
     kept[twins[both]] = False
@@ -80,11 +87,15 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
 
     The base's words are the first of `own`'s; `<unk>` is the last of each.
     """
-    size, known, shares = len(own[0].words), len(base[0].words) - 1, (1 - OWN_NGRAMS, OWN_NGRAMS)
+    size = len(own[0].words)
+    known = len(base[0].words) - 1
+    shares = (1 - OWN_NGRAMS, OWN_NGRAMS)
     rows = np.minimum(np.arange(size), known), np.arange(size)
     chances = [10 ** side[0].log10s[row] for side, row in zip((base, own), rows, strict=True)]
     backoffs = [10 ** side[0].backoffs[row] for side, row in zip((base, own), rows, strict=True)]
-    places, keys, suffixes = [np.arange(known + 1), rows[1]], rows[1], np.zeros(size, np.int64)
+    places = [np.arange(known + 1), rows[1]]
+    keys = rows[1]
+    suffixes = np.zeros(size, np.int64)
 
     def mixed(parts: list[Array]) -> Array:
         return np.asarray(np.log10(shares[0] * parts[0] + shares[1] * parts[1]), np.float32)
@@ -97,8 +108,10 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
         ]
         union = np.sort(np.concatenate(listed), kind="stable")
         union = union[np.diff(union, prepend=-1) > 0]
-        contexts, words = union >> 32, union.astype(np.int32)
-        suffixes, keys = np.searchsorted(keys, suffixes[contexts] << 32 | words), union
+        contexts = union >> 32
+        words = union.astype(np.int32)
+        suffixes = np.searchsorted(keys, suffixes[contexts] << 32 | words)
+        keys = union
         for side, level in enumerate(levels):
             places[side] = np.searchsorted(union, listed[side])
             chances[side] = backoffs[side][contexts] * chances[side][suffixes]

@@ -1,4 +1,4 @@
-"""`tiaoxu train`: from raw pairs to a tuned model folder."""
+"""`tiaoxu train`: from raw pairs to a tuned model folder, by way of data, rules and models."""
 
 import logging
 import shutil
@@ -8,118 +8,119 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from tiaoxu import components
-from tiaoxu.bundle import read_manifest, require_free, seal, write_manifest
+from tiaoxu.decoders.specs import DECODERS
+from tiaoxu.engine.model import LoadedModel
 from tiaoxu.errors import InputError
-from tiaoxu.grammar.vocabulary import Vocabulary
-from tiaoxu.kernels import offsets
+from tiaoxu.features.registry import FEATURES
+from tiaoxu.formats.pairs import Pair
 from tiaoxu.lm.arpa import write_binary
-from tiaoxu.manifest import PARSING, Manifest
-from tiaoxu.progress import bar
-from tiaoxu.syntax.reading import read_trees
-from tiaoxu.training import adaptation, corpus, defaults, ngrams, reading, shrinking, tuning
-from tiaoxu.training.budget import Budget
-from tiaoxu.training.pairs import Pair
-from tiaoxu.training.parts import Parts
+from tiaoxu.model import layout
+from tiaoxu.model.bundle import require_free, seal, write_manifest
+from tiaoxu.model.manifest import Manifest
+from tiaoxu.syntax.io import read_trees
+from tiaoxu.training import adaptation, defaults
+from tiaoxu.training.checkpoints import checkpoint, share
+from tiaoxu.training.data import sources
+from tiaoxu.training.models import ngrams, pruning
 from tiaoxu.training.recipe import Recipe
-from tiaoxu.training.steps import fingerprint, share, step
-from tiaoxu.translator import Translator
+from tiaoxu.training.rules.scoring import TABLE
+from tiaoxu.training.stages import Stages
+from tiaoxu.training.tuning import loop
+from tiaoxu.util.arrays import offsets
+from tiaoxu.util.progress import bar
 
 _LATER_PAIRS = 1600
-_LATER_ROUNDS = 3  # for a choice that starts from tuned weights
+_LATER_ROUNDS = 3  # for a system that starts from tuned weights
 _log = logging.getLogger(__name__)
 
 
-def _estimate(text: Path, packed: bool, budget: Budget, folder: Path) -> None:
-    sentences, target = corpus.load_corpus(text), Vocabulary.load(text / components.TARGET_WORDS)
+def _estimate(stages: Stages, folder: Path) -> None:
     with bar("Language model"):
-        words, starts = sentences.target, sentences.target_starts
-        if (most := budget.english_words(len(words))) < len(words):
+        words = stages.corpus.target
+        starts = stages.corpus.target_starts
+        if (most := stages.budget.english_words(len(words))) < len(words):
             lengths = np.diff(starts)
             kept = np.random.default_rng(0).random(len(lengths)) < most / len(words)
-            words, starts = words[np.repeat(kept, lengths)], offsets(lengths[kept], np.int64)
-        levels = ngrams.estimate(words, starts, len(target))
-        if packed:
-            shrinking.save_levels(folder, levels)
+            words = words[np.repeat(kept, lengths)]
+            starts = offsets(lengths[kept], np.int64)
+        levels = ngrams.estimate(words, starts, len(stages.target))
+        if stages.recipe.megabytes:
+            pruning.save_levels(folder, levels)
         else:
             orders = ngrams.as_ngrams(levels)
             del levels
-            write_binary(folder / components.LM, orders, target)
+            write_binary(folder / layout.LM, orders, stages.target)
 
 
-def _networks(parts: Parts, manifest: Manifest) -> list[Path]:
-    folders = [parts.word_model()] if parts.has_word_model else []
-    for decoder, settings in manifest.decoders.items():
-        if names := [name for name in settings.weights if name != "none"]:
-            folders.append(parts.classifiers(decoder, names))
-    if not manifest.decoders.keys().isdisjoint(PARSING):
-        folders.append(parts.parser)
-    return folders + ([parts.word_labels()] if "joint" in manifest.decoders else [])
+def _train_components(stages: Stages, name: str) -> tuple[Manifest, list[Path]]:
+    """The manifest, and the folders of the files that its features and decoders load."""
+    folders: list[Path] = []
+    features = []
+    for feature in FEATURES:
+        trained = stages.train(feature.trainer) if feature.trainer else []
+        if trained or not feature.trainer:
+            features.append(feature)
+            folders += trained
+    trainers = [DECODERS[system.decoder].decoder.trainer for system in stages.recipe.systems]
+    for trainer in dict.fromkeys(filter(None, trainers)):
+        folders += stages.train(trainer)
+    return defaults.manifest(name, stages.recipe, features), folders
 
 
 def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
-    parts, packed = Parts(recipe, work, text), bool(recipe.megabytes)
-    manifest = defaults.manifest(name, recipe.text, packed, recipe.choices, parts.has_word_model)
-    tables = [parts.rules]
-    counted = step(
-        work,
-        "n-grams",
-        (text.name, packed, parts.budget),
-        partial(_estimate, text, packed, parts.budget),
-    )
-    networks = _networks(parts, manifest)
-    if syntactic := [table for table in manifest.tables() if table != defaults.TABLE]:
-        tables.append(parts.syntactic_rules(syntactic))
-    del parts  # and with it the aligned corpus
+    stages = Stages(recipe, work, text)
+    packed = bool(recipe.megabytes)
+    tables = [stages.rules]
+    counted = stages.run("n-grams", (text.name, packed, stages.budget), partial(_estimate, stages))
+    manifest, components = _train_components(stages, name)
+    if syntactic := [table for table in manifest.tables() if table != TABLE]:
+        tables.append(stages.syntactic_rules(syntactic))
+    del stages  # and with it the aligned corpus
 
     def assemble(folder: Path) -> None:
         with bar("Packing" if packed else "Writing the model"):
-            for part in networks if packed else (*networks, *tables, counted):
+            for part in components if packed else (*components, *tables, counted):
                 shutil.copytree(part, folder, copy_function=share, dirs_exist_ok=True)
             if recipe.megabytes:
                 found = {path.name: path for part in tables for path in part.iterdir()}
-                shrinking.shrink(text, found, counted, recipe.megabytes, folder)
+                pruning.shrink(text, found, counted, recipe.megabytes, folder)
             else:
-                for words in components.WORD_LISTS:
+                for words in layout.WORD_LISTS:
                     share(text / words, folder / words)
-                components.link_to_language_model(folder, manifest.tables())
+                layout.link_to_language_model(folder, manifest.tables())
             seal(folder, manifest)
 
-    inputs = [part.name for part in (*tables, counted, *networks)], recipe.megabytes, manifest
-    return step(work, "model", inputs, assemble)
+    inputs = [part.name for part in (*tables, counted, *components)], recipe.megabytes, manifest
+    return checkpoint(work, "model", inputs, assemble)
 
 
-def _tune_all(model: Path, dev: list[list[Pair]]) -> None:
-    """Each choice starts from the first one's weights. Those of other decoders take fewer pairs."""
-    translator, manifest = Translator(model), read_manifest(model)
+def _tune_all(folder: Path, dev: list[list[Pair]]) -> None:
+    """Each system starts from the first one's weights. Those of other decoders take fewer pairs."""
+    model = LoadedModel(folder)
+    manifest = model.bundle.manifest
     fewer = [pairs[:: -(-len(pairs) * len(dev) // _LATER_PAIRS)] for pairs in dev]
-    start, default = None, next(iter(manifest.decoders))
-    for choice in manifest.choices():
-        rounds = tuning.ROUNDS if start is None else _LATER_ROUNDS
-        weights = tuning.tune(
-            translator, dev if choice[0] == default else fewer, choice, start, rounds
+    default = manifest.systems()[0].decoder
+    start = None
+    for system in manifest.systems():
+        rounds = loop.ROUNDS if start is None else _LATER_ROUNDS
+        weights = loop.tune(
+            model, dev if system.decoder == default else fewer, system, start, rounds
         )
-        manifest = manifest.with_weights(*choice, weights)
+        manifest = manifest.with_weights(system, weights)
         start = start or defaults.shared(weights)
-    write_manifest(model, manifest)
-
-
-def corpus_inputs(recipe: Recipe) -> object:
-    sets = (recipe.corpora, recipe.mono, recipe.dev)
-    return [[fingerprint(path) for path in paths] for paths in sets], recipe.encoding, recipe.text
+    write_manifest(folder, manifest)
 
 
 def build(recipe: Recipe, work: Path, name: str) -> Path:
     """Build the model inside the work folder, and say where."""
-    inputs = corpus_inputs(recipe)
     for path in (*recipe.treebanks, *recipe.trees):
         read_trees(path, recipe.encoding)  # a mistake is reported before any work is done
-    if recipe.base:
-        text, model = adaptation.adapt(recipe, work, inputs, name)
+    base = adaptation.open_base(recipe.base) if recipe.base else None
+    text = sources.corpus_folder(recipe, work, base)
+    dev = sources.report(text)
+    if base:
+        model = adaptation.adapt(base, recipe, work, text, name)
     else:
-        text = step(work, "corpus", inputs, partial(reading.read_corpus, recipe))
-    dev = reading.report(text)
-    if not recipe.base:
         model = _from_scratch(recipe, work, text, name)
     if dev:
         _tune_all(model, dev)

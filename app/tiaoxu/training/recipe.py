@@ -4,45 +4,57 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tiaoxu.decoders.specs import SYSTEMS
 from tiaoxu.errors import InputError
-from tiaoxu.files import DEFAULT_ENCODING
-from tiaoxu.manifest import DECODERS, TextSettings
-
-Choice = tuple[str, str]  # a decoder and a reordering model
-EVERYTHING = tuple((decoder, name) for decoder, names in DECODERS.items() for name in names)
+from tiaoxu.model.manifest import NO_REORDERING, SystemName, TextSettings
+from tiaoxu.util.files import DEFAULT_ENCODING
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
+    """The files and options of one training run."""
+
     corpora: Sequence[Path]
     dev: Sequence[Path] = ()
     mono: Sequence[Path] = ()
     encoding: str = DEFAULT_ENCODING
     megabytes: float | None = None  # prune and pack the model to this size
     text: TextSettings = field(default_factory=TextSettings)
-    choices: Sequence[Choice] = EVERYTHING
+    systems: Sequence[SystemName] = SYSTEMS
     treebanks: Sequence[Path] = ()  # to train a parser on, in place of the bundled one
     trees: Sequence[Path] = ()  # of the corpus's own Chinese
     lbfgs: bool = False
     base: Path | None = None  # a model to add the corpus to
     gigabytes: float = 8.0  # of memory
 
+    def reorderings(self) -> dict[str, list[str]]:
+        """Each decoder's reordering models."""
+        return _by_decoder(self.systems)
 
-def select(
-    decoders: Sequence[str], reorderings: Sequence[str], available: Sequence[Choice] = EVERYTHING
-) -> list[Choice]:
-    """The choices that two lists name; an empty list names all. The first is the default."""
+
+def _by_decoder(systems: Sequence[SystemName]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for decoder, reordering in systems:
+        found.setdefault(decoder, []).append(reordering)
+    return found
+
+
+def select_systems(
+    decoders: Sequence[str], reorderings: Sequence[str], available: Sequence[SystemName]
+) -> list[SystemName]:
+    """The systems that two lists name; an empty list names all. The first is the default."""
+    offered = _by_decoder(available)
     for option, names, known in (
-        ("--decoders", decoders, dict(available)),
-        ("--reordering", reorderings, {name: None for _, name in available}),
+        ("--decoders", decoders, list(offered)),
+        ("--reordering", reorderings, list(dict.fromkeys(each.reordering for each in available))),
     ):
         if unknown := [name for name in names if name not in known]:
             raise InputError(f"{option}: there is {', '.join(known)}, not {unknown[0][:20]!r}")
     chosen = []
-    for decoder in dict.fromkeys(decoders or dict(available)):
-        own = [name for each, name in available if each == decoder]
+    for decoder in dict.fromkeys(decoders or offered):
+        own = offered[decoder]
         wanted = [name for name in dict.fromkeys(reorderings or own) if name in own]
-        if decoders and not wanted and own != ["none"]:
+        if decoders and not wanted and own != [NO_REORDERING]:
             raise InputError(f"--reordering: {decoder} takes {', '.join(own)}")
-        chosen += [(decoder, name) for name in wanted or (own if decoders else ())]
+        chosen += [SystemName(decoder, name) for name in wanted or (own if decoders else ())]
     return chosen

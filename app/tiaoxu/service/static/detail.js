@@ -28,7 +28,7 @@ function phraseOf(node, { source, tokens }) {
   return [...source].slice(start - tokens[0].start, end - tokens[0].start).join("");
 }
 
-function mending(phrase, system) {
+function correcting(phrase, system) {
   const choices = el("div", { class: "row choices", role: "group", "aria-label": "Other translations" });
   const others = Object.fromEntries(Object.entries(glossary()).filter(([term]) => term !== phrase));
   call("translate", { q: phrase, ...system, glossary: others, phrase: true, alternatives: 6 }).then(
@@ -50,7 +50,7 @@ export function detailOf(node, sentence, system) {
   return [
     el("h3", { class: "heading" }, `Rule (${origin})`),
     el("p", { class: "rule" }, `${fragment ?? source} → ${target}`),
-    ...mending(phraseOf(node, sentence), system),
+    ...correcting(phraseOf(node, sentence), system),
     el(
       "div",
       { class: "tables" },

@@ -113,7 +113,7 @@ export function sentenceView(sentence, system) {
     el(
       "div",
       { class: "row" },
-      el("span", { class: "hint" }, `Confidence ${Math.round(100 * sentence.confidence)}%. Click a word or a rule to open and mend it.`),
+      el("span", { class: "hint" }, `Confidence ${Math.round(100 * sentence.confidence)}%. Click a word or a rule to open and correct it.`),
       button("Download SVG", () => download("derivation.svg", "image/svg+xml", `${sentence.svg}\n`)),
     ),
     detail,

@@ -1,0 +1,102 @@
+"""Every decoder, and all that the rest of the program knows of it. To add one, add a row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tiaoxu.decoders.base import Decoder
+from tiaoxu.decoders.btg import BLOCK_SPAN, Btg
+from tiaoxu.decoders.dependency import DependencyToString
+from tiaoxu.decoders.hiero import MAX_SPAN, Hiero
+from tiaoxu.decoders.joint import Joint
+from tiaoxu.decoders.tree import ForestToString, TreeToString
+from tiaoxu.decoders.treelet import Treelets
+from tiaoxu.model.manifest import NO_REORDERING, DecoderSettings, SystemName, Weights
+from tiaoxu.syntax.fragment_extraction import DEPENDENCIES, TREELETS, TREES
+
+
+class RuleKind(NamedTuple):
+    """A table of syntactic rules, as training makes it."""
+
+    table: str
+    fragment_kind: int  # what `extract_fragments` cuts from each parse
+    share: float  # of the size that is left when a model is packed
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecoderSpec:
+    """A decoder's class, and what a newly trained model's manifest says of it."""
+
+    decoder: type[Decoder]
+    # Its reordering models, the default first, each with the starting weights that it adds.
+    reorderings: Mapping[str, Weights]
+    rules: RuleKind | None = None
+    joins_blocks: bool = False  # its classifiers judge two neighbouring blocks, not a table's rule
+    max_span: int = 5
+    threshold: float = 0.0
+    beam: int | None = None
+
+    def class_for(self, settings: DecoderSettings) -> type[Decoder]:
+        """A syntax-based decoder whose manifest names no rules is left with its phrases."""
+        return Decoder if self.rules and not settings.rules else self.decoder
+
+
+_TREE_RULES = RuleKind("tree", TREES, 0.08)
+_DEPENDENCY_RULES = RuleKind("dependency", DEPENDENCIES, 0.048)
+_TREELET_RULES = RuleKind("treelet", TREELETS, 0.05)
+
+_CLASSIFIED = {
+    "variables": 0.08,
+    "swaps": 0.3,
+    "cohesion": 0.12,
+    "order_of_one": 0.05,
+    "order_of_two": 0.14,
+    "two_variables": 0.15,
+}
+_BLOCKS = {"straight": -0.06, "inverted": 0.05, "order_of_two": 0.1}
+_SYNTACTIC = {
+    NO_REORDERING: {
+        "parse": 0.025,
+        "syntax_target_given_source": 0.13,
+        "syntax_source_given_target": 0.02,
+        "syntax_coherence": 0.06,
+        "syntax_swaps": 0.18,
+        "syntax_wordless": 0.0,
+        "syntax_rules": -0.05,
+    }
+}
+
+DECODERS = {
+    "hiero": DecoderSpec(
+        decoder=Hiero,
+        reorderings={"neural": _CLASSIFIED, "maxent": _CLASSIFIED, NO_REORDERING: {}},
+        max_span=MAX_SPAN,
+    ),
+    "btg": DecoderSpec(
+        decoder=Btg,
+        reorderings={
+            "maxent": _BLOCKS | {"cohesion": 0.05},
+            "constant": _BLOCKS,
+            NO_REORDERING: {},
+        },
+        joins_blocks=True,
+        max_span=BLOCK_SPAN,
+    ),
+    "tree": DecoderSpec(decoder=TreeToString, reorderings=_SYNTACTIC, rules=_TREE_RULES, beam=70),
+    "forest": DecoderSpec(
+        decoder=ForestToString, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=10.0
+    ),
+    "joint": DecoderSpec(
+        decoder=Joint, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=6.0, max_span=16
+    ),
+    "dependency": DecoderSpec(
+        decoder=DependencyToString, reorderings=_SYNTACTIC, rules=_DEPENDENCY_RULES, beam=120
+    ),
+    "treelet": DecoderSpec(decoder=Treelets, reorderings=_SYNTACTIC, rules=_TREELET_RULES),
+}
+SYSTEMS = tuple(
+    SystemName(decoder, reordering)
+    for decoder, spec in DECODERS.items()
+    for reordering in spec.reorderings
+)
+RULE_KINDS = {spec.rules.table: spec.rules for spec in DECODERS.values() if spec.rules}

@@ -1,0 +1,90 @@
+"""Remembers searches. A value is plain arrays under a checksum, so a damaged one is only a miss."""
+
+import hashlib
+import struct
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Protocol
+
+import numpy as np
+from cachetools import LRUCache
+from numpy.typing import DTypeLike
+
+from tiaoxu.search.derivations import STEP, Derivations
+from tiaoxu.util.arrays import Array
+
+MEMORY_BYTES = 32_000_000
+_TYPES: dict[str, DTypeLike] = {
+    "scores": np.float64,
+    "features": np.float64,
+    "first_word": np.int32,
+    "words": np.int32,
+    "places": np.int32,
+    "first_step": np.int32,
+    "steps": STEP,
+    "values": np.float32,
+}
+_SIZES = struct.Struct(f"<{len(_TYPES)}Q")
+_CHECK_BYTES = 16
+_ENTRY_BYTES = 200  # what Python spends on an entry besides its value
+
+
+class Store(Protocol):
+    """Where values are kept. It may lose any of them."""
+
+    @property
+    def available(self) -> bool:
+        """Whether it could be reached when it was last used."""
+
+    def get(self, keys: Sequence[bytes]) -> Sequence[bytes | None]:
+        """Each key's value, or `None`."""
+
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        """Keep some values, if there is room."""
+
+
+class MemoryStore:
+    """Holds the most recently used values, up to a size."""
+
+    available = True
+
+    def __init__(self, capacity: int = MEMORY_BYTES) -> None:
+        self._values: LRUCache[bytes, bytes] = LRUCache(capacity, lambda v: len(v) + _ENTRY_BYTES)
+        self._lock = threading.Lock()
+
+    def get(self, keys: Sequence[bytes]) -> Sequence[bytes | None]:
+        with self._lock:
+            return [self._values.get(key) for key in keys]
+
+    def put(self, entries: Mapping[bytes, bytes]) -> None:
+        with self._lock:
+            for key, value in entries.items():
+                with suppress(ValueError):  # it is larger than the whole store
+                    self._values[key] = value
+
+
+def _check(key: bytes, body: bytes) -> bytes:
+    return hashlib.sha256(key + body).digest()[:_CHECK_BYTES]
+
+
+def encode(key: bytes, found: Derivations) -> bytes:
+    """The value to store under a key."""
+    parts = [getattr(found, name) for name in _TYPES]
+    body = b"".join([_SIZES.pack(*(part.size for part in parts)), *(p.tobytes() for p in parts)])
+    return _check(key, body) + body
+
+
+def decode(key: bytes, value: bytes | None) -> Derivations | None:
+    """What was stored under a key, if the value is there and whole."""
+    if value is None or value[:_CHECK_BYTES] != _check(key, body := value[_CHECK_BYTES:]):
+        return None
+    writable = bytearray(body)  # like a fresh search's, so that kernels compile once for both
+    parts: dict[str, Array] = {}
+    offset = _SIZES.size
+    for (name, dtype), size in zip(_TYPES.items(), _SIZES.unpack_from(body), strict=True):
+        parts[name] = np.frombuffer(writable, dtype, size, offset)
+        offset += parts[name].nbytes
+    parts["features"] = parts["features"].reshape(len(parts["scores"]), -1)
+    parts["values"] = parts["values"].reshape(-1, len(parts["steps"]))
+    return Derivations(**parts)

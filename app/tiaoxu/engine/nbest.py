@@ -1,0 +1,125 @@
+"""The derivations of one search, and each as a tree of rules."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from tiaoxu.decoders import glue
+from tiaoxu.engine.derivation import Node, Origin
+from tiaoxu.engine.inputs import (
+    Constraints,
+    FixedOption,
+    InputToken,
+    TranslationOptions,
+    first_options,
+)
+from tiaoxu.engine.system import System
+from tiaoxu.options import SearchOptions
+from tiaoxu.search.derivations import Derivations
+from tiaoxu.search.hypergraph import ABSENT
+from tiaoxu.text.tokens import Word
+
+
+class Annotator(Protocol):
+    """Adds what an explanation shows to the nodes of one derivation, children first."""
+
+    def describe(self, step: int, node: Node) -> None:
+        """Add to the node that one step made."""
+
+    def describe_root(self, root: Node) -> None:
+        """Add to the node that holds all the others."""
+
+
+class NBest(TranslationOptions):
+    """One search's result. It can be the options of an input token in another search."""
+
+    def __init__(
+        self,
+        found: Derivations,
+        system: System,
+        inputs: Sequence[InputToken],
+        search_options: SearchOptions,
+        constraints: Constraints,
+        markup: tuple[str, str] | None = None,
+    ) -> None:
+        super().__init__(found.first_word, found.words, found.features)
+        self.found = found
+        self.system = system
+        self.inputs = inputs
+        self.search_options = search_options
+        self.constraints = constraints
+        self.markup = markup
+
+    def __len__(self) -> int:
+        return len(self.found.scores)
+
+    def tree(self, rank: int, annotate: Callable[[NBest, int], Annotator] | None = None) -> Node:
+        """One derivation, with those of the searches inside it."""
+        steps = self.found.steps_of(rank)
+        fields = ("grammar", "rule", "start", "end", "parent", "variable")
+        rows = list(zip(*[steps[name].tolist() for name in fields], strict=True))
+        annotator = annotate(self, rank) if annotate else None
+        first_option = first_options(self.inputs)
+        # The nodes under each variable of each step, and last those under the root's parent.
+        below: list[dict[int, list[Node]]] = [{} for _ in range(len(rows) + 1)]
+        for step in range(len(rows) - 1, -1, -1):
+            grammar, rule, start, end, parent, variable = rows[step]
+            runs = list(map(below[step].__getitem__, range(len(below[step]))))
+            if grammar == glue.GLUE_GRAMMAR:  # it makes no node, and hands its children's up
+                below[parent][variable] = sum(runs, [])  # noqa: RUF017  # two at most
+                continue
+            if grammar == glue.OPTION_GRAMMAR:
+                node = _option_node(self.inputs[start], rule - first_option[start], annotate)
+            else:
+                children = list(map(_glued, runs))
+                node = self._rule_node(grammar, rule, self.inputs[start:end], children)
+            if annotator:
+                annotator.describe(step, node)
+            below[parent][variable] = [node]
+        pieces = below[ABSENT][0]
+        span = (self.inputs[0].start, self.inputs[-1].end) if self.inputs else (0, 0)
+        root = Node(*span, Origin.GLUE, list(range(len(pieces))), pieces, markup=self.markup)
+        if annotator:
+            annotator.describe_root(root)
+        return root
+
+    def _rule_node(
+        self, number: int, rule: int, inputs: Sequence[InputToken], children: list[Node]
+    ) -> Node:
+        grammar = self.system.grammars[number]
+        words = self.system.bundle.target.words
+        first, end = grammar.first_symbol[rule : rule + 2].tolist()
+        symbols = grammar.symbols[first:end].tolist()
+        links = grammar.links[first:end].tolist()
+        tokens = leaf_starts(inputs, children)
+        target: list[Word | int] = [
+            ~symbol
+            if symbol < 0
+            else Word(words[symbol], tuple([t for bit, t in enumerate(tokens) if mask >> bit & 1]))
+            for symbol, mask in zip(symbols, links, strict=True)
+        ]
+        return Node(inputs[0].start, inputs[-1].end, Origin.TABLE, target, children)
+
+
+def _option_node(
+    token: InputToken, rank: int, annotate: Callable[[NBest, int], Annotator] | None
+) -> Node:
+    if isinstance(token.options, NBest):
+        return token.options.tree(rank, annotate)
+    assert isinstance(token.options, FixedOption)
+    node = token.options.node  # it is copied, since an annotator writes to it
+    return Node(node.start, node.end, node.origin, node.target, [], token.options.features[0])
+
+
+def leaf_starts(inputs: Sequence[InputToken], children: list[Node]) -> list[int]:
+    """The token at each place of a rule's source side; a variable takes one place."""
+    starts = [each.start for each in inputs]
+    for child in children:
+        del starts[bisect_right(starts, child.start) : bisect_left(starts, child.end)]
+    return starts
+
+
+def _glued(nodes: list[Node]) -> Node:
+    if len(nodes) == 1:
+        return nodes[0]
+    return Node(nodes[0].start, nodes[-1].end, Origin.GLUE, list(range(len(nodes))), nodes)

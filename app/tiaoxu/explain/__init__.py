@@ -1,0 +1,1 @@
+"""From a derivation to what users are shown of it."""

@@ -1,0 +1,1 @@
+"""Features whose value depends on where a rule is applied. `registry` lists them."""

@@ -1,0 +1,42 @@
+"""A trained reordering model: instances in, the probability of each class label out."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tiaoxu.features.reordering.maxent import Maxent
+from tiaoxu.features.reordering.neural import Neural
+from tiaoxu.features.reordering.patterns import CLASS_LABELS, restore_priors
+from tiaoxu.model.manifest import SystemName
+from tiaoxu.nn.weights import load_weights
+from tiaoxu.util.arrays import Array, frozen
+
+_MODELS: dict[str, type[Neural] | type[Maxent]] = {"neural": Neural, "maxent": Maxent}
+
+
+def classifier_file(system: SystemName) -> str:
+    """The name of a system's classifier in the model."""
+    return f"{system.decoder}.{system.reordering}.npz"
+
+
+class Classifier:
+    """`constant` knows only how common each label is. Safe to share between threads."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        arrays = load_weights(path)
+        self._log_priors = arrays["log_priors"]
+        self._model = _MODELS[name](arrays) if name in _MODELS else None
+
+    def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
+        """As if all labels were equally common. Only a `full` one reads the target."""
+        if self._model is None:
+            return np.zeros((len(instances), CLASS_LABELS), np.float32)
+        return self._model.logits(instances, frozen(source), frozen(target), full)
+
+    def log_probabilities(
+        self, instances: Array, source: Array, target: Array, full: bool
+    ) -> Array:
+        """[instance, label], as `restore_priors` gives them."""
+        logs = self.logits(instances, source, target, full)
+        restore_priors(logs, instances, self._log_priors)
+        return logs

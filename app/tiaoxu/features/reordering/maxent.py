@@ -1,0 +1,126 @@
+"""The maximum-entropy classifier, over the words at the boundaries of an instance's strings."""
+
+import numpy as np
+
+from tiaoxu.features.reordering.patterns import (
+    BLOCKS,
+    CLASS_LABELS,
+    SOURCE_STRINGS,
+    STRINGS,
+    string_of,
+)
+from tiaoxu.grammar.table import NO_NODE, Trie, word_child
+from tiaoxu.nn.layers import add
+from tiaoxu.util.arrays import Array, Record, frozen, offsets
+from tiaoxu.util.hashing import mix
+from tiaoxu.util.kernels import allocating, inlined, kernel
+
+# An instance's strings, as `patterns.string_of` numbers them. F is a run of the rule's own words.
+_BEFORE, _F1, _X1, _F2, _X2, _F3, _AFTER, _X1_ENGLISH, _X2_ENGLISH = range(STRINGS)
+_NONE = -1
+
+
+def _first(string: int) -> int:
+    return 2 * string
+
+
+def _last(string: int) -> int:
+    return 2 * string + 1
+
+
+# A template is one boundary word or two. Hiero's patterns take single words, and blocks their
+# conjunctions too. A stored key holds its template's place, so the order is part of the format.
+_SINGLES = (
+    _NONE,
+    _last(_BEFORE),
+    _last(_F1),
+    _first(_X1),
+    _last(_X1),
+    _first(_F2),
+    _last(_F2),
+    _first(_X2),
+    _last(_X2),
+    _first(_F3),
+    _first(_AFTER),
+    _first(_X1_ENGLISH),
+    _last(_X1_ENGLISH),
+    _first(_X2_ENGLISH),
+    _last(_X2_ENGLISH),
+)
+_PAIRS = (
+    (_first(_X1), _first(_X2)),
+    (_last(_X1), _last(_X2)),
+    (_last(_X1), _first(_X2)),
+    (_first(_X1), _last(_X2)),
+    (_last(_BEFORE), _first(_X1)),
+    (_last(_X2), _first(_AFTER)),
+    (_first(_X1_ENGLISH), _first(_X2_ENGLISH)),
+    (_last(_X1_ENGLISH), _last(_X2_ENGLISH)),
+    (_first(_X1), _first(_X1_ENGLISH)),
+    (_last(_X1), _last(_X1_ENGLISH)),
+)
+_TEMPLATES = frozen([*((word, _NONE) for word in _SINGLES), *_PAIRS], np.int32)
+TEMPLATES = len(_TEMPLATES)
+_SINGLE_COUNT = len(_SINGLES)
+_BUCKET_SHIFT = 13
+NO_KEY = -1
+
+
+@inlined
+def reads_target(template: int) -> bool:
+    """Whether a template needs a variable's English, which the search does not know yet."""
+    return bool(max(_TEMPLATES[template, 0], _TEMPLATES[template, 1]) >= 2 * SOURCE_STRINGS)
+
+
+@kernel
+def feature_key(instance: Record, sides: tuple[Array, Array], template: int) -> int:
+    """A hash of a template's words in one instance; `NO_KEY` if its pattern lacks the template."""
+    if template >= _SINGLE_COUNT and instance.pattern != BLOCKS:
+        return NO_KEY
+    key = mix(np.uint64(0), TEMPLATES * instance.pattern + template)
+    for word in _TEMPLATES[template]:
+        if word != _NONE:
+            start, end = string_of(instance, word >> 1)
+            words = sides[int(word >> 1 >= SOURCE_STRINGS)]
+            key = mix(key, max(words[end - 1 if word & 1 else start], -1) if start < end else -2)
+    return int(np.int64(key >> np.uint64(33)))
+
+
+def index_keys(keys: Array) -> Trie:
+    """Sorted keys, in buckets by their high bits."""
+    starts = frozen(offsets(np.bincount(keys >> _BUCKET_SHIFT, minlength=1 << 31 - _BUCKET_SHIFT)))
+    return Trie(frozen(keys), starts, starts)
+
+
+@inlined
+def feature_row(index: Trie, instance: Record, sides: tuple[Array, Array], template: int) -> int:
+    """The row of weights for a template's words in one instance, or `NO_NODE`."""
+    key = feature_key(instance, sides, template)
+    return NO_NODE if key == NO_KEY else word_child(index, key >> _BUCKET_SHIFT, key)
+
+
+@allocating
+def logits_of(
+    index: Trie, weights: Array, instances: Array, sides: tuple[Array, Array], head: int
+) -> Array:
+    """`weights[feature, head]`; the first head reads the source alone."""
+    logits = np.zeros((len(instances), CLASS_LABELS), np.float32)
+    for number in range(len(instances)):
+        for template in range(TEMPLATES):
+            if head or not reads_target(template):
+                row = feature_row(index, instances[number], sides, template)
+                if row != NO_NODE:
+                    add(logits[number], weights[row, head])
+    return logits
+
+
+class Maxent:
+    """The classifier, from the arrays in its file."""
+
+    def __init__(self, arrays: dict[str, Array]) -> None:
+        self._index = index_keys(np.cumsum(arrays["key_steps"], dtype=np.int32))
+        self._weights = frozen(arrays["weights"] * arrays["step"], np.float32)
+
+    def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
+        """[instance, label]; only a `full` one reads the target."""
+        return logits_of(self._index, self._weights, instances, (source, target), int(full))

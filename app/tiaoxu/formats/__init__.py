@@ -1,0 +1,1 @@
+"""Users' files: corpora, glossaries and catalogues to translate. `registry` lists the formats."""

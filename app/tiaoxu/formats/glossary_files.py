@@ -1,0 +1,63 @@
+"""Glossaries in files."""
+
+import logging
+import threading
+from pathlib import Path
+
+from tiaoxu.errors import InputError, RequestError
+from tiaoxu.formats.registry import format_of
+from tiaoxu.text.glossary import Glossary, term_key
+
+_log = logging.getLogger(__name__)
+
+
+def read_glossary(path: Path, encoding: str) -> Glossary:
+    """The terms in a file of any format that holds pairs."""
+    terms: dict[str, str] = {}
+    for place, cells in format_of(path).read(path, encoding):
+        if len(cells) != 2 or not all(cell.strip() for cell in cells):
+            raise InputError(f"{path}, {place}: expected a term and its translation")
+        term = term_key(cells[0])
+        translation = cells[1].strip()
+        if terms.setdefault(term, translation) != translation:
+            raise InputError(f"{path}, {place}: {term!r} is already translated as {terms[term]!r}")
+    try:
+        return Glossary(terms)
+    except RequestError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+class GlossaryFile:
+    """A glossary that follows its file. While the file is broken, the last good one serves."""
+
+    def __init__(self, path: Path, encoding: str) -> None:
+        self._path = path
+        self._encoding = encoding
+        self._lock = threading.Lock()
+        self._stamp = self._read_stamp()
+        self._glossary = read_glossary(path, encoding)
+        self.problem: str | None = None
+
+    def _read_stamp(self) -> tuple[int, ...]:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def changed(self) -> bool:
+        """Whether the file differs from when it was last read."""
+        return self._read_stamp() != self._stamp
+
+    def current(self) -> Glossary:
+        """The terms as they are now, or the last good ones."""
+        with self._lock:
+            if (stamp := self._read_stamp()) != self._stamp:
+                self._stamp = stamp
+                try:
+                    self._glossary = read_glossary(self._path, self._encoding)
+                    self.problem = None
+                except InputError as error:
+                    self.problem = str(error)
+                    _log.warning("Keeping the last good glossary. %s", error)
+            return self._glossary

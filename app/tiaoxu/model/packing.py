@@ -1,0 +1,175 @@
+"""The packed form of a model, small enough to ship, and its unpacking into the cache folder."""
+
+import json
+import logging
+import lzma
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from tiaoxu.errors import ModelError
+from tiaoxu.grammar.table import RuleTable
+from tiaoxu.grammar.vocabulary import Vocabulary
+from tiaoxu.lm.arpa import Ngrams, write_binary
+from tiaoxu.model import layout
+from tiaoxu.model.layout import WORD_LISTS
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.folders import staged
+
+PACKED_LM = "lm.npz"
+_SIZES = "sizes.json"
+_log = logging.getLogger(__name__)
+
+
+def file_names(tables: list[str]) -> list[str]:
+    """The files that every packed model with these tables has."""
+    return [PACKED_LM, *(f"{name}.xz" for name in WORD_LISTS), *(f"{name}.npz" for name in tables)]
+
+
+def _encode(values: Array, sorted_runs: bool) -> dict[str, Array]:
+    """Rewrite a column so that LZMA does well on it. Nothing is lost."""
+    if values.dtype.kind == "f":
+        palette, codes = np.unique(values, return_inverse=True)
+        return {"palette": palette, **_encode(codes, False)}
+    numbers = values.astype(np.int64)
+    if sorted_runs:
+        # Where a run starts again, a small value costs less than the large step down to it.
+        steps = np.diff(numbers, prepend=0)
+        numbers = np.where(steps < 0, ~numbers, steps)
+    zigzag = (numbers << 1 ^ numbers >> 63).astype("<u4")
+    planes = zigzag.view(np.uint8).reshape(-1, 4).T
+    # A byte of a number is stored only if that byte or a higher one is set.
+    widths = sum((zigzag >= 1 << 8 * byte).astype(np.uint8) for byte in (1, 2, 3))
+    parts = {f"byte{byte}": planes[byte][widths >= byte] for byte in range(4)}
+    return {"widths": np.asarray(widths), **parts}
+
+
+def _decode(parts: dict[str, Array], sorted_runs: bool) -> Array:
+    widths = parts["widths"]
+    zigzag = np.zeros(len(widths), np.int64)
+    for byte in range(4):
+        zigzag[widths >= byte] |= parts[f"byte{byte}"].astype(np.int64) << 8 * byte
+    numbers = zigzag >> 1 ^ -(zigzag & 1)
+    if sorted_runs:
+        restarts = numbers < 0
+        totals = np.cumsum(np.where(restarts, ~numbers, numbers))
+        before = np.where(restarts, totals - ~numbers, 0)
+        numbers = totals - np.maximum.accumulate(before)
+    return parts["palette"][numbers] if "palette" in parts else numbers.astype(np.int32)
+
+
+def _save_columns(path: Path, columns: dict[str, Array]) -> None:
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_LZMA) as archive:
+        for name, values in columns.items():
+            for part, array in _encode(values, name.startswith("sorted")).items():
+                with archive.open(f"{name}.{part}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+
+
+def _load_columns(path: Path) -> dict[str, Array]:
+    parts: dict[str, dict[str, Array]] = {}
+    with np.load(path) as archive:
+        for member in archive:
+            name, _, part = member.rpartition(".")
+            parts.setdefault(name, {})[part] = archive[member]
+    return {name: _decode(found, name.startswith("sorted")) for name, found in parts.items()}
+
+
+def pack_words(folder: Path, lists: list[list[str]]) -> None:
+    """Write the source's words, the target's and the cased forms."""
+    for name, words in zip(WORD_LISTS, lists, strict=True):
+        (folder / f"{name}.xz").write_bytes(lzma.compress("\n".join(words).encode()))
+
+
+def pack_table(path: Path, table: RuleTable) -> None:
+    """Write a rule table as one compressed file."""
+    columns = {
+        "sorted_labels": table.labels[1:],
+        "sorted_first_child": table.first_child,
+        "sorted_first_rule": table.first_rule,
+        "sorted_first_symbol": table.first_symbol,
+        "symbols": table.symbols,
+        "links": table.links,
+    }
+    features = {f"feature{place}": column for place, column in enumerate(table.features.T)}
+    _save_columns(path, columns | features)
+
+
+def unpack_table(path: Path) -> RuleTable:
+    """The table that `pack_table` wrote."""
+    columns = _load_columns(path)
+    return RuleTable(
+        labels=np.insert(columns["sorted_labels"], 0, -1),
+        first_child=columns["sorted_first_child"],
+        first_rule=columns["sorted_first_rule"],
+        first_symbol=columns["sorted_first_symbol"],
+        symbols=columns["symbols"],
+        links=columns["links"].astype(np.uint16),
+        features=np.stack([v for name, v in columns.items() if name.startswith("feature")], axis=1),
+    )
+
+
+_NGRAM_COLUMNS = ("sorted_contexts", "sorted_words", "log10s", "backoffs")
+
+
+def pack_ngrams(path: Path, orders: list[Ngrams]) -> None:
+    """Write a language model as one compressed file."""
+    columns = {
+        f"{name}{n}": values
+        for n, ngrams in enumerate(orders, 1)
+        for name, values in zip(_NGRAM_COLUMNS, ngrams, strict=True)
+    }
+    _save_columns(path, columns)
+
+
+def unpack_ngrams(path: Path) -> list[Ngrams]:
+    """The n-grams that `pack_ngrams` wrote."""
+    columns = _load_columns(path)
+    orders = range(1, len(columns) // len(_NGRAM_COLUMNS) + 1)
+    return [Ngrams(*(columns[f"{name}{n}"] for name in _NGRAM_COLUMNS)) for n in orders]
+
+
+def unpack(source: Path, tables: list[str], folder: Path) -> None:
+    """Write the mapped form of the packed model `source` into a new folder."""
+    folder.mkdir()
+    for name in WORD_LISTS:
+        (folder / name).write_bytes(lzma.decompress((source / f"{name}.xz").read_bytes()))
+    vocabulary = Vocabulary.load(folder / layout.TARGET_WORDS)
+    write_binary(folder / layout.LM, unpack_ngrams(source / PACKED_LM), vocabulary)
+    for name in tables:
+        layout.save_table(folder / name, unpack_table(source / f"{name}.npz"))
+    layout.link_to_language_model(folder, tables)
+
+
+def _sizes(folder: Path) -> str:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != _SIZES)
+    return json.dumps({path.relative_to(folder).as_posix(): path.stat().st_size for path in paths})
+
+
+def _is_whole(folder: Path) -> bool:
+    # Cache cleaners remove single files.
+    return (folder / _SIZES).is_file() and (folder / _SIZES).read_text() == _sizes(folder)
+
+
+def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
+    """Unpack unless `folder` is whole already, one process at a time; return it."""
+    if _is_whole(folder):
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not _is_whole(folder):
+                _log.info("Unpacking the model into %s; this happens once.", folder)
+                for stale in (folder, *folder.parent.glob(f".{folder.name}.*")):
+                    shutil.rmtree(stale, ignore_errors=True)
+                with staged(folder) as draft:
+                    unpack(source, tables, draft)
+                    (draft / _SIZES).write_text(_sizes(draft))
+    except OSError as error:
+        raise ModelError(
+            f"cannot unpack {source} into {folder}: {error}; set TIAOXU_CACHE_DIR"
+        ) from error
+    return folder

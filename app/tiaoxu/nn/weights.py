@@ -1,0 +1,43 @@
+"""A network's arrays in one compressed file. Large matrices are stored as small integers."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from tiaoxu.util.arrays import Array, frozen
+
+_LARGE = 100_000
+_STEPS = ".steps"
+
+
+def save_weights(path: Path, arrays: Mapping[str, Array], levels: int = 31) -> None:
+    """A large float array keeps `levels` steps on each side of zero, scaled row by row."""
+    stored = {}
+    for name, values in arrays.items():
+        if values.dtype.kind == "f" and values.size >= _LARGE:
+            reach = np.maximum(np.abs(values).max(axis=-1, keepdims=True), 1e-3)
+            steps = stored[name + _STEPS] = (reach / levels).astype(np.float16)
+            values = np.clip(np.round(values / steps), -levels, levels).astype(np.int8)
+        stored[name] = values
+    np.savez_compressed(path, allow_pickle=False, **stored)
+
+
+def load_weights(path: Path) -> dict[str, Array]:
+    """The arrays that `save_weights` wrote, with large ones scaled back to floats."""
+    with np.load(path) as archive:
+        arrays = dict(archive)
+    for name in [name for name in arrays if name.endswith(_STEPS)]:
+        steps = arrays.pop(name).astype(np.float32)
+        arrays[name.removesuffix(_STEPS)] = arrays[name.removesuffix(_STEPS)] * steps
+    return {name: frozen(values) for name, values in arrays.items()}
+
+
+def text_array(lines: list[str]) -> Array:
+    """Lines of text as an array of bytes, which needs no pickle to store."""
+    return np.frombuffer("\n".join(lines).encode(), np.uint8)
+
+
+def text_lines(array: Array) -> list[str]:
+    """The lines that `text_array` was given."""
+    return array.tobytes().decode().split("\n")

@@ -1,0 +1,98 @@
+"""The -LM inside-outside pass: a first search without n-gram context.
+
+It gives each node and edge its max-marginal *gap*: how far the best derivation through it falls
+short of the best of all. Cube pruning spends its beam where the gap is small.
+"""
+
+import numpy as np
+
+from tiaoxu.search.grammars import PARSE, RANKED, Grammar, Scoring, enter_rule
+from tiaoxu.search.hypergraph import Hypergraph
+from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.kernels import allocating, inlined, kernel
+
+_GLANCE = 2  # rules that stand for an unranked edge; tables hold the commonest first
+
+
+@inlined
+def _best_with(graph: Hypergraph, edge: Record, inside: Array, heuristic: float) -> float:
+    score = np.float64(heuristic)
+    for tail in range(edge.first_tail, edge.first_tail + edge.arity):
+        score += inside[graph.tails[tail]]
+    return float(score)
+
+
+@kernel
+def _estimate_edges(
+    graph: Hypergraph,
+    grammars: tuple[Grammar, ...],
+    scoring: Scoring,
+    scratch: Array,
+    heuristics: Array,
+) -> None:
+    for place in range(len(heuristics)):
+        edge = graph.edges[place]
+        best = -np.inf
+        grammar = grammars[edge.grammar]
+        if len(grammar.ranked):  # or else its lists are still to be made
+            best = grammar.ranked[edge.first_rule].heuristic
+        else:
+            for rule in range(edge.first_rule, min(edge.end_rule, edge.first_rule + _GLANCE)):
+                enter_rule(grammar, scoring, rule, scratch[0])
+                best = max(best, scratch[0].heuristic)
+        heuristics[place] = best + scoring.context_weights[PARSE] * edge.parse
+
+
+@kernel
+def _measure(
+    graph: Hypergraph, heuristics: Array, inside: Array, gaps: Array, edge_gaps: Array
+) -> None:
+    for number in range(len(gaps)):
+        node = graph.nodes[number]
+        best = -np.inf
+        for place in range(node.first_edge, node.end_edge):
+            edge_gaps[place] = _best_with(graph, graph.edges[place], inside, heuristics[place])
+            best = max(best, edge_gaps[place])
+        inside[number] = best
+        gaps[number] = np.inf
+    gaps[-1] = 0.0
+    for number in range(len(gaps) - 1, -1, -1):
+        node = graph.nodes[number]
+        for place in range(node.first_edge, node.end_edge):
+            edge = graph.edges[place]
+            edge_gaps[place] = gaps[number] + (inside[number] - edge_gaps[place])
+            for tail in range(edge.first_tail, edge.first_tail + edge.arity):
+                gaps[graph.tails[tail]] = min(gaps[graph.tails[tail]], edge_gaps[place])
+
+
+@allocating
+def inside_outside(
+    graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring
+) -> tuple[Array, Array, Array]:
+    """Each edge's score with its best rule and without its tails; then each node's gap, and each
+    edge's."""
+    nodes = graph.size[0].nodes
+    edges = graph.size[0].edges
+    heuristics = np.empty(edges)
+    gaps = np.empty(nodes)
+    edge_gaps = np.empty(edges)
+    _estimate_edges(graph, grammars, scoring, np.empty(1, RANKED), heuristics)
+    _measure(graph, heuristics, np.empty(nodes), gaps, edge_gaps)
+    return heuristics, gaps, edge_gaps
+
+
+@allocating
+def prune(
+    graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, margin: float
+) -> None:
+    """Drop the edges whose gap passes `margin`, before any context feature scores them."""
+    edge_gaps = inside_outside(graph, grammars, scoring)[2]
+    count = 0
+    for node in graph.nodes[: graph.size[0].nodes]:
+        first = count
+        for place in range(node.first_edge, node.end_edge):
+            if edge_gaps[place] <= margin:
+                graph.edges[count] = graph.edges[place]
+                count += 1
+        node.first_edge, node.end_edge = first, count
+    graph.size[0].edges = count

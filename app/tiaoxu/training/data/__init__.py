@@ -1,0 +1,1 @@
+"""From users' files to a numbered, aligned and parsed corpus."""

@@ -1,0 +1,209 @@
+"""Raw text to arrays of word numbers, on every core."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from itertools import batched
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.errors import InputError
+from tiaoxu.formats.pairs import Pair
+from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering, Vocabulary
+from tiaoxu.model import layout
+from tiaoxu.model.manifest import TextSettings
+from tiaoxu.text import boundaries, tokens
+from tiaoxu.text.tokenizer import tokenize
+from tiaoxu.text.tokens import TokenKind
+from tiaoxu.training.data import english, truecasing
+from tiaoxu.util.arrays import Array, offsets
+from tiaoxu.util.parallel import CORES, READ_AHEAD
+
+LONGEST_SENTENCE = 120
+_LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
+_BATCH = 5000
+type Words = tuple[Sequence[str], Sequence[str]]  # that each side's vocabulary starts with
+
+
+class Corpus(NamedTuple):
+    """Both sides as word numbers, end to end, with the place where each sentence starts."""
+
+    source: Array
+    source_starts: Array
+    opens_clause: Array  # for each source token
+    partners: Array  # for each source token that is a class, its place in the English sentence
+    target: Array  # the pairs' English, and after it the monolingual text
+    target_starts: Array
+    files: Array  # for each pair, the number of the file that it came from
+
+    @property
+    def pairs(self) -> int:
+        """How many there are."""
+        return len(self.source_starts) - 1
+
+
+def load_corpus(folder: Path) -> Corpus:
+    """Map the corpus that `prepare` wrote."""
+    return Corpus(*(layout.map_array(folder / f"{name}.npy") for name in Corpus._fields))
+
+
+class _Side:
+    """Sentences of one language, in a numbering of their own."""
+
+    def __init__(self) -> None:
+        self.numbering = Numbering()
+        self.words = array("i")
+        self.lengths = array("i")
+
+    def add(self, words: Sequence[str]) -> None:
+        self.words.extend(map(self.numbering.__getitem__, words))
+        self.lengths.append(len(words))
+
+    def merge(self, other: _Side) -> None:
+        numbers = np.fromiter(map(self.numbering.__getitem__, other.numbering), np.int32)
+        self.words.frombytes(numbers[np.asarray(other.words)].tobytes())
+        self.lengths.extend(other.lengths)
+
+
+class _Batch:
+    def __init__(self) -> None:
+        self.source, self.target = _Side(), _Side()
+        self.opens_clause = bytearray()
+        self.partners = array("b")
+        self.files = array("i")
+        self.dropped: Counter[str] = Counter()
+
+    def merge(self, other: _Batch) -> None:
+        self.source.merge(other.source)
+        self.target.merge(other.target)
+        self.opens_clause += other.opens_clause
+        self.partners.extend(other.partners)
+        self.files.extend(other.files)
+        self.dropped += other.dropped
+
+    def add_pair(self, file: int, pair: Pair, settings: TextSettings) -> str | None:
+        """Add a pair, or say why not."""
+        if max(map(len, pair)) > _LONGEST_LINE:
+            return f"over {LONGEST_SENTENCE} words"
+        source = tokenize(pair[0], settings.segmentation)
+        target, partners = english.tokenize(pair[1], source)
+        shorter, longer = sorted((len(source), len(target)))
+        if not shorter:
+            return "an empty side"
+        if longer > LONGEST_SENTENCE:
+            return f"over {LONGEST_SENTENCE} words"
+        if longer > 4 * shorter + 6:
+            return "sides of very different lengths"
+        if not any(token.kind == TokenKind.WORD and token.word.isalpha() for token in source):
+            return "no Chinese words"
+        if pair[0] == pair[1]:
+            return "not translated"
+        self.source.add([token.word for token in source])
+        self.target.add(target)
+        self.partners.extend(partners)
+        self.files.append(file)
+        for start, end in boundaries.clauses(source, settings.clause_marks):
+            self.opens_clause += b"\1" + bytes(end - start - 1)
+        return None
+
+
+def _tokenize_pairs(settings: TextSettings, pairs: Sequence[tuple[int, Pair]]) -> _Batch:
+    batch = _Batch()
+    batch.dropped.update(filter(None, [batch.add_pair(*each, settings) for each in pairs]))
+    return batch
+
+
+def _tokenize_english(lines: Sequence[str]) -> _Batch:
+    batch = _Batch()
+    for line in lines:
+        for start in range(0, len(line), _LONGEST_LINE):
+            if words := english.tokenize(line[start : start + _LONGEST_LINE].strip())[0]:
+                batch.target.add(words)
+    return batch
+
+
+def _by_frequency(words: list[str], counts: Array, reserved: Sequence[str]) -> Numbering:
+    """Small numbers for common words compress well."""
+    totals: Counter[str] = Counter()
+    for word, count in zip(words, counts.tolist(), strict=False):
+        if count:
+            totals[word] += count
+    return Numbering(dict.fromkeys([*reserved, *(word for word, _ in totals.most_common())]))
+
+
+def _save(batch: _Batch, folder: Path, known: Words) -> None:
+    source = np.asarray(batch.source.words)
+    cased = np.asarray(batch.target.words)
+    source_words = list(batch.source.numbering)
+    source_numbers = _by_frequency(source_words, np.bincount(source), known[0])
+    source_starts, target_starts = (
+        offsets(s.lengths, np.int64) for s in (batch.source, batch.target)
+    )
+
+    forms = list(batch.target.numbering)
+    lower = [form.lower() for form in forms]
+    parallel = cased[: target_starts[len(source_starts) - 1]]
+    target_numbers = _by_frequency(lower, np.bincount(parallel), known[1])
+    # No rule can write a word that only the monolingual text has, and most of those are names.
+    name = target_numbers[tokens.NAME]
+    lowered = np.array([target_numbers.get(word, name) for word in lower], np.int32)
+
+    corpus = Corpus(
+        np.array([source_numbers[word] for word in source_words], np.int32)[source],
+        source_starts,
+        np.asarray(batch.opens_clause),
+        np.asarray(batch.partners),
+        lowered[cased],
+        target_starts,
+        np.asarray(batch.files),
+    )
+    for field, values in corpus._asdict().items():
+        np.save(folder / f"{field}.npy", values)
+    Vocabulary(source_numbers).save(folder / layout.SOURCE_WORDS)
+    Vocabulary(target_numbers).save(folder / layout.TARGET_WORDS)
+    casing = truecasing.learn(forms, np.where(lowered == name, -1, lowered), cased, target_starts)
+    Vocabulary(casing).save(folder / layout.CASING)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def prepare(
+    pairs: Iterable[tuple[int, Pair]],
+    mono: Iterable[str],
+    settings: TextSettings,
+    folder: Path,
+    known: Words | None = None,
+) -> Counter[str]:
+    """Write the corpus and its word lists into `folder`; return why pairs were dropped. Each pair
+    comes after the number of its file."""
+    whole = _Batch()
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(CORES, context, _follow_parent) as pool:
+        work = partial(_tokenize_pairs, settings)
+        for batch in pool.map(work, batched(pairs, _BATCH, strict=False), buffersize=READ_AHEAD):
+            whole.merge(batch)
+        if not whole.source.lengths:
+            raise InputError(f"there is no usable pair to train on; dropped: {dict(whole.dropped)}")
+        lines = batched(mono, _BATCH, strict=False)
+        for batch in pool.map(_tokenize_english, lines, buffersize=READ_AHEAD):
+            whole.merge(batch)
+    _save(whole, folder, known or (SOURCE_RESERVED, TARGET_RESERVED))
+    return whole.dropped

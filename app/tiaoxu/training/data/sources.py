@@ -1,0 +1,85 @@
+"""The first stage: a recipe's files to a numbered corpus, and the pairs to tune on."""
+
+import heapq
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from tiaoxu.formats.pairs import Pair, read_pairs, read_test_pairs
+from tiaoxu.model.bundle import Bundle
+from tiaoxu.training.checkpoints import checkpoint, digest, fingerprint
+from tiaoxu.training.data import corpus
+from tiaoxu.training.recipe import Recipe
+from tiaoxu.util.files import read_lines
+from tiaoxu.util.progress import bar
+
+# A tenth of the pairs is held out, within these bounds.
+_MOST_HELD_OUT = 1000
+_FEWEST_HELD_OUT = 50
+_REPORT = "reading.json"
+_log = logging.getLogger(__name__)
+
+
+def _hold_out(recipe: Recipe) -> list[Pair]:
+    """The same pairs on every run: those with the smallest hashes."""
+    total = 0
+
+    def candidates() -> Iterator[Pair]:
+        nonlocal total
+        for path in recipe.corpora:
+            for pair in read_pairs(path, recipe.encoding):
+                total += 1
+                if len(pair[0]) >= 6 and pair[1]:  # dictionary entries teach tuning nothing
+                    yield pair
+
+    chosen = list(dict.fromkeys(heapq.nsmallest(_MOST_HELD_OUT, candidates(), key=digest)))
+    chosen = chosen[: total // 10]
+    return chosen if len(chosen) >= _FEWEST_HELD_OUT else []
+
+
+def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
+    known = (base.source.words, base.target.words) if base else None
+    dropped = Counter[str]()
+    dev = [read_test_pairs(path, recipe.encoding) for path in recipe.dev] or [_hold_out(recipe)]
+    with bar("Reading", len(recipe.corpora) + len(recipe.mono)) as advance:
+
+        def pairs() -> Iterator[tuple[int, Pair]]:
+            held_out = {pair for pairs in dev for pair in pairs}
+            for file, path in enumerate(recipe.corpora):
+                seen: set[bytes] = set()
+                for pair in read_pairs(path, recipe.encoding):
+                    if pair in held_out:
+                        dropped["held out for tuning"] += 1
+                    elif (key := digest(pair)) in seen:
+                        dropped["repeated in their file"] += 1
+                    else:
+                        seen.add(key)
+                        yield file, pair
+                advance(1)
+
+        def english() -> Iterator[str]:
+            for path in recipe.mono:
+                yield from read_lines(path, recipe.encoding)
+                advance(1)
+
+        unusable = corpus.prepare(pairs(), english(), recipe.text, folder, known)
+    (folder / _REPORT).write_text(json.dumps({"dev": dev, "dropped": dropped + unusable}))
+
+
+def corpus_folder(recipe: Recipe, work: Path, base: Bundle | None = None) -> Path:
+    """Read the corpus into a folder under `work`. A base model's words keep their numbers."""
+    files = [[*map(fingerprint, paths)] for paths in (recipe.corpora, recipe.mono, recipe.dev)]
+    inputs = files, recipe.encoding, recipe.text, base and base.checksum
+    return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base))
+
+
+def report(folder: Path) -> list[list[Pair]]:
+    """Say what was read into a folder, and return the sets of pairs to tune on."""
+    reading = json.loads((folder / _REPORT).read_bytes())
+    reasons = "".join(f"; {count:,}: {why}" for why, count in reading["dropped"].items())
+    counts = corpus.load_corpus(folder).pairs, sum(reading["dropped"].values())
+    _log.info("Training on %s pairs; dropped %s%s.", *(f"{count:,}" for count in counts), reasons)
+    return [[(chinese, english) for chinese, english in pairs] for pairs in reading["dev"] if pairs]

@@ -1,0 +1,1 @@
+"""The language model, the classifiers and the networks; pruning to a size."""

@@ -1,0 +1,1 @@
+"""Importing a Moses system in place of training."""

@@ -1,0 +1,1 @@
+"""From the aligned corpus to scored rule tables."""

@@ -1,0 +1,222 @@
+"""What no rule may do, however often the corpus seems to do it.
+
+Every derivation covers each source word exactly once, so what each rule keeps, the whole
+translation keeps: negation, small numbers, units, brackets and the closing mark. And what no rule
+adds, it does not add: a negation, an obscenity, a question mark.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.text.segmenter import MEASURE_WORD, part_of_speech
+from tiaoxu.text.tokens import ENGLISH_MARKS
+from tiaoxu.training.data.corpus import Corpus
+from tiaoxu.training.rules.lexicon import NULL, Lexicon, share_translated_as
+from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.kernels import inlined
+
+_COUNTED = f"(?:(?!周|国){MEASURE_WORD}.*)?"
+# Chinese words, and what an English word must match wherever one of them is.
+_KEPT = {
+    "。": r"\.$",
+    r"\?": r"\?",
+    "!": "!",
+    "第一.*": r"\b(first|one|primary|top|initial|i)\b",
+    f"第[二两].*|[二两]{_COUNTED}": (
+        r"\b(two|both|twice|second|next|double|couple|pair|dual|either|twin|ii|bi)"
+    ),
+    f"第三.*|三{_COUNTED}": r"\b(three|third|thrice|iii|tri\w+)",
+    f"第四.*|四{_COUNTED}": r"\b(four|quarter|quad|iv\b)",
+    f"第五.*|五{_COUNTED}": r"\b(five|fifth|v)\b",
+    f"第六.*|六{_COUNTED}": r"\b(six|sixth|vi)\b",
+    f"第七.*|七{_COUNTED}": r"\b(seven|seventh|vii)\b",
+    f"第八.*|八{_COUNTED}": r"\b(eight|eighth|viii)\b",
+    f"第九.*|九{_COUNTED}": r"\b(nine|ninth|ix)\b",
+    f"第十.*|十{_COUNTED}": r"\b(ten|tenth|decade|x)\b",
+    "[数几]十(?![万亿]).*|十[几多余].*": r"dozen|\bten|decade|teen|score",
+    "[数几上]百(?![万亿]).*|百": r"hundred|centur",
+    "[数几上]千(?![万亿]).*|千": r"thousand|millenni|kilo",
+    "[数几上][十百千]?万.*|百万|万": r"thousand|million",
+    "[数几上][十百千万]?亿.*|亿": r"illion",
+    "公里|千米": r"kilomet|\bkms?\b",
+    "英里": r"\b(miles?|mi|mph)\b",
+    "英尺": r"\b(feet|foot|ft)\b",
+    "英寸": r"\binch",
+    "厘米|公分": r"centimet|\bcm\b",
+    "毫米": r"millimet|\bmm\b",
+    "公斤|千克": r"\bkilo|\bkgs?\b",
+    "吨|公吨": r"\b(tons?|tonnes?|tonnage)\b",
+    "分钟": r"\bmin",
+    "小时|个小时": r"hour|\b(hrs?|h|mph|kph)\b",
+    "秒|秒钟": r"\bsec",
+}
+_NEGATION = 1 << len(_KEPT)
+_OBSCENITY = 2 << len(_KEPT)
+_FULL_STOP, _QUESTION, _EXCLAMATION = 1, 2, 4  # the bits of the first three above
+_SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
+
+_NEGATORS = re.compile(
+    "(?:[并绝决从毫永尚还也都]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无"
+)
+_NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭]")
+_NOT = re.compile(r"not|never|cannot|no|\w+n't")
+_NEGATIVE = re.compile(
+    r"none|nothing|nobody|nowhere|neither|nor|without|unless|until|hardly|barely|rather|instead"
+    r"|except|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forbid|den[yi]|absen|miss|wrong)\w*"
+    r"|(?:no|non|not)-.+|\w{3,}less(?:ly)?|.+-free|dont|cant"
+)
+_NEGATIVE_PREFIX = re.compile(
+    "(?:un(?!der)|non|dis(?=agree|like|allow|abl|approv|satisf|obey|regard|honest|trust|belie)"
+    "|i[nmlr](?=.*(?:ble|bility|ent|ate|al|id|ect|ive|ete|ure|ite|ar)(?:ly)?$))(.{4,})"
+)
+_OBSCENE = re.compile(
+    r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
+    r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
+)
+_CHINESE_OBSCENE = re.compile(
+    "[他她你]妈的|^[他她]妈$|^妈的|^[我卧]?[操草艹靠]$|操你|肏|屎|屌|屄|婊|狗屁|该死|[混王]八?蛋|傻逼|贱人|杂种|狗娘"
+)
+# Brackets and quotes: an odd code opens, and the next even one closes.
+_PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
+# The share of a word's uses that must have no link before a rule may drop it. The aligner misses
+# many links, so a noun, verb or adjective needs a larger one.
+_DROPPED_OFTEN = 0.15
+_DROPPED_MOSTLY = 0.35
+_LIGHT_VERBS = frozenset("是 有 要 能 会 可 来 去 得 做 进行 出".split())
+
+
+class Filters(NamedTuple):
+    """Bit sets for each word. A rule's target must *give* all that its source *needs*, and its
+    source must *allow* all that its target *claims*."""
+
+    needs: Array
+    allows: Array
+    gives: Array
+    claims: Array
+    source_marks: Array
+    target_marks: Array
+    droppable: Array  # source words that English often has no word for
+    source_stops: Array  # commas and the like
+    target_stops: Array
+
+
+def _flags(pattern: str | re.Pattern[str], words: list[str], whole: bool = False) -> Array:
+    compiled = re.compile(pattern)
+    test = compiled.fullmatch if whole else compiled.search
+    return np.array([test(word) is not None for word in words])
+
+
+def _negative_words(words: list[str]) -> Array:
+    listed = set(words)
+    prefixed = [
+        (found := _NEGATIVE_PREFIX.fullmatch(w)) is not None and found[1] in listed for w in words
+    ]
+    return np.asarray(
+        _flags(_NOT, words, True) | _flags(_NEGATIVE, words, True) | np.array(prefixed)
+    )
+
+
+def _seen_with(corpus: Corpus, target_words: Array, source_words: int) -> Array:
+    """For each source word, how often the English of its pair has one of the flagged words."""
+    starts = corpus.target_starts[: corpus.pairs + 1]
+    flagged = np.logical_or.reduceat(target_words[corpus.target[: starts[-1]]], starts[:-1])
+    by_token = np.repeat(flagged, np.diff(corpus.source_starts))
+    return np.bincount(corpus.source, by_token, minlength=source_words)
+
+
+def droppable(words: list[str], unaligned: Array) -> Array:
+    """Flags for the source words that a rule may drop, given each one's share with no link."""
+    flags = unaligned >= _DROPPED_OFTEN
+    for number in np.flatnonzero(flags & (unaligned < _DROPPED_MOSTLY)):
+        word = words[number]
+        flags[number] = word in _LIGHT_VERBS or part_of_speech(word)[:1] not in ("n", "v", "a")
+    return np.asarray(flags | _flags(r"[,、·的了]", words, True))
+
+
+def make_filters(source: list[str], target: list[str], lexicon: Lexicon, corpus: Corpus) -> Filters:
+    """The bit sets for two vocabularies, from word lists and from the corpus."""
+    counts = np.bincount(corpus.source, minlength=len(source))
+    needs = np.zeros(len(source), np.int64)
+    gives = np.zeros(len(target), np.int64)
+    for bit, (chinese, english) in enumerate(_KEPT.items()):
+        needs |= _flags(chinese, source, True).astype(np.int64) << bit
+        gives |= _flags(english, target).astype(np.int64) << bit
+
+    # 不同 and 非常 hold a negative character and negate nothing; their English tells them apart.
+    plain_no = _flags(_NOT, target, True)
+    negative = _negative_words(target)
+    said_no = share_translated_as(lexicon, plain_no)
+    denied = (said_no > 0.3) | (_seen_with(corpus, plain_no, len(source)) > 0.5 * counts)
+    marked = _flags(_NEGATIVE_CHARACTER, source)
+    needs |= _NEGATION * (_flags(_NEGATORS, source, True) | (marked & denied))
+    gives |= _NEGATION * negative
+
+    allows = needs & _SENTENCE_MARKS | _FULL_STOP * _flags(r"[,;:]|\.\.\.", source, True)
+    allows |= _NEGATION * (marked | (said_no > 0.1)) | _OBSCENITY * _flags(_CHINESE_OBSCENE, source)
+    claims = gives * _flags("[.?!]", target, True) | _NEGATION * plain_no
+    claims |= _OBSCENITY * _flags(_OBSCENE, target)
+
+    unaligned = share_translated_as(lexicon, np.arange(len(target)) == NULL)
+    return Filters(
+        needs,
+        allows,
+        gives,
+        claims,
+        np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8),
+        np.array([_PAIRED.get(word, 0) for word in target], np.int8),
+        droppable(source, np.where(counts >= 10, unaligned, 0)),
+        _flags("[,;:、。]", source, True),
+        _flags("[,;:.]", target, True),
+    )
+
+
+@inlined
+def _after_mark(marks: int, depth: int, code: int) -> tuple[int, int]:
+    return (marks * 7 + code, depth + 2 * (code & 1) - 1) if code else (marks, depth)
+
+
+@inlined
+def _misplaces_a_stop(filters: Filters, rule: Record) -> bool:
+    """Whether a rule makes a word into a comma, or moves its closing comma to the front."""
+    first, last = rule.source[0], rule.source[0]
+    for word in rule.source:
+        last = word if word >= 0 else last
+    opens = rule.target[0] > 0 and filters.target_stops[rule.target[0]]
+    return bool(
+        opens
+        and not filters.source_stops[first]
+        and (rule.length == 1 or filters.source_stops[last])
+    )
+
+
+@inlined
+def permitted(filters: Filters, rule: Record) -> bool:
+    """Whether a rule keeps all that it must, and adds nothing that it may not."""
+    if _misplaces_a_stop(filters, rule):
+        return False
+    needs = allows = gives = claims = ending = 0
+    # The marks in order, and how deep in them each variable lies, must be the same on both sides.
+    source_marks = source_places = target_marks = target_places = depth = variable = 0
+    for word in rule.source:
+        if word == VARIABLE:
+            source_places = source_places + (depth << 8 * variable)
+            variable += 1
+        elif word > 0:
+            needs = needs | filters.needs[word]
+            allows = allows | filters.allows[word]
+            source_marks, depth = _after_mark(source_marks, depth, filters.source_marks[word])
+    depth = 0
+    for word in rule.target[: rule.length]:
+        if word < 0:
+            target_places = target_places + (depth << 8 * ~word)
+            ending = 0
+        else:
+            gives = gives | filters.gives[word]
+            claims = claims | filters.claims[word]
+            target_marks, depth = _after_mark(target_marks, depth, filters.target_marks[word])
+            ending = ending if filters.target_marks[word] else filters.gives[word]
+    kept = not needs & ~gives and not needs & _SENTENCE_MARKS & ~ending and not claims & ~allows
+    return kept and source_marks == target_marks and source_places == target_places

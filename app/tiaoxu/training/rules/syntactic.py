@@ -1,0 +1,290 @@
+"""Extracts and scores syntactic rules from parsed, aligned text, in tables of fixed size.
+
+Three passes cut every clause into fragments. The first counts rules roughly, in a sketch; the
+second counts exactly as many of the commonest as fit; the third counts their source sides.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.columns import Column, SyntaxColumn
+from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
+from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.syntax.fragment_extraction import TREES, extract_fragments, parsed
+from tiaoxu.syntax.fragments import FRAGMENT, MOST_LEAVES, PAYLOAD, is_variable, root_label
+from tiaoxu.syntax.labels import LABELS, SEQUENCE
+from tiaoxu.training.data.parses import Parses
+from tiaoxu.training.rules.hiero import AlignedCorpus, count_again, is_sound, rule_type, write_word
+from tiaoxu.training.rules.lexicon import Lexicon, lexical_weights
+from tiaoxu.training.rules.phrases import FORBIDDEN, NO_PHRASE, translation_of
+from tiaoxu.training.rules.scoring import LARGE_CORPUS
+from tiaoxu.util.arrays import Array, Record, offsets
+from tiaoxu.util.hashing import Hash, bucket, mix
+from tiaoxu.util.kernels import allocating, inlined, kernel
+
+# The features that are not a `SyntaxColumn` share their weights with the phrases.
+COLUMNS = (
+    SyntaxColumn.TARGET_GIVEN_SOURCE,
+    SyntaxColumn.SOURCE_GIVEN_TARGET,
+    Column.LEXICAL_TARGET_GIVEN_SOURCE,
+    Column.LEXICAL_SOURCE_GIVEN_TARGET,
+    SyntaxColumn.COHERENCE,
+    Column.RARITY,
+    SyntaxColumn.SWAPS,
+    Column.DROPPED_WORDS,
+    Column.ADDED_WORDS,
+    Column.SPREAD,
+    SyntaxColumn.WORDLESS,
+    SyntaxColumn.RULES,
+)
+STORED_COLUMNS = (*COLUMNS, SyntaxColumn.FRAGMENT_GIVEN_ROOT)
+_MAX_TARGET = 10
+_RULE_LIMIT = 10
+_RULE = rule_type(MOST_LEAVES, _MAX_TARGET, ("path", "i4", MOST_LEAVES + 1))
+_SKETCH, _RULES, _SOURCES = range(3)
+_CLAUSES = 20_000  # in one call, between two advances of the progress bar
+_SATURATED = 255
+
+
+class _Tally(NamedTuple):
+    aligned: AlignedCorpus
+    stage: int
+    sketch: Array
+    least: int  # the count in the sketch that admits a rule
+    rules: Array
+    slots: Array  # 0 is empty, so rule 0 is scratch
+    size: Array
+    source_keys: Array  # a hash table of the kept rules' source sides
+    source_counts: Array  # [slot]: how often each occurs, and how often it gives a rule
+    label_counts: Array
+    places: Array
+    blocks: Array
+
+
+@inlined
+def _source_key(fragment: Record) -> Hash:
+    key = np.uint64(0)
+    for symbol in fragment.path[: fragment.size]:
+        key = mix(key, symbol)
+    return key
+
+
+@kernel
+def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Array) -> bool:
+    """Make a rule of a fragment of the clause that starts at `first`, if the links allow it."""
+    text = tally.aligned.phrases
+    cuts = fragment.cuts
+    variables = 0
+    place = spans[cuts[0], cuts[fragment.leaves], 0]
+    end = spans[cuts[0], cuts[fragment.leaves], 1]
+    if end == NO_PHRASE:
+        return False
+    rule.dropped = rule.added = 0
+    for leaf in range(MOST_LEAVES):
+        rule.source[leaf] = PADDING
+        if leaf < fragment.leaves and is_variable(fragment.path[leaf]):
+            block = spans[cuts[leaf], cuts[leaf + 1]]
+            if block[1] == NO_PHRASE:
+                return False
+            tally.blocks[variables, 0], tally.blocks[variables, 1] = block[0], block[1]
+            rule.source[leaf] = VARIABLE
+            variables += 1
+        elif leaf < fragment.leaves:
+            rule.source[leaf] = fragment.path[leaf] & PAYLOAD
+            tally.places[leaf] = first + cuts[leaf]
+            rule.dropped += text.reach[first + cuts[leaf], 1] == NO_PHRASE
+    base = text.target_starts[text.pair_of[first]]
+    size = 0
+    key = np.uint64(0)
+    pairing = 0
+    while place < end:
+        if size == _MAX_TARGET:
+            return False
+        for variable in range(variables):
+            if tally.blocks[variable, 0] == place:
+                rule.target[size] = ~variable
+                rule.links[size] = 0
+                place = tally.blocks[variable, 1]
+                break
+        else:
+            if text.target[base + place] == FORBIDDEN:
+                return False
+            pairing = write_word(tally.aligned, rule, tally.places, size, base + place, pairing)
+            place += 1
+        key = mix(key, rule.target[size])
+        size += 1
+    rule.length = size
+    rule.target_key = key
+    rule.source_key = _source_key(fragment)
+    rule.key = mix(mix(key, pairing), rule.source_key)
+    return variables > 0  # the phrase table has the rest
+
+
+@inlined
+def _count_rule(tally: _Tally, fragment: Record, anchor: int) -> None:
+    rule = tally.rules[0]
+    slot = bucket(tally.rules[0].key, len(tally.slots))
+    while tally.slots[slot] and tally.rules[tally.slots[slot]].key != rule.key:
+        slot = (slot + 1) & (len(tally.slots) - 1)
+    if tally.slots[slot]:
+        count_again(tally.aligned.phrases, tally.rules[tally.slots[slot]], anchor, 1)
+    elif tally.size[0] < len(tally.rules) and is_sound(tally.aligned, rule, tally.places):
+        for place in range(len(rule.path)):
+            rule.path[place] = fragment.path[place] if place < fragment.size else PADDING
+        rule.count = 1
+        rule.files = 1
+        rule.anchor = anchor
+        tally.slots[slot] = tally.size[0]
+        tally.rules[tally.size[0]] = rule
+        tally.size[0] += 1
+
+
+@inlined
+def _source_slot(keys: Array, key: Hash) -> int:
+    slot = bucket(key, len(keys))
+    while keys[slot] and keys[slot] != key:
+        slot = (slot + 1) & (len(keys) - 1)
+    return slot
+
+
+@kernel
+def _index_sources(keys: Array, wanted: Array, slots: Array) -> None:
+    for number in range(len(wanted)):
+        slots[number] = _source_slot(keys, wanted[number])
+        keys[slots[number]] = wanted[number]
+
+
+@kernel
+def _count_fragments(tally: _Tally, fragments: Array, first: int, spans: Array) -> None:
+    rule = tally.rules[0]
+    for fragment in fragments:
+        if tally.stage == _SOURCES:
+            slot = _source_slot(tally.source_keys, _source_key(fragment))
+            if tally.source_keys[slot]:
+                tally.source_counts[slot, 0] += 1
+                tally.source_counts[slot, 1] += _write(tally, rule, fragment, first, spans)
+        elif _write(tally, rule, fragment, first, spans):
+            cell = bucket(rule.key >> np.uint64(24), len(tally.sketch))
+            if tally.stage == _SKETCH:
+                tally.sketch[cell] = min(tally.sketch[cell] + 1, _SATURATED)
+            elif tally.sketch[cell] >= tally.least:
+                _count_rule(tally, fragment, first)
+
+
+@allocating
+def _count_clauses(tally: _Tally, kind: int, parses: Parses, bounds: Array) -> None:
+    text = tally.aligned.phrases
+    fragments = np.empty(4096, FRAGMENT)
+    for number in range(len(bounds) - 1):
+        first = bounds[number]
+        size = bounds[number + 1] - bounds[number]
+        own = slice(first, first + size)
+        clause = parsed(text.source[own], parses.tags[own], parses.heads[own])
+        spans = np.empty((size, size + 1, 2), np.int64)
+        pair = text.pair_of[first]
+        for start in range(size):
+            for end in range(start + 1, size + 1):
+                low, high = translation_of(text, pair, first + start, first + end)
+                spans[start, end, 0], spans[start, end, 1] = low, high
+        _count_fragments(tally, extract_fragments(kind, clause, fragments), first, spans)
+        if tally.stage == _SOURCES:
+            for node in clause.projection.forest.nodes:
+                tally.label_counts[node.label] += 1
+
+
+@allocating
+def _root_labels(paths: Array) -> Array:
+    return np.array([root_label(path.max() & PAYLOAD) for path in paths])
+
+
+def _features(rules: Array, sources: Array, lexicon: Lexicon, roots: Array) -> Array:
+    """`sources` and `roots` hold the counts of each rule's source side and root label."""
+    counts = rules["count"]
+    occurrences, instances = sources.T
+    forward, backward = lexical_weights(lexicon, rules)
+    targets = np.unique(rules["target_key"], return_inverse=True)[1]
+    written = np.arange(_MAX_TARGET) < rules["length"][:, None]
+    variables = np.where(written & (rules["target"] < 0), -rules["target"], 0)
+    swapped = (variables > 0) & (variables < np.maximum.accumulate(variables, 1))
+    columns: dict[str, Array] = {
+        SyntaxColumn.TARGET_GIVEN_SOURCE: np.log(counts / instances),
+        SyntaxColumn.SOURCE_GIVEN_TARGET: np.log(counts / np.bincount(targets, counts)[targets]),
+        Column.LEXICAL_TARGET_GIVEN_SOURCE: forward,
+        Column.LEXICAL_SOURCE_GIVEN_TARGET: backward,
+        SyntaxColumn.COHERENCE: np.log(instances / occurrences),
+        Column.RARITY: 1 / counts,
+        SyntaxColumn.SWAPS: swapped.any(axis=1),
+        Column.DROPPED_WORDS: rules["dropped"],
+        Column.ADDED_WORDS: rules["added"],
+        Column.SPREAD: np.log(np.minimum(rules["files"], 8)),
+        SyntaxColumn.WORDLESS: (rules["source"] <= 0).all(axis=1),
+        SyntaxColumn.RULES: np.ones(len(rules)),
+        SyntaxColumn.FRAGMENT_GIVEN_ROOT: np.log(occurrences / np.maximum(roots, occurrences)),
+    }
+    return np.stack([columns[name] for name in STORED_COLUMNS], axis=1, dtype=np.float32)
+
+
+def _table(rules: Array, features: Array) -> RuleTable:
+    trie, order = build_trie(rules["path"])
+    written = np.arange(_MAX_TARGET) < rules["length"][:, None]
+    runs = rules["target"][written], rules["links"][written].astype(np.uint16)
+    return select_rules(trie, order, offsets(rules["length"]), *runs, features[order])
+
+
+def _commonest(rules: Array) -> Array:
+    order = np.lexsort((-rules["count"], rules["source_key"]))
+    sides = rules["source_key"][order]
+    return rules[order[np.arange(len(order)) - np.searchsorted(sides, sides) < _RULE_LIMIT]]
+
+
+def extract_rules(
+    kind: int,
+    aligned: AlignedCorpus,
+    parses: Parses,
+    lexicon: Lexicon,
+    capacity: int,
+    advance: Callable[[float], None] = lambda _: None,
+) -> RuleTable:
+    """At most `capacity` rules, a power of two, from one kind of fragment. `advance` is told of
+    shares of the work."""
+    bounds = np.flatnonzero(aligned.phrases.opens_clause)
+    tokens = len(aligned.phrases.source)
+    capacity = min(capacity, 1 << (64 * tokens).bit_length())
+    tally = _Tally(
+        aligned=aligned,
+        stage=_SKETCH,
+        sketch=np.zeros(min(128 * capacity, 1 << (64 * tokens).bit_length()), np.uint8),
+        least=2 if tokens > LARGE_CORPUS else 1,
+        rules=np.zeros(capacity, _RULE),
+        slots=np.zeros(2 * capacity, np.int32),
+        size=np.ones(1, np.int64),
+        source_keys=np.zeros(2 * capacity, np.uint64),
+        source_counts=np.zeros((2 * capacity, 2), np.int32),
+        label_counts=np.zeros(len(LABELS), np.int64),
+        places=np.zeros(MOST_LEAVES, np.int64),
+        blocks=np.zeros((MOST_LEAVES, 2), np.int64),
+    )
+
+    def count(tally: _Tally) -> None:
+        for start in range(0, len(bounds) - 1, _CLAUSES):
+            part = bounds[start : start + _CLAUSES + 1]
+            _count_clauses(tally, kind, parses, part)
+            advance((part[-1] - part[0]) / tokens / 3)
+
+    count(tally)
+    least = tally.least
+    while least < _SATURATED and np.count_nonzero(tally.sketch >= least) > 0.7 * capacity:
+        least += 1
+    count(tally._replace(stage=_RULES, least=least))
+    rules = tally.rules[1 : tally.size[0]]
+    rules = _commonest(rules[rules["count"] >= least])
+    slots = np.empty(len(rules), np.int64)
+    _index_sources(tally.source_keys, rules["source_key"].copy(), slots)
+    count(tally._replace(stage=_SOURCES))
+    roots = np.zeros(len(rules))
+    if kind == TREES and len(rules):
+        tally.label_counts[SEQUENCE] = tokens  # a sequence can start at any word
+        roots = tally.label_counts[_root_labels(rules["path"].copy())]
+    return _table(rules, _features(rules, tally.source_counts[slots], lexicon, roots))

@@ -1,0 +1,160 @@
+"""The stages of a training run that follow from the corpus, and that several others build on."""
+
+import pkgutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from tiaoxu.decoders.specs import RULE_KINDS
+from tiaoxu.decoders.syntactic import PARSER
+from tiaoxu.grammar.vocabulary import Vocabulary
+from tiaoxu.model import layout
+from tiaoxu.model.bundle import Bundle, bundled_model
+from tiaoxu.syntax.io import read_trees
+from tiaoxu.syntax.parser import Parser
+from tiaoxu.training.budget import Budget
+from tiaoxu.training.checkpoints import checkpoint, fingerprint, share
+from tiaoxu.training.data import alignment
+from tiaoxu.training.data.corpus import load_corpus
+from tiaoxu.training.data.parses import Parses, parse_corpus
+from tiaoxu.training.recipe import Recipe
+from tiaoxu.training.rules import scoring, syntactic
+from tiaoxu.training.rules.hiero import AlignedCorpus
+from tiaoxu.training.rules.lexicon import Lexicon
+from tiaoxu.training.rules.phrases import Phrases
+from tiaoxu.util.parallel import CORES
+from tiaoxu.util.progress import bar
+lazy from tiaoxu.training.models.networks.parser import train_parser
+
+_SYNTACTIC_RULES = 1 << 21  # the most that one table is counted with
+
+
+class Stages:
+    """Each stage runs when it is first asked for, and gives the folder of what it made."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        work: Path,
+        text: Path,
+        base: Bundle | None = None,
+        hints: Sequence[alignment.Hint] = (),
+    ) -> None:
+        """`text` is the corpus's folder. `base` and `hints` are for adapting a model."""
+        self.recipe = recipe
+        self.base = base
+        self.corpus = load_corpus(text)
+        self.budget = Budget(recipe.gigabytes, len(self.corpus.source))
+        self.source = Vocabulary.load(text / layout.SOURCE_WORDS)
+        self.target = Vocabulary.load(text / layout.TARGET_WORDS)
+        self._work = work
+        self._text = text
+        self._hints = hints
+        self.alignment = self.run("alignment", text.name, self._align)
+
+    def run(self, name: str, inputs: object, make: Callable[[Path], None]) -> Path:
+        """The folder that `make` fills, unless an earlier run filled it from the same `inputs`."""
+        return checkpoint(self._work, name, inputs, make)
+
+    def train(self, trainer: str) -> list[Path]:
+        """Call the `trainer` that a feature or a decoder names. See `trainers`."""
+        return list(pkgutil.resolve_name(trainer)(self))
+
+    def _align(self, folder: Path) -> None:
+        with bar("Aligning"):
+            words = self.source.words, self.target.words
+            links = alignment.align(self.corpus, *words, folder, self._hints)
+            np.savez(folder / "links.npz", **links._asdict())
+
+    def _links(self) -> alignment.Links:
+        with np.load(self.alignment / "links.npz") as saved:
+            return alignment.Links(**saved)
+
+    @cached_property
+    def _indexed(self) -> tuple[AlignedCorpus, Lexicon]:
+        words = self.source.words, self.target.words
+        return scoring.index_corpus(self.corpus, self._links(), words)
+
+    @property
+    def phrases(self) -> Phrases:
+        """The corpus with its links and phrase pairs, in memory."""
+        return self._indexed[0].phrases
+
+    @cached_property
+    def rules(self) -> Path:
+        """The hierarchical rule table."""
+
+        def extract(folder: Path) -> None:
+            with bar("Extracting rules", 1.2 * len(self.corpus.source)) as advance:
+                table = scoring.extract_table(
+                    self.corpus,
+                    self._links(),
+                    (self.source.words, self.target.words),
+                    scratch=folder,
+                    advance=advance,
+                    capacity=self.budget.counting_table(scoring.CAPACITY, CORES),
+                    limit=self.budget.rules,
+                )
+                layout.save_table(folder / scoring.TABLE, table)
+
+        return self.run("rules", (self.alignment.name, self.budget), extract)
+
+    @cached_property
+    def parser(self) -> Path:
+        """The bundled parser, or one trained on the recipe's treebanks."""
+        recipe = self.recipe
+
+        def train(folder: Path) -> None:
+            if not recipe.treebanks:
+                share(bundled_model() / PARSER, folder / PARSER)
+                return
+            trees = [
+                tree for path in recipe.treebanks for tree in read_trees(path, recipe.encoding)
+            ]
+            train_parser(trees, recipe.text, self.corpus.source, self.source.words, folder / PARSER)
+
+        return self.run("parser", (self._text.name, [*map(fingerprint, recipe.treebanks)]), train)
+
+    @cached_property
+    def parsed(self) -> Path:
+        """A tree for each of the corpus's clauses."""
+        recipe = self.recipe
+
+        def parse(folder: Path) -> None:
+            own = (tree for path in recipe.trees for tree in read_trees(path, recipe.encoding))
+            parser = Parser(self.parser / PARSER)
+            with bar("Parsing", len(self.corpus.source)) as advance:
+                parses = parse_corpus(self.corpus, self.source, parser, own, recipe.text, advance)
+            np.savez(folder / "parses.npz", **parses._asdict())
+
+        return self.run("parses", (self.parser.name, [*map(fingerprint, recipe.trees)]), parse)
+
+    def parses(self) -> Parses:
+        """What `parsed` holds."""
+        with np.load(self.parsed / "parses.npz") as saved:
+            return Parses(**saved)
+
+    def syntactic_rules(self, tables: list[str]) -> Path:
+        """Some of the tables in `RULE_KINDS`."""
+
+        def extract(folder: Path) -> None:
+            aligned, lexicon = self._indexed
+            parses = self.parses()
+            capacity = self.budget.counting_table(_SYNTACTIC_RULES, min(CORES, len(tables)))
+
+            def one(name: str) -> None:
+                kind = RULE_KINDS[name].fragment_kind
+                table = syntactic.extract_rules(kind, aligned, parses, lexicon, capacity, advance)
+                layout.save_table(folder / name, table)
+
+            with (
+                bar("Syntactic rules", len(tables)) as advance,
+                ThreadPoolExecutor(CORES) as threads,
+            ):
+                list(threads.map(one, tables))
+
+        inputs = self.alignment.name, self.parsed.name, tables, self.budget
+        return self.run("syntactic rules", inputs, extract)

@@ -1,0 +1,1 @@
+"""Feature weights that raise BLEU, and scoring on a test set."""

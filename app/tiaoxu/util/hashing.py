@@ -1,0 +1,24 @@
+"""Hashing for the tables that kernels keep in arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from tiaoxu.util.kernels import inlined
+
+type Hash = Any  # a 64-bit unsigned integer that wraps around
+
+
+@inlined
+def mix(seed: Hash, value: int) -> Hash:
+    """Fold an integer into a hash. The low bits are fit to index a table."""
+    odd = np.uint64(0x9E3779B97F4A7C15)
+    product = (np.uint64(seed) + np.uint64(value) + odd) * odd
+    product = (product ^ (product >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return product ^ (product >> np.uint64(32))
+
+
+@inlined
+def bucket(key: Hash, size: int) -> int:
+    """The slot of a hash in a table whose size is a power of two."""
+    return int(np.int64(key) & (size - 1))

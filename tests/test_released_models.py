@@ -1,0 +1,59 @@
+"""Models that earlier releases made, and the bundled one. See `models/README.md`."""
+
+import csv
+import shutil
+from collections import defaultdict
+
+import pytest
+import sacrebleu
+
+import toy
+from test_training import share_right
+from tiaoxu import Translator
+from tiaoxu.engine.tokenized import search_line, words_of
+from tiaoxu.formats.pairs import read_test_pairs
+from tiaoxu.options import SearchOptions
+
+
+@pytest.mark.parametrize(
+    ("archive", "name"), [("format-1", "mapped"), ("format-1", "packed"), ("format-2", "adapted")]
+)
+def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
+    shutil.unpack_archive(toy.MODELS / f"{archive}.tar.xz", tmp_path, filter="data")
+    model = tmp_path / name
+    assert share_right(model) >= 0.95
+    explained = Translator(model).explain(
+        "老师喜欢苹果。", svg=True, expected="The teacher likes apples."
+    )
+    assert explained["sentences"][0]["expected"]["reachable"]
+    dev = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(20, seed=8))
+    assert toy.command("tune", dev, "--model", model)[0] == 0
+    assert share_right(model) >= 0.95
+
+
+def test_a_memory_of_format_2_is_still_read(tmp_path):
+    shutil.unpack_archive(toy.MODELS / "format-2.tar.xz", tmp_path, filter="data")
+    english = Translator(tmp_path / "adapted").translate("司机喜欢斑马！真的。")
+    assert english == "Drivers & zebras: a love story."
+
+
+def test_each_system_of_format_2_finds_what_its_release_found(choice):
+    expected = defaultdict(dict)
+    with (toy.MODELS / "frozen-n-best.tsv").open() as table:
+        for decoder, reordering, line, english, score in csv.reader(table, delimiter="\t"):
+            if {"decoder": decoder, "reordering": reordering} == choice:
+                expected[line][english] = float(score)
+    assert len(expected) == 2
+    system = toy.system_of(toy.FROZEN, **choice)
+    for line, scores in expected.items():
+        nbest = search_line(system, line, SearchOptions(), len(scores))
+        found = {words_of(nbest, rank): nbest.found.scores[rank] for rank in range(len(nbest))}
+        assert found == pytest.approx(scores, abs=1e-3)
+
+
+def test_the_bundled_model_stays_above_a_floor(bundled, choice):
+    pairs = read_test_pairs(toy.MODELS / "everyday.tsv")
+    english = bundled.translate([chinese for chinese, _ in pairs], **choice)
+    references = [[reference for _, reference in pairs]]
+    # A model of Tatoeba alone, `frozen`, scores 25 to 37.
+    assert sacrebleu.corpus_bleu(english, references, lowercase=True).score > 38
