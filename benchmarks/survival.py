@@ -18,7 +18,7 @@ from benchmarks.common import job_of
 
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.formats.pairs import read_test_pairs
-from tiaoxu.text.numerals import MONTHS, SCALES
+from tiaoxu.text.quantities.numerals import MONTHS, SCALES
 from tiaoxu.text.tokens import HAN_CHARACTER
 
 DIGITS = r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"

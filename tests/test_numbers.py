@@ -4,7 +4,7 @@ from decimal import Decimal
 import cn2an
 import pytest
 
-from tiaoxu.text import numerals
+from tiaoxu.text.quantities import numerals
 from tiaoxu.text.tokenizer import tokenize
 
 

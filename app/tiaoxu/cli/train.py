@@ -40,6 +40,9 @@ def train(
     ],
     output: Output,
     *,
+    dictionary: Annotated[
+        list[Path] | None, Option(help="Words and their glosses, as pairs; or a folder.")
+    ] = None,
     dev: Annotated[
         list[Path] | None, Option(help="Pairs to tune on; by default, some are held out.")
     ] = None,
@@ -84,6 +87,7 @@ def train(
         systems = select_systems(_names(decoders), _names(reordering), available)
     recipe = Recipe(
         corpora=_files(corpus),
+        dictionaries=_files(dictionary or []),
         dev=_files(dev or []),
         mono=_files(mono or []),
         encoding=encoding,

@@ -3,8 +3,9 @@
 import hashlib
 import struct
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -26,6 +27,8 @@ _TYPES: dict[str, DTypeLike] = {
     "values": np.float32,
 }
 _SIZES = struct.Struct(f"<{len(_TYPES)}Q")
+_LENGTH = struct.Struct("<I")
+_MOST_RESULTS = 6  # under one key
 _CHECK_BYTES = 16
 _ENTRY_BYTES = 200  # what Python spends on an entry besides its value
 
@@ -88,3 +91,34 @@ def decode(key: bytes, value: bytes | None) -> Derivations | None:
     parts["features"] = parts["features"].reshape(len(parts["scores"]), -1)
     parts["values"] = parts["values"].reshape(-1, len(parts["steps"]))
     return Derivations(**parts)
+
+
+def _results(value: bytes) -> Iterator[bytes]:
+    offset = 0
+    while offset + _LENGTH.size <= len(value):
+        start = offset + _LENGTH.size
+        offset = start + _LENGTH.unpack_from(value, offset)[0]
+        yield value[start:offset]
+
+
+class Values:
+    """The store's values for one batch. The check may search a plan again, or change what its parts
+    offer, so a value holds a result for each *variant* of its plan: they come in one round trip."""
+
+    def __init__(self) -> None:
+        self.known: dict[bytes, bytes | None] = {}
+        self.fresh: dict[bytes, bytes] = {}
+
+    def recall(self, key: bytes, variant: object) -> Derivations | None:
+        """One variant's result, if it is there and whole."""
+        for result in islice(_results(self.known.get(key) or b""), _MOST_RESULTS):
+            if (found := decode(key + repr(variant).encode(), result)) is not None:
+                return found
+        return None
+
+    def remember(self, key: bytes, variant: object, found: Derivations) -> None:
+        """Put a result before the key's others."""
+        others = islice(_results(self.known.get(key) or b""), _MOST_RESULTS - 1)
+        results = [encode(key + repr(variant).encode(), found), *others]
+        value = b"".join(_LENGTH.pack(len(result)) + result for result in results)
+        self.known[key] = self.fresh[key] = value

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
+from tiaoxu.checks.claims import Doubt
 from tiaoxu.features.base import Decision
 from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.tokens import Tag, Token, TokenKind, Word
@@ -20,6 +21,7 @@ class Origin(StrEnum):
     NUMBER = auto()
     MEMORY = auto()
     UNKNOWN = auto()
+    CHECK = auto()  # a word's plain English, where every rule for it changed the meaning
 
 
 _ORIGINS = {
@@ -49,6 +51,7 @@ class Node:
     markup: tuple[str, str] | None = None  # the tags that open and close around it
     # These too are only for explanations.
     reordering: Decision | None = None
+    doubts: Sequence[Doubt] = ()  # of a clause, with the places of tokens
     fragment: str | None = None  # the source side of a syntactic rule
     # A clause's parse, given the sentence's tokens as written.
     parse: Callable[[Sequence[str]], str | Tree] | None = None

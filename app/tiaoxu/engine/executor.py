@@ -4,7 +4,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from tiaoxu.checks.claims import Doubt
 from tiaoxu.engine import cache
 from tiaoxu.engine.counts import Count
 from tiaoxu.engine.inputs import InputToken
@@ -16,6 +18,17 @@ from tiaoxu.text.tokens import TokenKind
 from tiaoxu.util.cancellation import Cancellation
 
 _UNKNOWN = (TokenKind.SPLIT, TokenKind.ROMANISED, TokenKind.UNKNOWN)
+_MOST_REPAIRS = 3  # further searches of one clause
+
+
+class _Outcome(NamedTuple):
+    """A plan's result, once it has been checked."""
+
+    plan: Plan  # as it was searched in the end
+    nbest: NBest
+    # All that the check did to it and to the searches inside it. A plan's key cannot foresee that.
+    history: tuple[object, ...]
+    doubts: Sequence[Doubt] = ()  # of its best translation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,38 +49,82 @@ class PlanExecutor:
         for sentence in sentences:
             self.counts[Count.WORDS] += len(sentence.tokens)
             self.counts[Count.UNKNOWN_WORDS] += sum(t.kind in _UNKNOWN for t in sentence.tokens)
-        known: dict[bytes, bytes | None] = {}
+        values = cache.Values()
         if self.store is not None and plans:
             shared = repr((self.identity, self.options))
             keys: list[bytes] = []
             for plan in plans:
                 _set_key(plan, shared, keys)
-            known.update(zip(keys, self.store.get(keys), strict=True))
-        fresh: dict[bytes, bytes] = {}
-        results = [self._carry_out(plan, known, fresh) for plan in plans]
-        if self.store is not None and fresh:
-            self.store.put(fresh)
+            values.known.update(zip(keys, self.store.get(keys), strict=True))
+        results = [self._carry_out(plan, values).nbest for plan in plans]
+        if self.store is not None and values.fresh:
+            self.store.put(values.fresh)
         return results
 
-    def _carry_out(
-        self, plan: Plan, known: dict[bytes, bytes | None], fresh: dict[bytes, bytes]
-    ) -> NBest:
-        inputs = []
-        for part in plan.parts:
+    def mended_plan(self, sentence: Sentence) -> Plan:
+        """A sentence's plan, with all that the check forces and bans in it."""
+        return self._carry_out(self.planner.plan(sentence, 1), cache.Values()).plan
+
+    def _carry_out(self, plan: Plan, values: cache.Values) -> _Outcome:
+        inner = {}
+        histories = []
+        for place, part in enumerate(plan.parts):
             if isinstance(part, Plan):
-                part = InputToken(part.start, part.end, options=self._carry_out(part, known, fresh))
-            inputs.append(part)
+                outcome = self._carry_out(part, values)
+                plan.parts[place] = outcome.plan
+                inner[place] = InputToken(part.start, part.end, options=outcome.nbest)
+                histories.append(outcome.history)
+        history: tuple[object, ...] = tuple(histories) if any(histories) else ()
+        best = latest = self._checked(plan, inner, history, values)
+        for _ in range(_MOST_REPAIRS):
+            mended = self.planner.mended(latest.plan, latest.doubts)
+            if mended is None:
+                break
+            history += tuple((dict(each.forced), each.banned) for each in latest.doubts)
+            latest = self._checked(mended, inner, history, values)
+            best = latest if len(latest.doubts) < len(best.doubts) else best
+        return best
+
+    def _checked(
+        self,
+        plan: Plan,
+        inner: dict[int, InputToken],
+        history: tuple[object, ...],
+        values: cache.Values,
+    ) -> _Outcome:
+        """One search, with only those of its translations that have the fewest doubts."""
+        nbest = self._search(plan, inner, history, values)
+        doubts = nbest.doubts() or [[]] * len(nbest)
+        # Only the first few decide, so that the best is the same however many are asked for.
+        fewest = min(doubts[: self.planner.settings.clause_items], key=len)
+        ranks = [rank for rank, own in enumerate(doubts) if len(own) <= len(fewest)][: plan.count]
+        if len(ranks) == len(nbest):
+            return _Outcome(plan, nbest, history, fewest)
+        return _Outcome(plan, nbest.select(ranks), (*history, ranks), fewest)
+
+    def _search(
+        self,
+        plan: Plan,
+        inner: dict[int, InputToken],
+        history: tuple[object, ...],
+        values: cache.Values,
+    ) -> NBest:
+        inputs = [
+            inner[place] if isinstance(part, Plan) else part for place, part in enumerate(plan.parts)
+        ]
         system = self.planner.system
         constraints = plan.constraints
-        found = cache.decode(plan.key, known.get(plan.key))
+        found = values.recall(plan.key, history)
         if found is not None:
             self.counts[Count.SENTENCE_HIT if constraints.sentence else Count.CLAUSE_HIT] += 1
         else:
-            found = system.search(inputs, self.options, constraints, plan.count, self.cancellation)
+            least = self.planner.settings.clause_items if plan.check else 1
+            count = max(plan.count, least)
+            found = system.search(inputs, self.options, constraints, count, self.cancellation)
             if plan.key:
                 self.counts[Count.SENTENCE_MISS if constraints.sentence else Count.CLAUSE_MISS] += 1
-                known[plan.key] = fresh[plan.key] = cache.encode(plan.key, found)
-        return NBest(found, system, inputs, self.options, constraints, plan.markup)
+                values.remember(plan.key, history, found)
+        return NBest(found, system, inputs, self.options, constraints, plan.markup, plan.check)
 
 
 def _set_key(plan: Plan, shared: str, keys: list[bytes]) -> bytes:

@@ -47,6 +47,8 @@ class Constraints(NamedTuple):
     joins: bool = False  # the inputs are clauses, which stay in order
     readings: tuple[object, ...] = ()  # for a join, what the features read of the whole sentence
     tree: Tree | None = None  # the caller's parse, over the inputs
+    ordered: tuple[int, ...] = ()  # the places of inputs that must stay in their order
+    banned: tuple[str, ...] = ()  # English words that no rule is to write
 
 
 def first_options(inputs: Sequence[InputToken]) -> list[int]:

@@ -2,8 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Protocol
 
+import numpy as np
+
+from tiaoxu.checks.claims import Doubt
+from tiaoxu.checks.clause import ClauseCheck
 from tiaoxu.decoders import glue
 from tiaoxu.engine.derivation import Node, Origin
 from tiaoxu.engine.inputs import (
@@ -17,7 +22,7 @@ from tiaoxu.engine.system import System
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.derivations import Derivations
 from tiaoxu.search.hypergraph import ABSENT
-from tiaoxu.text.tokens import Word
+from tiaoxu.text.tokens import CLASSES, NAME, Word
 
 
 class Annotator(Protocol):
@@ -41,6 +46,7 @@ class NBest(TranslationOptions):
         search_options: SearchOptions,
         constraints: Constraints,
         markup: tuple[str, str] | None = None,
+        check: ClauseCheck | None = None,
     ) -> None:
         super().__init__(found.first_word, found.words, found.features)
         self.found = found
@@ -49,9 +55,31 @@ class NBest(TranslationOptions):
         self.search_options = search_options
         self.constraints = constraints
         self.markup = markup
+        self.check = check
 
     def __len__(self) -> int:
         return len(self.found.scores)
+
+    def select(self, ranks: Sequence[int]) -> NBest:
+        """Some of the derivations."""
+        found = self.found.select(np.array(ranks))
+        given = self.inputs, self.search_options, self.constraints, self.markup, self.check
+        return NBest(found, self.system, *given)
+
+    def doubts(self) -> list[list[Doubt]]:
+        """What the check makes of each derivation; nothing at all, if none could fail it."""
+        vocabulary = self.system.bundle.target.words
+        symbols = self.found.words.tolist()
+        spelt = {each: vocabulary[each] if each < len(vocabulary) else NAME for each in set(symbols)}
+        if self.check is None or not self.check.could_fail(spelt.values()):
+            return []
+        english = list(map(spelt.__getitem__, symbols))
+        # What an input brought with it is not the rules' work.
+        if brought := [place for place, each in enumerate(self.inputs) if each.options is not None]:
+            for position in np.flatnonzero(np.isin(self.found.places, brought)).tolist():
+                english[position] = english[position] if english[position] in CLASSES else NAME
+        starts = self.found.first_word.tolist()
+        return [self.check.doubts(english[start:end]) for start, end in pairwise(starts)]
 
     def tree(self, rank: int, annotate: Callable[[NBest, int], Annotator] | None = None) -> Node:
         """One derivation, with those of the searches inside it."""

@@ -1,8 +1,10 @@
 """The searches that a sentence takes: each clause and each tagged range alone, then their join."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tiaoxu.checks.claims import Doubt
+from tiaoxu.checks.clause import ClauseCheck
 from tiaoxu.decoders.glue import WALL_WORD
 from tiaoxu.engine.derivation import Node, Origin, origin_of
 from tiaoxu.engine.inputs import Constraints, InputToken
@@ -14,9 +16,11 @@ from tiaoxu.syntax.io import MAX_WORDS
 from tiaoxu.syntax.trees import Tree, over_tokens
 from tiaoxu.text import boundaries, tokens
 from tiaoxu.text.document import Sentence, Zone
+from tiaoxu.text.spans import is_positional
 from tiaoxu.text.tokens import Token, TokenKind, Word
 
 _NESTING = dict.fromkeys(tokens.OPENERS, 1) | dict.fromkeys(tokens.CLOSERS, -1)
+_WHOLE = (TokenKind.MEMORY, TokenKind.VERBATIM)  # a sentence, which no rule is to add to
 _LONG_ZONE = 400  # tokens; a longer one keeps only its best translation
 _MOST_CLOSING_MARKS = 8
 
@@ -31,6 +35,7 @@ class Plan:
     start: int  # the sentence's tokens that it covers
     end: int
     markup: tuple[str, str] | None = None  # the tags around it
+    check: ClauseCheck | None = None  # that its translations must pass, unless it is a join
     key: bytes = b""  # in the cache
 
 
@@ -64,16 +69,54 @@ class Planner:
             )
         constraints = Constraints(
             sentence=False,
-            closing=boundaries.closing_marks([token.word for token in source], ""),
+            closing=boundaries.closing_marks(source, ""),
             tree=over_tokens(tree, sentence.text, source, source[0].start),
         )
+        parts = [self._input(token, place) for place, token in enumerate(source)]
+        return self._clause(source, [*parts], constraints)
+
+    def _clause(
+        self, source: Sequence[Token], parts: list[InputToken | Plan], constraints: Constraints
+    ) -> Plan:
+        ordered = [
+            place
+            for place, part in enumerate(parts)
+            if any(map(is_positional, source[part.start : part.end]))
+        ]
+        if len(ordered) > 1:
+            constraints = constraints._replace(ordered=tuple(ordered))
         return Plan(
-            parts=[self._input(token, place) for place, token in enumerate(source)],
+            parts=parts,
             count=self.settings.clause_items,
             constraints=constraints,
-            start=0,
-            end=len(source),
+            start=parts[0].start,
+            end=parts[-1].end,
+            check=self._check(source, parts),
         )
+
+    def _check(self, source: Sequence[Token], parts: list[InputToken | Plan]) -> ClauseCheck:
+        words = [_visible(part, source) for part in parts]
+        return ClauseCheck(self.system.checker, words, source[parts[0].start : parts[-1].end], source)
+
+    def mended(self, plan: Plan, doubts: Sequence[Doubt]) -> Plan | None:
+        """A clause's plan with what some doubts force and ban, unless that changes nothing."""
+        forced = {place: english for doubt in doubts for place, english in doubt.forced.items()}
+        banned = {word for doubt in doubts for word in doubt.banned} - {*plan.constraints.banned}
+        if plan.check is None or not (forced or banned):
+            return None
+        parts = [
+            self._forced(part, forced[place]) if place in forced else part
+            for place, part in enumerate(plan.parts)
+        ]
+        constraints = plan.constraints._replace(banned=(*plan.constraints.banned, *sorted(banned)))
+        check = self._check(plan.check.sentence, parts)
+        return replace(plan, parts=parts, constraints=constraints, check=check)
+
+    def _forced(self, part: InputToken | Plan, english: str) -> InputToken:
+        assert isinstance(part, InputToken)
+        words = english.split()
+        node = Node(part.start, part.end, Origin.CHECK, [Word(each, (part.start,)) for each in words])
+        return part._replace(word=OUT_OF_VOCABULARY, options=self.system.fixed_option(node, words))
 
     def _range(
         self,
@@ -108,13 +151,9 @@ class Planner:
         clauses = []
         for first, last in boundaries.clauses(source[start:end], marks, enclosed):
             own = parts[part_at[first] : part_at.get(last)]
-            ending = [source[part.end - 1].word for part in own[-_MOST_CLOSING_MARKS:]]
+            ending = [source[part.end - 1] for part in own[-_MOST_CLOSING_MARKS:]]
             alone = Constraints(sentence=False, closing=boundaries.closing_marks(ending, marks))
-            clauses.append(
-                Plan(
-                    parts=own, count=items, constraints=alone, start=start + first, end=start + last
-                )
-            )
+            clauses.append(self._clause(source, own, alone))
         if len(clauses) > 1 or (sentence and (marks or self.system.features.reranks)):
             joined = Constraints(sentence=sentence, joins=True)
             return Plan(parts=[*clauses], count=count, constraints=joined, start=start, end=end)
@@ -126,7 +165,7 @@ class Planner:
     def _input(self, token: Token, place: int) -> InputToken:
         system = self.system
         nesting = _NESTING.get(token.word, 0)
-        stands_for_class = token.kind in (TokenKind.PROTECTED, TokenKind.NUMBER)
+        stands_for_class = token.word in tokens.CLASSES and token.kind not in _WHOLE
         wall = stands_for_class and token.word == tokens.WALL
         left_to_rules = token.literal is None or (stands_for_class and not wall)
         if left_to_rules and (word := system.known_word(token.word)) != OUT_OF_VOCABULARY:
@@ -144,6 +183,13 @@ class Planner:
             word = system.bundle.source.ids.get(token.word, OUT_OF_VOCABULARY)
         option = system.fixed_option(node, lm_words)
         return InputToken(place, place + 1, word, option, nesting, token.word)
+
+
+def _visible(part: InputToken | Plan, source: Sequence[Token]) -> str:
+    """What the check sees of a part. No rule can change one that brings its own English."""
+    word = source[part.end - 1].word
+    left_to_rules = isinstance(part, InputToken) and part.options is None
+    return word if left_to_rules or word in tokens.CLASSES else tokens.NAME
 
 
 def _inside(zones: Sequence[Zone], outer: int) -> Sequence[Zone]:

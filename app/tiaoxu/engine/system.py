@@ -13,6 +13,7 @@ import numpy as np
 from tiaoxu.decoders import glue
 from tiaoxu.decoders.base import Builder, BuiltInRule, Clause
 from tiaoxu.decoders.specs import DECODERS
+from tiaoxu.engine.checker import load_checker
 from tiaoxu.engine.derivation import Node, Origin
 from tiaoxu.engine.inputs import Constraints, FixedOption, InputToken, first_options
 from tiaoxu.features.context import Context, FeatureSet
@@ -31,10 +32,12 @@ from tiaoxu.search.grammars import (
     estimate_rules,
     rank_grammar,
 )
-from tiaoxu.search.hypergraph import Hypergraph
+from tiaoxu.search.hypergraph import LINKED_POSITIONS, Hypergraph
 from tiaoxu.search.inside_outside import prune
+from tiaoxu.search.restrictions import PENALTY, Restrictions, penalise
 from tiaoxu.search.rule_lists import list_rules, rank_per_edge
 from tiaoxu.search.searcher import Searcher, beam_settings
+from tiaoxu.text.tokens import PROTECTED_CLASSES
 from tiaoxu.util.arrays import Array, frozen, offsets
 from tiaoxu.util.cancellation import Cancellation
 
@@ -53,7 +56,11 @@ class System:
         self.decoder = DECODERS[name.decoder].class_for(self.settings)(bundle, name)
         self.features = FeatureSet(bundle, name, weights)
         self.feature_names = list(weights)
+        self.checker = load_checker(bundle)
         self.scoring = self._scoring(weights)
+        self._phrases = self._table_grammar(
+            self.settings.table, self.settings.columns, self.settings.roles.rules
+        )
         self.grammars = self._grammars()
         self._searchers: queue.SimpleQueue[Searcher] = queue.SimpleQueue()
         self._beam_settings = lru_cache(16)(partial(beam_settings, scoring=self.scoring))
@@ -85,7 +92,7 @@ class System:
     def _grammars(self) -> tuple[Grammar, ...]:
         """By their numbers in `glue`. Glue stands in for the options, and for no own rules."""
         settings = self.settings
-        phrases = self._table_grammar(settings.table, settings.columns, settings.roles.rules)
+        phrases = self._phrases
         if not self.features.in_clauses:  # then a rule scores the same everywhere
             phrases = rank_grammar(phrases, self.scoring, self.decoder.trie.first_rule)
         values = {
@@ -186,6 +193,17 @@ class System:
         )
         return Clause(source, [each.text for each in inputs], options, constraints.tree)
 
+    def _restrictions(self, length: int, constraints: Constraints) -> Restrictions | None:
+        if not (constraints.ordered or constraints.banned):
+            return None
+        ids = self.bundle.target.ids
+        banned, markers = (
+            np.array([ids[word] for word in words if word in ids], np.int32)
+            for words in (constraints.banned, PROTECTED_CLASSES)
+        )
+        ordered_before = offsets(np.isin(np.arange(length), constraints.ordered))
+        return Restrictions(banned, ordered_before, markers, np.empty(LINKED_POSITIONS, np.int32))
+
     @contextmanager
     def searcher(self) -> Iterator[Searcher]:
         """Lends a searcher that no other thread is using."""
@@ -209,6 +227,12 @@ class System:
         """Each graph to search, with its rules ranked. It is valid until the next is asked for."""
         clause = self.clause(inputs, options, constraints)
         grammars = self._with_options(inputs, searcher.chart)
+        restrictions = self._restrictions(len(inputs), constraints)
+        if restrictions:  # which need a list of rules for each edge
+            grammars = tuple(
+                self._phrases if number == glue.TABLE_GRAMMAR else each
+                for number, each in enumerate(grammars)
+            )
         builders: Iterable[Builder]
         if constraints.joins or not inputs:
             context = self.features.for_join(constraints.readings)
@@ -219,13 +243,15 @@ class System:
         else:
             context = self.features.for_clause(clause.source.words)
             builders = self.decoder.builders(clause)
-            prunes = bool(context.bound) and margin < math.inf
+            prunes = bool(context.bound) and margin < math.inf and not restrictions
         for build in builders:
             graph = searcher.graph(build)
             if prunes:
                 prune(graph, grammars, self.scoring, _FIRST_MARGIN * margin)
             lists = list_rules(graph, grammars, self.scoring)
             context.score_edges(graph, grammars, lists)
+            if restrictions:
+                penalise(restrictions, graph, grammars, lists.ranked, glue.OPTION_GRAMMAR)
             yield graph, rank_per_edge(graph, grammars, self.scoring, lists), context
 
     def search(
@@ -246,4 +272,9 @@ class System:
                     graph, grammars, self.scoring, settings, count, cancellation
                 )
                 lists.append(found)
-        return context.rerank(merge(lists, count), self.grammars, self.scoring)
+        found = merge(lists, count)
+        if constraints.ordered or constraints.banned:
+            penalties = np.round((found.features @ self.scoring.weights - found.scores) / PENALTY)
+            found = found.select(np.flatnonzero(penalties == penalties.min()))
+            found.scores[:] += PENALTY * penalties.min()
+        return context.rerank(found, self.grammars, self.scoring)

@@ -13,6 +13,7 @@ from tiaoxu.text.tokens import Token, TokenKind, Word
 
 DOUBTFUL = 0.45
 _GUESSED = 0.4  # the most for a word that no rule translated: a reader should always check it
+_PER_DOUBT = 0.4  # so that one is enough to make a sentence doubtful
 
 
 class WordFeatures(NamedTuple):
@@ -85,7 +86,8 @@ def word_confidences(root: Node, tokens: Sequence[Token], names: list[str]) -> l
     return [_chance(features) for features in word_features(root, tokens, names)]
 
 
-def sentence_confidence(words: Sequence[str], confidences: Sequence[float]) -> float:
-    """The share of its characters that are expected to be right."""
+def sentence_confidence(words: Sequence[str], confidences: Sequence[float], doubts: int) -> float:
+    """The share of its characters that are expected to be right, less for each of the check's
+    doubts."""
     total = sum(len(word) * chance for word, chance in zip(words, confidences, strict=True))
-    return round(total / max(sum(map(len, words)), 1), 3)
+    return round(_PER_DOUBT**doubts * total / max(sum(map(len, words)), 1), 3)

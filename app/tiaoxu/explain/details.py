@@ -49,6 +49,7 @@ class _Details:
         system = nbest.system
         found = nbest.found
         self._nbest = nbest
+        self._rank = rank
         self._steps = found.steps_of(rank)
         self._clause = system.clause(nbest.inputs, nbest.search_options, nbest.constraints)
         self._features = features_by_step(
@@ -106,6 +107,12 @@ class _Details:
     def describe_root(self, root: Node) -> None:
         """All glue counts for the root, as does what context adds to an inner search's result."""
         root.features = self._features[self._counts_for_root].sum(axis=0)
+        inputs = self._nbest.inputs
+        root.doubts = [
+            doubt._replace(start=inputs[doubt.start].start, end=inputs[doubt.end - 1].end)
+            for doubts in self._nbest.select([self._rank]).doubts()
+            for doubt in doubts
+        ]
         decoder = self._nbest.system.decoder
         if isinstance(decoder, SyntacticDecoder) and not self._nbest.constraints.joins:
             root.parse = ClauseParse(decoder, self._clause, self._nbest.inputs, self._brackets)

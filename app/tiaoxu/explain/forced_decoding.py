@@ -46,7 +46,8 @@ class ForcedDecoder:
                 continue
             inputs.append(part)
             if isinstance(part.options, FixedOption):
-                ends = self.intersector.target.find(part.options.node.words()[0].text)
+                english = " ".join(word.text for word in part.options.node.words())
+                ends = self.intersector.target.find(english)
                 options.append(self.intersector.coverage.note_written(ends))
         best: dict[Span, Derivations] = {}
         for span, found in self._search(plan, inputs, options) if possible else ():
@@ -55,8 +56,8 @@ class ForcedDecoder:
         if not best:
             return None, []
         found = concatenate([*best.values()])
-        nbest = NBest(found, self.system, inputs, self.options, plan.constraints, plan.markup)
-        return nbest, [*best]
+        given = self.options, plan.constraints, plan.markup, plan.check
+        return NBest(found, self.system, inputs, *given), [*best]
 
     def _search(
         self, plan: Plan, inputs: list[InputToken], options: list[Ends]
@@ -65,7 +66,9 @@ class ForcedDecoder:
         intersector = self.intersector
         unpruned = beam_settings(None, system.scoring)
         with system.searcher() as searcher:
-            graphs = system.graphs(searcher, inputs, self.options, plan.constraints)
+            # What the check rules out is still found, so that the user can be told why it lost.
+            constraints = plan.constraints._replace(ordered=(), banned=())
+            graphs = system.graphs(searcher, inputs, self.options, constraints)
             for graph, grammars, context in graphs:
                 intersection = intersector.intersect(graph, grammars, inputs, options)
                 for goal in intersection.goals():

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 
+from tiaoxu.checks import placeholders
+from tiaoxu.checks.claims import Doubt
 from tiaoxu.engine.derivation import Node, Origin, origin_of
 from tiaoxu.engine.nbest import NBest
 from tiaoxu.explain.confidence import DOUBTFUL, sentence_confidence, word_confidences
 from tiaoxu.explain.schema import (
     AlignedCandidate,
     Candidate,
+    Check,
     Confidence,
     FeatureValue,
     ReorderingChoice,
@@ -114,6 +117,16 @@ def candidate(sentence: Sentence, nbest: NBest, rank: int, root: Node, text: str
     )
 
 
+def _doubts(root: Node, tokens: list[Token]) -> list[Doubt]:
+    doubts = list(placeholders.doubts(root.words(), tokens))
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        doubts += node.doubts
+        waiting += node.children
+    return sorted(doubts, key=lambda doubt: doubt.start)
+
+
 def confidence_of(sentence: Sentence, nbest: NBest, root: Node, rendered: Rendered) -> Confidence:
     """How sure a translation is; `root` is its detailed tree."""
     chances = word_confidences(root, sentence.tokens, nbest.system.feature_names)
@@ -124,9 +137,13 @@ def confidence_of(sentence: Sentence, nbest: NBest, root: Node, rendered: Render
         )
         for text, (start, end), chance in zip(texts, rendered.offsets, chances, strict=True)
     ]
-    return Confidence(
-        translation=rendered.text, confidence=sentence_confidence(texts, chances), words=words
-    )
+    tokens = sentence.tokens
+    checks = [
+        Check(kind=str(kind), start=tokens[start].start, end=tokens[end - 1].end, message=message)
+        for kind, start, end, message, *_ in _doubts(root, tokens)
+    ]
+    confidence = sentence_confidence(texts, chances, len(checks))
+    return Confidence(translation=rendered.text, confidence=confidence, words=words, checks=checks)
 
 
 def explain_best(

@@ -22,12 +22,22 @@ class WordConfidence(TypedDict, closed=True):
     doubtful: bool
 
 
+class Check(TypedDict, closed=True):
+    """Something whose meaning may have changed. Its offsets count code points in the text as sent."""
+
+    kind: str
+    start: int
+    end: int
+    message: str
+
+
 class Confidence(TypedDict):
     """How sure a sentence is, and each of its words."""
 
     translation: str
     confidence: Probability
     words: list[WordConfidence]
+    checks: list[Check]
 
 
 class Rule(TypedDict, closed=True):

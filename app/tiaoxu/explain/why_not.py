@@ -8,7 +8,7 @@ from typing import Literal
 
 from tiaoxu.engine.executor import PlanExecutor
 from tiaoxu.engine.nbest import NBest
-from tiaoxu.engine.plan import Planner
+from tiaoxu.engine.plan import Plan
 from tiaoxu.explain.forced_decoding import ForcedDecoder
 from tiaoxu.explain.intersection import Coverage, Intersector
 from tiaoxu.explain.schema import AlignedCandidate, Candidate, Reachable, Unreachable
@@ -29,6 +29,8 @@ def _comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
     behind = best["score"] - own["score"]
     if own["translation"] == best["translation"]:
         message = "That is the translation, but for case and spacing."
+    elif own["checks"]:
+        message = f"The rules can make it, but it fails a check. {own['checks'][0]['message']}"
     elif behind > _ROUNDING:
         worst = next(iter(losses), "rounding")
         message = f"The rules can make it, but it scores {behind:.2f} less, above all for {worst}."
@@ -78,13 +80,13 @@ def why_not(
     vocabulary = planner.system.bundle.target
     target = Target(expected, vocabulary)
 
-    def force(planner: Planner) -> tuple[NBest | None, Coverage]:
+    def force(plan: Plan) -> tuple[NBest | None, Coverage]:
         intersector = Intersector(vocabulary, sentence.tokens, target, executor.cancellation)
         decoder = ForcedDecoder(planner.system, executor.options, intersector)
-        return decoder.decode(planner.plan(sentence, 1)), intersector.coverage
+        return decoder.decode(plan), intersector.coverage
 
-    nbest, coverage = force(planner)
-    if nbest:
+    nbest, coverage = force(planner.plan(sentence, 1))
+    if nbest := nbest or force(executor.mended_plan(sentence))[0]:
         return _comparison(best, explain(nbest))
 
     missing = [
@@ -96,7 +98,7 @@ def why_not(
     unsplit = replace(planner, settings=planner.settings.model_copy(update={"clause_marks": ""}))
     obstacle: Literal["words", "order", "clause split"]
     if len(clauses) > 1 and (
-        (not missing and _swaps_clauses(coverage, clauses)) or force(unsplit)[0]
+        (not missing and _swaps_clauses(coverage, clauses)) or force(unsplit.plan(sentence, 1))[0]
     ):
         obstacle = "clause split"
         message = "It moves words across a clause mark, and each clause is translated alone."

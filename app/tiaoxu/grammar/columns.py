@@ -17,6 +17,10 @@ class Column(StrEnum):
     DROPPED_WORDS = auto()
     ADDED_WORDS = auto()
     SPREAD = auto()  # log of the number of files that have the rule
+    DOMAIN = auto()  # log of the mean weight of the pairs that have it
+    # Logs of how much likelier its target side is within a label, and as the whole of one.
+    IN_LABELS = auto()
+    AS_LABEL = auto()
 
 
 class SyntaxColumn(StrEnum):

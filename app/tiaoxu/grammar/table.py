@@ -50,6 +50,13 @@ class RuleTable(NamedTuple):
         translated[self.labels[nodes]] = self.first_rule[nodes + 1] > self.first_rule[nodes]
         return translated
 
+    def word_pairs(self) -> tuple[Array, Array]:
+        """The source word and the target word of each word that a one-word rule writes."""
+        first, end = self.first_child[TRIE_ROOT : TRIE_ROOT + 2]
+        starts = self.first_symbol[self.first_rule[first : end + 1]]
+        sources = np.repeat(self.labels[first:end], np.diff(starts))
+        return sources, self.symbols[starts[0] : starts[-1]]
+
     def source_of(self, rule: int) -> tuple[list[int], range]:
         """A rule's source side, and all rules that have it."""
         node = int(self.first_rule.searchsorted(np.int32(rule), "right")) - 1

@@ -8,6 +8,7 @@ from tiaoxu.text.tokens import CLOSERS, OPENERS, SENTENCE_MARKS, WALL, Token, To
 type Range = tuple[int, int]
 
 LONGEST_CLAUSE = 80  # a longer one is cut, which keeps a search's memory bounded
+_LONGEST_LABEL = 12
 _LONGEST_BRACKET = 60
 _LONGEST_QUOTE = 8  # a longer quotation is speech, with clauses of its own
 
@@ -33,10 +34,18 @@ def _inside(ranges: Iterable[Range], size: int) -> list[int]:
 
 
 def ends_sentence(token: Token) -> bool:
-    """Whether a token is a closing mark, or a wall that acts as one."""
+    """Whether a token is a closing mark, or a wall or a term that acts as one."""
     if token.word == WALL:
         return (token.literal or "").startswith(("!!", "??", "!?", "?!", "<br", "\\n"))
-    return token.word in SENTENCE_MARKS and token.kind != TokenKind.GLOSSARY
+    if token.kind == TokenKind.GLOSSARY:
+        closed = (token.literal or "").endswith((".", "!", "?"))
+        return closed and len(token.word) > 1 and token.word[-1] in "。！？!?"
+    return token.word in SENTENCE_MARKS
+
+
+def is_label(length: int, last_word: str) -> bool:
+    """Whether some words are a label or a heading: few, and with no closing mark."""
+    return length <= _LONGEST_LABEL and last_word not in (*SENTENCE_MARKS, ",", ";", "”")
 
 
 def _split(
@@ -65,10 +74,12 @@ def clauses(tokens: Sequence[Token], marks: str, whole: Sequence[Range] = ()) ->
     return _split(tokens, frozenset(marks), whole, LONGEST_CLAUSE)
 
 
-def closing_marks(words: Sequence[str], marks: str) -> int:
-    """How many of a clause's last words are its closing mark, and brackets or tags after it."""
+def closing_marks(clause: Sequence[Token], marks: str) -> int:
+    """How many of a clause's last tokens are its closing mark, and brackets or tags after it."""
     count = 0
-    while count < len(words) and words[-1 - count] in (*CLOSERS, WALL):
+    while count < len(clause) and clause[-1 - count].word in (*CLOSERS, WALL):
         count += 1
-    mark = words[-1 - count] if count < len(words) else ""
-    return count + 1 if mark in SENTENCE_MARKS or mark in {*marks, ",", ";", ":"} else 0
+    if count == len(clause):
+        return 0
+    mark = clause[-1 - count]
+    return count + 1 if ends_sentence(mark) or mark.word in {*marks, ",", ";", ":"} else 0

@@ -60,13 +60,21 @@ class DocumentReader:
 
     def read(self, source: str) -> Iterator[str | Sentence]:
         """The sentences, and between them the text that is copied."""
-        events = html_events(source, self.max_depth) if self.html else plain_events(source)
+        events = (html_events if self.html else plain_events)(source, self.max_depth)
         for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
             run = list(group)
             if copied:
                 yield source[run[0].start : run[-1].end]
             else:
                 yield from filter(None, _Passage(self, source, run).parts())
+
+
+def _over_tokens(zone: Zone, tokens: list[Token], starts: list[int]) -> Zone:
+    """A range of characters as one of tokens. Tags within a number go around it."""
+    start = bisect_left(starts, zone.start)
+    end = bisect_left(starts, zone.end)
+    within = start == end and start > 0 and tokens[start - 1].end > zone.start
+    return zone._replace(start=start - within, end=end)
 
 
 def _fold_into_literals(zones: list[Zone], tokens: list[Token]) -> list[Zone]:
@@ -128,10 +136,7 @@ class _Passage:
         tokens = [part for token in tokens for part in self._known_parts(token)]
         starts = [token.start for token in tokens]
         # Zones were noted as they closed, so of two with one range the outer is the later.
-        zones = [
-            Zone(bisect_left(starts, zone.start), bisect_left(starts, zone.end), *zone[2:])
-            for zone in reversed(self._zones)
-        ]
+        zones = [_over_tokens(zone, tokens, starts) for zone in reversed(self._zones)]
         zones.sort(key=lambda zone: (zone.start, -zone.end))
         for place, token in enumerate(tokens):
             self._restore(token, opens=place == 0 or boundaries.ends_sentence(tokens[place - 1]))
@@ -171,7 +176,7 @@ class _Passage:
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""
-        if not tokens or self._reader.html:
+        if not tokens or self._reader.html or self._zones or self._taken_out:
             yield self._source[self._start : self._end]
             return
         start, end = tokens[0].start, tokens[-1].end

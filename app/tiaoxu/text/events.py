@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from tiaoxu.text.tokens import HAN_CHARACTER
+
 
 class Kind(Enum):
     """How a stretch of text is treated."""
@@ -31,7 +33,14 @@ class Event:
 
 MESSAGE_START = r"\{\s*+\w++\s*+,\s*+(?:plural|selectordinal|select)\s*+,"
 _SELECTOR = re.compile(r"\s*+(?:offset:\s*+\d++\s*+)?(?:=-?[\d.]++|[\w-]++)\s*+\{")
-_PLAIN = re.compile(rf"(?P<message>{MESSAGE_START})|[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]+")
+_BREAKS = r"\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029"
+_TARGET = rf"\((?:[^()\s]|\([^()\s]{{0,200}}+\)){{1,2000}}+(?: \"[^\"{_BREAKS}]{{0,200}}+\")?\)"
+_PLAIN = re.compile(
+    rf"(?P<message>{MESSAGE_START})|(?P<layout>[{_BREAKS}]+)|(?P<code>`[^`{_BREAKS}]{{1,200}}+`)"
+    rf"|(?P<link>!?\[(?P<label>[^\[\]{_BREAKS}]{{1,500}}+)\](?:{_TARGET}|\[[A-Za-z0-9_-]{{1,64}}+\]))"
+    r"|(?P<tag><(?P<slash>/?)(?P<index>\d{1,3})>)"  # as react-i18next numbers its components
+)
+_CONTENT = re.compile(r"\w")
 
 
 class Messages:
@@ -64,16 +73,50 @@ class Messages:
         return Event(Kind.MESSAGE, head.start(), end + 1, branches=tuple(branches))
 
 
-def plain_events(text: str) -> list[Event]:
-    """The events of a text that is not HTML: its lines, and any ICU messages."""
+def _link_events(link: re.Match[str]) -> list[Event]:
+    """A Markdown link's brackets enclose the translation of its label."""
+    start, end = link.span("label")
+    if not HAN_CHARACTER.search(link["label"]):
+        return [Event(Kind.OBJECT, *link.span())] if link[0].endswith(")") else []
+    opening = Event(Kind.OPEN, link.start(), start)
+    return [opening, Event(Kind.TEXT, start, end), Event(Kind.CLOSE, end, link.end())]
+
+
+def _tag_event(tag: re.Match[str], opened: list[tuple[str, Event]]) -> Event:
+    """A numbered tag stays where it is, unless it closes the last one that was opened."""
+    event = Event(Kind.ANCHOR, *tag.span())
+    if not tag["slash"]:
+        opened.append((tag["index"], event))
+    elif opened and opened[-1][0] == tag["index"]:
+        opening = opened.pop()[1]
+        if _CONTENT.search(tag.string, opening.end, event.start):
+            opening.kind = Kind.OPEN
+            event.kind = Kind.CLOSE
+    return event
+
+
+def plain_events(text: str, max_depth: int) -> list[Event]:
+    """The events of a text that is not HTML: lines, ICU messages, links and numbered tags."""
     events = []
     messages = Messages(text)
+    opened: list[tuple[str, Event]] = []
     done = 0
     position = 0
     while found := _PLAIN.search(text, position):
         position = found.end()
-        event = messages.read(found) if found["message"] else Event(Kind.BREAK, *found.span())
-        if event:
-            events += [Event(Kind.TEXT, done, event.start), event]
-            done = position = event.end
+        new = []
+        if found["layout"]:
+            new = [Event(Kind.BREAK, *found.span())]
+            opened.clear()
+        elif found["link"]:
+            new = _link_events(found)
+        elif found["tag"]:
+            new = [_tag_event(found, opened)]
+            if len(opened) > max_depth:
+                opened.clear()
+        elif found["message"] and (message := messages.read(found)):
+            new = [message]
+        if new:
+            events += [Event(Kind.TEXT, done, new[0].start), *new]
+            done = position = new[-1].end
     return [*events, Event(Kind.TEXT, done, len(text))]

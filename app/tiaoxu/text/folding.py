@@ -1,6 +1,7 @@
 """Full-width and Traditional forms to plain ones. Every character keeps its offset."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -11,15 +12,21 @@ from tiaoxu.text.tokens import HAN
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # These end a URL or an identifier in Chinese text, so they stay wide while those are looked for.
 WIDE_MARKS = "，；：！？（）"
-_INVISIBLE = "\u3000\u00ad\u200b\u2060\ufeff"
 _WIDTH = {code: narrow for code, narrow in _NARROW.items() if chr(code) not in WIDE_MARKS}
-_WIDTH |= dict.fromkeys(map(ord, _INVISIBLE), ord(" ")) | str.maketrans("￥￡", "¥£")
+_WIDTH |= str.maketrans("\u3000￥￡", " ¥£")
 _NEEDS_FOLDING = re.compile(f"[{re.escape(''.join(map(chr, _WIDTH)))}]")
 _WIDE_INSIDE = re.compile(
     "(?<=[０-９])，(?=[０-９]{3})|(?<=[０-９ａ-ｚＡ-Ｚ])[：？](?=[０-９ａ-ｚ／＼])"
 )
 
 _HAN_RUN = re.compile(f"[{HAN}]{{1,200}}")
+# Text copied from a PDF has radicals in place of the characters that look the same. Unicode's
+# normalisation mends the Kangxi ones; these are from its list of equivalent ideographs.
+_RADICALS = str.maketrans(
+    "⺁⺄⺈⺊⺌⺍⺎⺒⺓⺗⺜⺝⺠⺧⺩⺫⺬⺶⺻⺼⻁⻄⻅⻆⻉⻋⻏⻑⻓⻔⻗⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
+    "厂乙刀卜小小兀巳幺心日月民牛王目示羊聿肉虎西见角贝车邑长长门雨青韦页风飞食马骨鬼鱼鸟卤麦黄黾齐齐齿齿龙龙龟龟",
+)
+_LOOKALIKES = re.compile("[\u2e80-\u2fdf\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 # Taiwan writes 著 for both 著 and 着, so the word decides which one it is, in either script.
 _ZHU = re.compile("(?<=[显名土原巨专卓昭编论合所拙译遗])着|着(?=[名作称述者])")
 
@@ -46,8 +53,13 @@ def _simplify_run(run: re.Match[str]) -> str:
     return simple if len(simple) == len(run[0]) else run[0]
 
 
+def _ordinary(run: re.Match[str]) -> str:
+    return unicodedata.normalize("NFKC", run[0].translate(_RADICALS))
+
+
 def simplify(text: str) -> str:
-    """Traditional characters to simplified ones."""
+    """Traditional characters, and radicals that stand for characters, to simplified ones."""
+    text = _LOOKALIKES.sub(_ordinary, text)
     simple = _HAN_RUN.sub(_simplify_run, text).replace("著", "着").replace("妳", "你")
     return _ZHU.sub("著", simple) if "着" in simple else simple
 

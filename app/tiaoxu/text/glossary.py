@@ -2,20 +2,24 @@
 
 import heapq
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 from tiaoxu.errors import LimitError, RequestError
 from tiaoxu.text.folding import fold, narrow
+from tiaoxu.text.tidying import tidy
 from tiaoxu.util.validation import require_unicode
 
 MAX_TERM_LENGTH = 500
 _SPACE = re.compile(r"\s+")
 
+# Whether a term may stand between two offsets of the text, given its English.
+type Fits = Callable[[int, int, str], bool]
+
 
 def term_key(term: str) -> str:
-    """Equal for spellings of a term that differ only in script or width."""
-    return fold(_SPACE.sub(" ", term)).strip()
+    """Equal for spellings of a term that differ only in script, width or clutter."""
+    return fold(tidy(_SPACE.sub(" ", term)).text).strip()
 
 
 class Glossary:
@@ -46,34 +50,29 @@ class Glossary:
             lengths.setdefault(key[0], set()).add(len(key))
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 
-    def longest(self, text: str, start: int, limit: int, uncuttable: bytearray) -> str:
+    def longest(self, text: str, start: int, limit: int, fits: Fits) -> str:
         """The longest term that begins at `start` and ends by `limit`, or nothing."""
         for length in self._lengths.get(text[start], ()):
             end = start + length
-            if end <= limit and not uncuttable[end] and text[start:end] in self.terms:
+            english = self.terms.get(text[start:end]) if end <= limit else None
+            if english and fits(start, end, english):
                 return text[start:end]
         return ""
 
 
-def find_terms(
-    text: str, glossaries: Sequence[Glossary], uncuttable: bytearray, reserved: bytearray
-) -> list[tuple[int, int, str]]:
-    """Terms that do not overlap: the longest wins, then the leftmost, then the first glossary.
-
-    No term starts or ends at an `uncuttable` offset, or covers a `reserved` character.
-    """
+def find_terms(text: str, glossaries: Sequence[Glossary], fits: Fits) -> list[tuple[int, int, str]]:
+    """Terms that do not overlap: the longest wins, then the leftmost, then the first glossary."""
     text = narrow(text)
     chosen = []
-    taken = bytearray(reserved)
+    taken = bytearray(len(text))
     waiting: list[tuple[int, int, int]] = []  # only one term for each start, to bound the memory
 
     def offer(start: int, limit: int, number: int) -> None:
-        if term := glossaries[number].longest(text, start, limit, uncuttable):
+        if term := glossaries[number].longest(text, start, limit, fits):
             heapq.heappush(waiting, (-len(term), start, number))
 
     for start, number in product(range(len(text)), range(len(glossaries))):
-        if not uncuttable[start]:
-            offer(start, len(text), number)
+        offer(start, len(text), number)
     while waiting:
         negated_length, start, number = heapq.heappop(waiting)
         end = start - negated_length

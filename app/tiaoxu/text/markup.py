@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from tiaoxu.errors import LimitError
 from tiaoxu.text.events import MESSAGE_START, Event, Kind, Messages
-from tiaoxu.text.folding import fold_width
 from tiaoxu.text.spans import ANCHOR, OBJECT
-from tiaoxu.text.tokens import HAN_CHARACTER
+from tiaoxu.text.tidying import tidy
+from tiaoxu.text.tokens import HAN, HAN_CHARACTER
 
 MAX_DEPTH = 256
 
@@ -35,6 +35,12 @@ _MARKUP = re.compile(
     rf"|(?P<message>{MESSAGE_START})|(?P<layout>[\t\n\f\r]\s*+)|[{OBJECT}{ANCHOR}]"
 )
 _ATTRIBUTE = re.compile(r"""([^\s=/]++)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|\S*+))?""")
+_AFTER_LATIN = re.compile("(?<=[A-Za-z0-9])")
+# A line that was wrapped in the middle of a Chinese sentence.
+_WRAPPED = re.compile(
+    rf"(?<=[{HAN}，、])[^\S ]\s*+(?=[^<])|(?<=[A-Za-z0-9])[^\S ]\s*+(?=[{HAN}])"
+    rf"|(?<=[{HAN}，、] )[^\S ]\s*+(?=[{HAN}])"
+)
 
 
 class _Element(NamedTuple):
@@ -53,6 +59,14 @@ def _opts_out(attributes: str) -> bool:
     return False
 
 
+def _closes_itself(attributes: str) -> bool:
+    """The last slash of `<a href=/docs/>` is part of the address."""
+    if not attributes.endswith("/"):
+        return False
+    values = [value for _, value in _ATTRIBUTE.findall(attributes)]
+    return not (values and values[-1].endswith("/") and attributes.endswith(values[-1]))
+
+
 class _Reader:
     def __init__(self, source: str, max_depth: int) -> None:
         self.source = source
@@ -66,7 +80,7 @@ class _Reader:
             self._last_block = len(self.events)
         elif (
             event.kind is not Kind.ANCHOR
-            and fold_width(self.source[event.start : event.end]).strip()
+            and tidy(self.source[event.start : event.end]).text.strip()
         ):
             self._last_content = len(self.events)
         self.events.append(event)
@@ -75,7 +89,7 @@ class _Reader:
         """Close the innermost element; if `tagged`, the last event is its end tag."""
         element = self._open.pop()
         first, last = self.events[element.event], self.events[-1]
-        if element.kept:
+        if element.kept or (tagged and self._is_exponent(element.name, first.start, end)):
             block = self._last_block >= element.event
             del self.events[element.event :]
             self.add(Event(Kind.BREAK if block else Kind.OBJECT, first.start, end))
@@ -84,6 +98,11 @@ class _Reader:
         elif tagged and self._last_content > element.event:
             first.kind = Kind.OPEN
             last.kind = Kind.CLOSE
+
+    def _is_exponent(self, name: str, start: int, end: int) -> bool:
+        """Whether an element belongs to the word before it, as in `m<sup>2</sup>`."""
+        attached = name in ("sup", "sub") and _AFTER_LATIN.match(self.source, start)
+        return bool(attached) and not HAN_CHARACTER.search(self.source, start, end)
 
     def close_from(self, depth: int, end: int) -> None:
         while len(self._open) > depth:
@@ -100,7 +119,7 @@ class _Reader:
     def start_tag(self, name: str, attributes: str, start: int, end: int) -> None:
         while self._open and name in _ENDED_BY.get(self._open[-1].name, ()):
             self.close(start, tagged=False)
-        empty = name in _VOID or (attributes.endswith("/") and name not in _RAW_TEXT)
+        empty = name in _VOID or (_closes_itself(attributes) and name not in _RAW_TEXT)
         inline = Kind.OBJECT if empty and name not in ("br", "wbr") else Kind.ANCHOR
         if not empty:
             if len(self._open) == self._max_depth:
@@ -114,10 +133,12 @@ class _Reader:
 
 
 def _other_event(found: re.Match[str]) -> Event:
+    if found["layout"] and _WRAPPED.match(found.string, found.start()):
+        return Event(Kind.TEXT, *found.span(), " ")
     if not found["entity"]:
         return Event(Kind.ANCHOR if found.lastgroup else Kind.OBJECT, *found.span())
     meaning = html.unescape(found[0])
-    if HAN_CHARACTER.match(meaning):
+    if HAN_CHARACTER.match(meaning) or not tidy(meaning).text:
         return Event(Kind.TEXT, *found.span(), meaning)
     return Event(
         Kind.ANCHOR if meaning.isspace() or meaning in "“”‘’" else Kind.OBJECT, *found.span()

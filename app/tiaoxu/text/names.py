@@ -20,6 +20,11 @@ _READINGS = {
     "仇": "qiu",
     "翟": "zhai",
     "缪": "miao",
+    "单": "shan",
+    "解": "xie",
+    "查": "zha",
+    "区": "ou",
+    "朴": "piao",
     "尉迟": "yuchi",
     "长孙": "zhangsun",
 }
@@ -35,6 +40,11 @@ _SOUNDS = frozenset(
 _NEVER_IN_A_NAME = re.compile(
     "[的了是在不没未无别和与及或也都就把被说称等们我你他她它这有将对从到个吗呢吧啊已还又很会要让给]"
 )
+
+
+def is_surname(word: str) -> bool:
+    """Whether a word is a common Chinese surname."""
+    return word in _SURNAMES or word in COMPOUND_SURNAMES
 
 
 def _surname(word: str) -> str:
@@ -65,8 +75,13 @@ def _pinyin(word: str) -> str:
     return spelling.replace("v", "u")
 
 
+def romanise_surname(surname: str) -> str:
+    """Pinyin, by the reading that the surname has."""
+    return (_READINGS.get(surname) or _pinyin(surname)).capitalize()
+
+
 def romanise(word: str, personal: bool) -> str:
     """Pinyin; a Chinese person's name as surname and given name. Characters with none stay."""
     surname = _surname(word) if personal and not (len(word) > 2 and is_foreign(word)) else ""
-    parts = [_READINGS.get(surname) or _pinyin(surname), _pinyin(word[len(surname) :])]
-    return " ".join(part.capitalize() for part in parts if part)
+    parts = [romanise_surname(surname), _pinyin(word[len(surname) :]).capitalize()]
+    return " ".join(filter(None, parts))

@@ -12,6 +12,7 @@ from tiaoxu.text.tokens import CLASSES, LINK, SYMBOL, WALL, Tag, Token, TokenKin
 
 _JOINS_LEFT = frozenset((*",.;:!?)]”%'", "'s", "..."))
 _JOINS_RIGHT = frozenset("([“")
+_PLAIN_WORD = re.compile(r"[a-z]+(?:['-][a-z]+)*[,.:;!?]?(?: |$)")
 _VOWEL_SOUND = re.compile(
     r"[AEFHILMNORSX](?![a-z])|(?!U[A-Z]|[Uu]ni|[Uu]s[aeu]|[Uu]rl|[Ee]u|[Oo]ne)[AEIOUaeiou]"
     r"|8|1[18](?!\d)"
@@ -36,6 +37,17 @@ def spelling(word: Word, tokens: Sequence[Token]) -> str:
     return word.text if token is None else token.literal or ""
 
 
+def _takes_capital(token: Token) -> bool:
+    """A term does, unless it has a capital of its own, as iPhone has, or looks like code."""
+    if token.kind == TokenKind.GLOSSARY:
+        return bool(_PLAIN_WORD.match(token.literal or ""))
+    return token.kind == TokenKind.NUMBER
+
+
+def _opens_noun(following: Sequence[Word]) -> bool:
+    return any(word.text != "of" and word.text not in _JOINS_LEFT for word in following)
+
+
 def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: bool) -> list[str]:
     spelt = casing.restore([word.text for word in words])
     quotes = 0
@@ -47,8 +59,10 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             before = words[place - 1]
             if place and before.text in ("a", "an") and not before.verbatim and text[0].isalnum():
                 spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
-            if capital and token.kind == TokenKind.NUMBER:
+            if capital and _takes_capital(token):
                 text = text[0].upper() + text[1:]
+            if token.kind == TokenKind.NUMBER and not _opens_noun(words[place + 1 : place + 2]):
+                text = text.removesuffix(" of")  # of "thousands of"
             capital = ends_sentence(token) or (capital and token.word in (WALL, SYMBOL))
         elif text == "“":
             text = "\"'"[quotes % 2]
@@ -59,6 +73,8 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             text = "\"'"[quotes % 2]
         elif text in (".", "?", "!", ","):
             capital = text != "," or (capital and not place)
+            if text == "." and place and spelt[place - 1].endswith(".") and spelt[place - 1][-2:-1].isalpha():
+                text = ""  # the stop of "p.m." serves
         elif text[0].isalnum():
             text = text[0].upper() + text[1:] if capital and text.islower() else text
             capital = False

@@ -11,15 +11,47 @@ from tiaoxu.text.names import COMPOUND_SURNAMES, looks_like_name
 
 MEASURE_WORD = (
     "(?:分钟|小时|公里|公斤|千米|千克|厘米|毫米|英里|英尺|英寸|个月|周年|秒钟|万人|"
-    "[个名位人次天年月日周岁米吨斤倍种件本只张条家份辆台部场项所座间层楼块元秒度页章篇首颗支架艘起例国类套笔封杯瓶])"
+    "[个名位人次天年月日周岁米吨斤倍种件本只张条家份辆台部场项所座间层楼块元秒度页章篇首颗支架艘起例国类套笔封杯瓶]|"
+    "[粒片滴袋盒包碗勺匙克升枚根棵匹头双箱户步遍趟])"
 )
 _COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEASURE_WORD}$)")
+_CONTEXT = 6  # characters enough to settle a word's edges
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
 
 
-def word_starts(text: str) -> Iterator[int]:
+def _word_starts(text: str) -> Iterator[int]:
     """The offset of each of the dictionary's words in a text, and then its length."""
     return accumulate(map(len, rjieba.cut(text, False)), initial=0)
+
+
+def starts_near(text: str, start: int, end: int) -> list[int]:
+    """Where words start in `text[start:end]` and in a few characters on each side, and the end."""
+    left = max(start - _CONTEXT, 0)
+    return [left + place for place in _word_starts(text[left : end + _CONTEXT])]
+
+
+def starts_word(text: str, place: int) -> bool:
+    """Whether one of the dictionary's words starts there."""
+    return place in starts_near(text, place, place)
+
+
+def is_whole(text: str, start: int, end: int) -> bool:
+    """Whether `text[start:end]` can be taken for a word without breaking its neighbours."""
+    starts = starts_near(text, start, end)
+    first = max(place for place in starts if place <= start)
+    last = min(place for place in starts if place >= end)
+    leftovers = [part for part in (text[first:start], text[end:last]) if part]
+    if all(len(part) > 1 and rjieba.has_word(part) for part in leftovers):
+        return True
+    before = sum(first <= place < last for place in starts)
+    after = 1 + sum(len(rjieba.cut(part, False)) for part in leftovers)
+    # The segmenter has already weighed a word that it knows against the others.
+    return after < before or (after == before and not rjieba.has_word(text[start:end]))
+
+
+def last_word(text: str) -> str:
+    """The dictionary's word that a text ends with."""
+    return str(rjieba.cut(text, False)[-1]) if text else ""
 
 
 def part_of_speech(word: str) -> str:
@@ -54,6 +86,15 @@ def _completes_name(name: str, word: str) -> bool:
     return unfinished and spare and looks_like_name(name + word)
 
 
+def _with_progressive(words: list[str]) -> list[str]:
+    """A last 中 after a verb is "-ing": 上传中 is not 上 and 传中."""
+    if len(words) > 1 and len(words[-2]) == 1 and words[-1][1:] == "中":
+        verb = words[-2] + words[-1][0]
+        if rjieba.has_word(verb) and not part_of_speech(words[-2]).startswith(("p", "u", "r", "c")):
+            words[-2:] = verb, "中"
+    return words
+
+
 def segment(run: str, segmentation: str) -> list[str]:
     """The words of a run of Chinese characters, at one of the model's grains."""
     words: list[str] = []
@@ -63,4 +104,4 @@ def segment(run: str, segmentation: str) -> list[str]:
                 words[-1] += word
             else:
                 words += _refine(word, segmentation)
-    return words
+    return _with_progressive(words)

@@ -32,7 +32,21 @@ _PATH = (
     r"(?:[A-Za-z]:(?=[\\/])|~(?=/)|\.\.?(?=[/\\])|\\(?=\\\w)|(?<![0-9/%})\]])(?=/[A-Za-z_.]))"
     rf"(?:[/\\]{_PATH_PART})++"
 )
-LINK_PATTERN = f"{_URL}|{_EMAIL}|{_PATH}"
+# With no root to show where it starts, a path that holds Chinese needs a folder and an extension.
+_HAN_PART = rf"[{HAN}]{{1,16}}+(?:[-_0-9][A-Za-z0-9_-]{{0,16}}+)?"
+_RELATIVE_PATH = (
+    rf"(?:[A-Za-z_][A-Za-z0-9_.-]{{0,40}}+[/\\]){{1,8}}+{_HAN_PART}"
+    rf"(?:[/\\](?:{_HAN_PART}|[A-Za-z0-9_-]{{1,40}}+)){{0,8}}+(?:\.[A-Za-z][A-Za-z0-9]{{0,7}}+)++"
+)
+LINK_PATTERN = f"{_URL}|{_EMAIL}|{_PATH}|{_RELATIVE_PATH}"
+
+# As in Pandoc, a formula's dollar signs touch it, which tells it from two prices.
+_MATHS = rf"(?:\\(?:text|mathrm|mbox)\{{[^{{}}]{{1,40}}+\}}|[^${HAN}，。；])"
+_FORMULA = (
+    rf"\$\$[^$]{{1,500}}+\$\$|\$(?![\s{{]){_MATHS}{{1,200}}+(?<![\s/:,-])\$(?![A-Za-z0-9_{{(])"
+    r"|\\\(.{1,200}?\\\)|\\\[.{1,500}?\\\]"
+    rf"|\\[A-Za-z]{{2,20}}+(?:\{{[^{{}}{HAN}]{{0,100}}+\}}){{1,3}}+"
+)
 
 PRINTF = (
     r"%(?:\d{1,2}\$|\(\w{1,64}\))?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
@@ -45,8 +59,13 @@ SLOT_PATTERN = "|".join(
         rf"[$%#]?\{{(?:[^{{}}{HAN}]|\{{\w{{0,32}}\}}){{0,200}}+\}}",
         r"[$%#]?\{[\w.]{1,32}+(?:[:!,][^{}]{1,64}+)?\}",
         r"%[A-Z_][A-Z0-9_]{1,63}+%?",
+        r"%[-+#0-9.$]{0,8}+<PRI\w{1,12}+>",  # gettext's name for a C99 format
         PRINTF,
         r"%\d{1,2}(?!\d)",
+        r"\$t\((?:[^()]|\([^()]{0,64}+\)){1,200}+\)",  # i18next's nesting
+        r"@(?:\.[a-z]{1,16}+)?:(?:[A-Za-z_][A-Za-z0-9_-]*+(?:\.[A-Za-z0-9_-]++)*+"  # vue-i18n's link
+        r"|[({][^(){}]{1,100}+[)}])",
+        r"<\d{1,3} ?/>",
         r"\$[A-Za-z_][A-Za-z0-9_]*+",
         r"\$\([\w.]{1,64}+\)",
         r"\[[!-Z\\^-~]{1,64}+\]",
@@ -54,7 +73,7 @@ SLOT_PATTERN = "|".join(
 )
 TAG_PATTERN = (
     r"</?[A-Za-z][A-Za-z0-9_:.-]{0,64}+(?:[\s/][^<>]{0,2000}+)?>"
-    r"|<!--[^<>]{0,2000}+>|\\[nrt](?![a-z]{2})"
+    r"|</?\d{1,3}>|<!--[^<>]{0,2000}+>|\\[nrt](?![a-z]{2})"
 )
 _ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,31}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
 _PICTURE = "\u2600-\u27bf\u2b00-\u2bff\u231a-\u23ff\U0001f000-\U0001faff"
@@ -76,13 +95,15 @@ _WORD = (
 _QUOTED = rf"`[^`]{{1,200}}+`|'[^'\s{HAN}]{{1,64}}+'"
 _MARKS = rf",;:!?.()\[\]\"'{WIDE_MARKS}。、“”‘’「」『』《》〈〉【】〔〕…—―·•・‧｡､"
 _SPAN = re.compile(
-    rf"(?=[^{HAN}\s，。、])(?:(?P<link>{LINK_PATTERN})|(?P<slot>{SLOT_PATTERN})|(?P<tag>{TAG_PATTERN}|{ANCHOR})"
+    rf"(?=[^{HAN}\s，。、])(?:(?P<link>{LINK_PATTERN})|(?P<formula>{_FORMULA})"
+    rf"|(?P<slot>{SLOT_PATTERN})|(?P<tag>{TAG_PATTERN}|{ANCHOR})"
     rf"|(?P<picture>{_EMOJI}|{_EMOTICON})|(?P<name>{_ENTITY}|{_QUOTED}|{OBJECT})|(?P<word>{_WORD})"
     rf"|(?P<symbol>%%|[!?]{{2,}}+|::++|\.{{4,}}+|!=|:=|(?<=[A-Za-z0-9}}])[:.](?=[%{{$])"
     rf"|[^\w\s{_MARKS}]))"
 )
-_CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL, "picture": SYMBOL, "name": NAME, "word": NAME}
+_CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL} | dict.fromkeys(("formula", "name", "word"), NAME)
 _HAS_LETTER = re.compile(r"[^\W\d²³¹⁰-⁹]")
+_POSITIONAL = re.compile(rf"(?!%\d+\$|%\(|%[A-Z_]{{2}}|%[0-9A-F]{{2}})(?:{PRINTF}|%<PRI)|\{{(?:[:!][^{{}}]*)?\}}")
 _SHARE_SIGN = re.compile(" ?[%‰]")
 _PLACEHOLDER_AHEAD = re.compile(rf" ?(?:{PRINTF}(?![A-Za-z])|%[%{{\d])")
 
@@ -102,3 +123,10 @@ def find_spans(text: str, position: int, end: int) -> Iterator[Token]:
         yield Token(
             _CLASSES.get(group, SYMBOL), start, position, TokenKind.PROTECTED, literal, group
         )
+
+
+def is_positional(token: Token) -> bool:
+    """Whether a token holds a placeholder with no name or number, which is filled by its place."""
+    return token.kind == TokenKind.PROTECTED and bool(
+        token.word in (SLOT, LINK, NAME) and _POSITIONAL.search((token.literal or "").replace("%%", ""))
+    )

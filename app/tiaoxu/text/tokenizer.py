@@ -6,12 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from tiaoxu.text.folding import fold_width, narrow, simplify
-from tiaoxu.text.glossary import Glossary, find_terms
-from tiaoxu.text.numbers import find_numbers
+from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.markers import find_marker
+from tiaoxu.text.quantities.finder import find_quantities, read_multiplier
+from tiaoxu.text.questions import find_questions
 from tiaoxu.text.segmenter import segment
 from tiaoxu.text.spans import find_spans
+from tiaoxu.text.terms import with_terms
+from tiaoxu.text.tidying import tidy
+from tiaoxu.text.titles import find_titled_names
 from tiaoxu.text.tokens import (
     HAN,
+    HAN_CHARACTER,
     LINK,
     MONEY,
     NAME,
@@ -21,6 +27,7 @@ from tiaoxu.text.tokens import (
     SLOT,
     SYMBOL,
     WALL,
+    YEAR,
     Token,
     TokenKind,
 )
@@ -31,42 +38,14 @@ _MARKS = {
     **dict(zip("「『‘」』’〈〉【〔】〕•・‧｡､.―", "“““”””《》[[]]···。、。—", strict=True)),
     "…": "...",
 }
-_LIST_MARKER = re.compile(r"\s*(?:(\d{1,3})[.、](?!\d)|[•·・](?=\s*\S))")
-_NUMBER_INSIDE = re.compile(r"\d++(?:[.,]\d++)*+")
+# A tag between digits and what scales them, as in <b>3.5</b>亿, does not cut the number.
+_SCALES_DIGITS = re.compile(r"(?<=\d) ?(?:[百千万亿折成]|[多余][万亿])")
 _EMPHASIS = re.compile(r"\*{1,3}|~~|`+")
 _MOVABLE = ("/", "-", "&", "+", "~", "–", "%", "#")
 _PAIR_REACH = 500  # how far to look for the other half of a pair of marks
-_SIGNS = frozenset("-+$¥£€")
+_SIGNS = frozenset("-+−±$¥£€")
+_FINDERS = (find_quantities, find_titled_names, find_questions)
 _COUNTS_SOMETHING = re.compile(r" ?[个名位人次天年月日岁倍种件条万亿]")
-
-
-def _with_terms(
-    spans: list[Token], text: str, glossaries: Sequence[Glossary], cuts: Sequence[int]
-) -> list[Token]:
-    uncuttable = bytearray(len(text) + 1)
-    reserved = bytearray(len(text))
-    atoms = [(span.start, span.end) for span in spans]
-    for start, end in (*atoms, *(number.span() for number in _NUMBER_INSIDE.finditer(text))):
-        uncuttable[start + 1 : end] = b"\1" * (end - start - 1)
-    for span in spans:
-        if span.value not in ("word", "symbol"):
-            reserved[span.start : span.end] = b"\1" * (span.end - span.start)
-    terms = [
-        (first + start, first + end, english)
-        for first, last in _cut(0, len(text), cuts)
-        for start, end, english in find_terms(
-            text[first:last], glossaries, uncuttable[first : last + 1], reserved[first:last]
-        )
-    ]
-    covered = bytearray(len(text))
-    for start, end, _ in terms:
-        covered[start:end] = b"\1" * (end - start)
-    tokens = [
-        Token(text[start:end], start, end, TokenKind.GLOSSARY, english)
-        for start, end, english in terms
-    ]
-    tokens += [span for span in spans if not covered[span.start]]
-    return sorted(tokens, key=lambda token: token.start)
 
 
 def _between(claimed: Sequence[Token], start: int, end: int) -> Iterator[Token | tuple[int, int]]:
@@ -169,7 +148,7 @@ def _with_signs(tokens: list[Token], cuts: frozenset[int]) -> list[Token]:
             ):
                 token.start = signed.pop().start
                 token.literal = f"{sign.literal}{token.literal}"
-                token.word = token.word if sign.literal in "-+" else MONEY
+                token.word = token.word if sign.literal in "-+−±" else MONEY
         signed.append(token)
     return signed
 
@@ -198,37 +177,93 @@ def _pair_up(tokens: list[Token], text: str) -> None:
                 open_marks.add(literal)
 
 
-def tokenize(
-    line: str, segmentation: str, glossaries: Sequence[Glossary] = (), cuts: Sequence[int] = ()
+def _gap(text: str, start: int, end: int, segmentation: str, depth: int = 0) -> Iterator[Token]:
+    """The tokens of a stretch that holds nothing protected. Each finder gets what the last left."""
+    if depth == len(_FINDERS):
+        yield from _words(text, start, end, segmentation)
+        return
+    for part in _between(list(_FINDERS[depth](text, start, end)), start, end):
+        yield from [part] if isinstance(part, Token) else _gap(text, *part, segmentation, depth + 1)
+
+
+def _ends_in_digits(tokens: Sequence[Token]) -> bool:
+    """Whether the last token stands for digits, or closes a pair of marks around some."""
+    for marks, token in enumerate(reversed(tokens[-4:])):
+        if token.word == SLOT or token.literal == "#":
+            return True
+        if token.value != "tag" and token.literal not in ("*", "_", "`"):
+            return marks > 0 and token.word in (NUMBER, ONE, YEAR)
+    return False
+
+
+def _with_multiplier(tokens: list[Token], text: str, start: int, end: int) -> int:
+    """Read the 万元 of `{n}万元`, and return where the text goes on."""
+    if not _ends_in_digits(tokens):
+        return start
+    if (multiplier := read_multiplier(text, start, end)) is None:
+        return start
+    tokens.append(multiplier)
+    return multiplier.end
+
+
+def _joined_multipliers(tokens: list[Token]) -> list[Token]:
+    """A placeholder and its multiplier move as one."""
+    joined: list[Token] = []
+    for token in tokens:
+        multiplies = token.kind == TokenKind.NUMBER and (token.literal or "").startswith("×")
+        if multiplies and (joined[-1].word == SLOT or joined[-1].literal == "#"):
+            slot = joined.pop()
+            literal = f"{slot.literal} {token.literal}"
+            joined.append(Token(SLOT, slot.start, token.end, TokenKind.PROTECTED, literal))
+        else:
+            joined.append(token)
+    return joined
+
+
+def _claimed(
+    written: str, text: str, glossaries: Sequence[Glossary], cuts: Sequence[int]
 ) -> list[Token]:
-    """No token lies across one of `cuts`, which are sorted offsets."""
-    written = fold_width(line)
+    """The list marker, the protected spans and the glossary's terms."""
+    marker = find_marker(text)
+    if marker and bisect_right(cuts, marker.start) < bisect_left(cuts, marker.end):
+        marker = None
+    parts = _cut(marker.end if marker else 0, len(text), cuts)
+    claimed = [marker] if marker else []
+    claimed += [span for part in parts for span in find_spans(written, *part)]
+    return with_terms(claimed, text, glossaries, cuts) if glossaries else claimed
+
+
+def _tokenize_tidy(
+    written: str, segmentation: str, glossaries: Sequence[Glossary], cuts: Sequence[int]
+) -> list[Token]:
     text = simplify(written)
-    claimed = [span for part in _cut(0, len(text), cuts) for span in find_spans(written, *part)]
-    if glossaries:
-        claimed = _with_terms(claimed, text, glossaries, cuts)
-    marker = _LIST_MARKER.match(text)
-    if marker and not cuts and not (claimed and claimed[0].start < marker.end()):
-        literal = f"{marker[1]}." if marker[1] else marker[0].strip()
-        claimed.insert(
-            0,
-            Token(
-                WALL,
-                marker.end() - len(literal),
-                marker.end(),
-                TokenKind.PROTECTED,
-                literal,
-                "marker",
-            ),
-        )
+    hard_cuts = [cut for cut in cuts if not _SCALES_DIGITS.match(text, cut)]
     tokens: list[Token] = []
-    for piece in _between(claimed, 0, len(text)):
+    for piece in _between(_claimed(written, text, glossaries, cuts), 0, len(text)):
         if isinstance(piece, Token):
             tokens.append(piece)
             continue
-        for start, end in _cut(*piece, cuts):
-            for part in _between(list(find_numbers(text, start, end)), start, end):
-                tokens += [part] if isinstance(part, Token) else _words(text, *part, segmentation)
+        for start, end in _cut(*piece, hard_cuts):
+            tokens += _gap(text, _with_multiplier(tokens, text, start, end), end, segmentation)
     tokens = _fused(_with_signs(tokens, frozenset(cuts)), written, frozenset(cuts))
     _pair_up(tokens, written)
+    return _joined_multipliers(tokens)
+
+
+def tokenize(
+    line: str, segmentation: str, glossaries: Sequence[Glossary] = (), cuts: Sequence[int] = ()
+) -> list[Token]:
+    """Only a number with its scale lies across one of `cuts`, which are sorted offsets."""
+    folded = fold_width(line)
+    written, offsets = tidy(folded)
+    if len(written) == len(folded):
+        return _tokenize_tidy(written, segmentation, glossaries, cuts)
+    moved_cuts = [bisect_left(offsets, cut) for cut in cuts]
+    tokens = _tokenize_tidy(written, segmentation, glossaries, moved_cuts)
+    for token in tokens:
+        copied = token.kind == TokenKind.PROTECTED and token.literal == written[token.start : token.end]
+        token.start = offsets[token.start]
+        token.end = offsets[token.end - 1] + 1
+        if copied and HAN_CHARACTER.search(token.literal or ""):  # its spaces are part of it
+            token.literal = folded[token.start : token.end]
     return tokens

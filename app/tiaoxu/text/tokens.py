@@ -29,7 +29,7 @@ PROTECTED_CLASSES = frozenset({NAME, LINK, SLOT, SYMBOL, WALL})
 NUMBER_CLASSES = frozenset({NUMBER, ONE, ORDINAL, SHARE, MONEY, YEAR, DECADE, MONTH, DATE, TIME})
 CLASSES = PROTECTED_CLASSES | NUMBER_CLASSES
 
-HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+HAN = "\u2e80-\u2fdf\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 HAN_CHARACTER = re.compile(f"[{HAN}]")
 
 OPENERS = {"(": ")", "[": "]", "“": "”", "《": "》"}

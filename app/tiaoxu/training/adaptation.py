@@ -122,7 +122,7 @@ def adapt(base: Bundle, recipe: Recipe, work: Path, text: Path, name: str) -> Pa
                 layout.save_table(folder / each, mixed if each == TABLE else base.table(each))
             for words in (layout.SOURCE_WORDS, layout.TARGET_WORDS):
                 share(text / words, folder / words)
-            casing = Vocabulary.load(text / layout.CASING).words
+            casing = Vocabulary.load(stages.word_lists / layout.CASING).words
             Vocabulary([*base.casing(), *filter(None, casing)]).save(folder / layout.CASING)
             for file, origin in components.items():
                 (origin / file).copy_into(folder)

@@ -75,6 +75,8 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
     manifest, components = _train_components(stages, name)
     if syntactic := [table for table in manifest.tables() if table != TABLE]:
         tables.append(stages.syntactic_rules(syntactic))
+    components.append(stages.senses)
+    words = stages.word_lists
     del stages  # and with it the aligned corpus
 
     def assemble(folder: Path) -> None:
@@ -83,14 +85,14 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
                 shutil.copytree(part, folder, copy_function=share, dirs_exist_ok=True)
             if recipe.megabytes:
                 found = {path.name: path for part in tables for path in part.iterdir()}
-                pruning.shrink(text, found, counted, recipe.megabytes, folder)
+                pruning.shrink(words, found, counted, recipe.megabytes, folder)
             else:
-                for words in layout.WORD_LISTS:
-                    share(text / words, folder / words)
+                for file in layout.WORD_LISTS:
+                    share(words / file, folder / file)
                 layout.link_to_language_model(folder, manifest.tables())
             seal(folder, manifest)
 
-    inputs = [part.name for part in (*tables, counted, *components)], recipe.megabytes, manifest
+    inputs = [part.name for part in (words, *tables, counted, *components)], recipe.megabytes, manifest
     return checkpoint(work, "model", inputs, assemble)
 
 

@@ -15,6 +15,7 @@ class Recipe:
     """The files and options of one training run."""
 
     corpora: Sequence[Path]
+    dictionaries: Sequence[Path] = ()
     dev: Sequence[Path] = ()
     mono: Sequence[Path] = ()
     encoding: str = DEFAULT_ENCODING

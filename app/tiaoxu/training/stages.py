@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tiaoxu.checks.senses import SENSES
 from tiaoxu.decoders.specs import RULE_KINDS
 from tiaoxu.decoders.syntactic import PARSER
 from tiaoxu.grammar.vocabulary import Vocabulary
@@ -17,14 +18,15 @@ from tiaoxu.syntax.io import read_trees
 from tiaoxu.syntax.parser import Parser
 from tiaoxu.training.budget import Budget
 from tiaoxu.training.checkpoints import checkpoint, fingerprint, share
-from tiaoxu.training.data import alignment
-from tiaoxu.training.data.corpus import load_corpus
+from tiaoxu.training.data import alignment, truecasing
+from tiaoxu.training.data.corpus import CASED_FORMS, CASED_TEXT, load_corpus
 from tiaoxu.training.data.parses import Parses, parse_corpus
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules import scoring, syntactic
 from tiaoxu.training.rules.hiero import AlignedCorpus
 from tiaoxu.training.rules.lexicon import Lexicon
 from tiaoxu.training.rules.phrases import Phrases
+from tiaoxu.training.rules.senses import learn_senses
 from tiaoxu.util.parallel import CORES
 from tiaoxu.util.progress import bar
 lazy from tiaoxu.training.models.networks.parser import train_parser
@@ -69,6 +71,20 @@ class Stages:
             links = alignment.align(self.corpus, *words, folder, self._hints)
             np.savez(folder / "links.npz", **links._asdict())
 
+    @cached_property
+    def word_lists(self) -> Path:
+        """Both vocabularies, and the usual case of English words."""
+
+        def write(folder: Path) -> None:
+            for name in (layout.SOURCE_WORDS, layout.TARGET_WORDS):
+                share(self._text / name, folder / name)
+            forms = Vocabulary.load(self._text / CASED_FORMS).words
+            cased = layout.map_array(self._text / CASED_TEXT)
+            casing = truecasing.learn(self.corpus, self.target, forms, cased)
+            Vocabulary(casing).save(folder / layout.CASING)
+
+        return self.run("word lists", self._text.name, write)
+
     def _links(self) -> alignment.Links:
         with np.load(self.alignment / "links.npz") as saved:
             return alignment.Links(**saved)
@@ -76,7 +92,8 @@ class Stages:
     @cached_property
     def _indexed(self) -> tuple[AlignedCorpus, Lexicon]:
         words = self.source.words, self.target.words
-        return scoring.index_corpus(self.corpus, self._links(), words)
+        known = self.base.table(scoring.TABLE).word_pairs() if self.base else None
+        return scoring.index_corpus(self.corpus, self._links(), words, known)
 
     @property
     def phrases(self) -> Phrases:
@@ -91,8 +108,7 @@ class Stages:
             with bar("Extracting rules", 1.2 * len(self.corpus.source)) as advance:
                 table = scoring.extract_table(
                     self.corpus,
-                    self._links(),
-                    (self.source.words, self.target.words),
+                    *self._indexed,
                     scratch=folder,
                     advance=advance,
                     capacity=self.budget.counting_table(scoring.CAPACITY, CORES),
@@ -101,6 +117,17 @@ class Stages:
                 layout.save_table(folder / scoring.TABLE, table)
 
         return self.run("rules", (self.alignment.name, self.budget), extract)
+
+    @cached_property
+    def senses(self) -> Path:
+        """What the check of a translation needs to know of words."""
+
+        def learn(folder: Path) -> None:
+            table = layout.map_table(self.rules / scoring.TABLE)
+            words = self.source.words, self.target.words
+            learn_senses(self.corpus, self._links(), words, table).save(folder / SENSES)
+
+        return self.run("senses", self.rules.name, learn)
 
     @cached_property
     def parser(self) -> Path:

@@ -8,6 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from enum import IntEnum
 from functools import partial
 from itertools import batched
 from pathlib import Path
@@ -23,14 +24,32 @@ from tiaoxu.model.manifest import TextSettings
 from tiaoxu.text import boundaries, tokens
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import TokenKind
-from tiaoxu.training.data import english, truecasing
+from tiaoxu.training.data import english, weighting
 from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.parallel import CORES, READ_AHEAD
 
 LONGEST_SENTENCE = 120
 _LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
 _BATCH = 5000
+# The English as it was written, in a numbering of its own.
+CASED_FORMS = "cased.words"
+CASED_TEXT = "cased.npy"
 type Words = tuple[Sequence[str], Sequence[str]]  # that each side's vocabulary starts with
+
+
+class Genre(IntEnum):
+    """What a pair is."""
+
+    PROSE = 0
+    LABEL = 1  # of an interface, or a heading
+    ENTRY = 2  # of a dictionary
+
+
+class Origin(NamedTuple):
+    """A pair's file."""
+
+    number: int
+    is_dictionary: bool = False
 
 
 class Corpus(NamedTuple):
@@ -42,7 +61,10 @@ class Corpus(NamedTuple):
     partners: Array  # for each source token that is a class, its place in the English sentence
     target: Array  # the pairs' English, and after it the monolingual text
     target_starts: Array
-    files: Array  # for each pair, the number of the file that it came from
+    # For each pair.
+    files: Array  # the number of the file that it came from
+    genres: Array
+    weights: Array  # how much it counts
 
     @property
     def pairs(self) -> int:
@@ -79,6 +101,7 @@ class _Batch:
         self.opens_clause = bytearray()
         self.partners = array("b")
         self.files = array("i")
+        self.genres = bytearray()
         self.dropped: Counter[str] = Counter()
 
     def merge(self, other: _Batch) -> None:
@@ -87,9 +110,10 @@ class _Batch:
         self.opens_clause += other.opens_clause
         self.partners.extend(other.partners)
         self.files.extend(other.files)
+        self.genres += other.genres
         self.dropped += other.dropped
 
-    def add_pair(self, file: int, pair: Pair, settings: TextSettings) -> str | None:
+    def add_pair(self, file: Origin, pair: Pair, settings: TextSettings) -> str | None:
         """Add a pair, or say why not."""
         if max(map(len, pair)) > _LONGEST_LINE:
             return f"over {LONGEST_SENTENCE} words"
@@ -109,13 +133,15 @@ class _Batch:
         self.source.add([token.word for token in source])
         self.target.add(target)
         self.partners.extend(partners)
-        self.files.append(file)
+        self.files.append(file.number)
+        label = boundaries.is_label(len(source), source[-1].word)
+        self.genres.append(Genre.ENTRY if file.is_dictionary else Genre.LABEL if label else Genre.PROSE)
         for start, end in boundaries.clauses(source, settings.clause_marks):
             self.opens_clause += b"\1" + bytes(end - start - 1)
         return None
 
 
-def _tokenize_pairs(settings: TextSettings, pairs: Sequence[tuple[int, Pair]]) -> _Batch:
+def _tokenize_pairs(settings: TextSettings, pairs: Sequence[tuple[Origin, Pair]]) -> _Batch:
     batch = _Batch()
     batch.dropped.update(filter(None, [batch.add_pair(*each, settings) for each in pairs]))
     return batch
@@ -139,7 +165,18 @@ def _by_frequency(words: list[str], counts: Array, reserved: Sequence[str]) -> N
     return Numbering(dict.fromkeys([*reserved, *(word for word, _ in totals.most_common())]))
 
 
-def _save(batch: _Batch, folder: Path, known: Words) -> None:
+def _pair_weights(batch: _Batch, samples: Sequence[Sequence[str]]) -> Array:
+    """A dictionary is like no text, so its entries keep the weight of one."""
+    numbers = batch.source.numbering
+    numbered = [np.array([numbers[word] for word in each if word in numbers]) for each in samples]
+    files = np.asarray(batch.files)
+    running = np.repeat(np.asarray(batch.genres) != Genre.ENTRY, batch.source.lengths)
+    words = np.asarray(batch.source.words)[running]
+    owners = np.repeat(files, batch.source.lengths)[running]
+    return weighting.file_weights(words, owners, numbered, files.max() + 1)[files]
+
+
+def _save(batch: _Batch, folder: Path, known: Words, samples: Sequence[Sequence[str]]) -> None:
     source = np.asarray(batch.source.words)
     cased = np.asarray(batch.target.words)
     source_words = list(batch.source.numbering)
@@ -164,13 +201,15 @@ def _save(batch: _Batch, folder: Path, known: Words) -> None:
         lowered[cased],
         target_starts,
         np.asarray(batch.files),
+        np.asarray(batch.genres),
+        _pair_weights(batch, samples),
     )
     for field, values in corpus._asdict().items():
         np.save(folder / f"{field}.npy", values)
     Vocabulary(source_numbers).save(folder / layout.SOURCE_WORDS)
     Vocabulary(target_numbers).save(folder / layout.TARGET_WORDS)
-    casing = truecasing.learn(forms, np.where(lowered == name, -1, lowered), cased, target_starts)
-    Vocabulary(casing).save(folder / layout.CASING)
+    Vocabulary(forms).save(folder / CASED_FORMS)
+    np.save(folder / CASED_TEXT, cased)
 
 
 def _follow_parent() -> None:
@@ -186,14 +225,15 @@ def _follow_parent() -> None:
 
 
 def prepare(
-    pairs: Iterable[tuple[int, Pair]],
+    pairs: Iterable[tuple[Origin, Pair]],
     mono: Iterable[str],
     settings: TextSettings,
     folder: Path,
     known: Words | None = None,
+    tuning: Sequence[Sequence[Pair]] = (),
 ) -> Counter[str]:
-    """Write the corpus and its word lists into `folder`; return why pairs were dropped. Each pair
-    comes after the number of its file."""
+    """Write the corpus and its word lists into `folder`; return why pairs were dropped. Files
+    are weighted by how like the sets of `tuning` pairs they are."""
     whole = _Batch()
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(CORES, context, _follow_parent) as pool:
@@ -205,5 +245,9 @@ def prepare(
         lines = batched(mono, _BATCH, strict=False)
         for batch in pool.map(_tokenize_english, lines, buffersize=READ_AHEAD):
             whole.merge(batch)
-    _save(whole, folder, known or (SOURCE_RESERVED, TARGET_RESERVED))
+    samples = [
+        [token.word for chinese, _ in each for token in tokenize(chinese, settings.segmentation)]
+        for each in tuning
+    ]
+    _save(whole, folder, known or (SOURCE_RESERVED, TARGET_RESERVED), samples)
     return whole.dropped

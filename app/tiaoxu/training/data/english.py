@@ -6,8 +6,9 @@ from decimal import Decimal
 
 from tiaoxu.text import tokens
 from tiaoxu.text.folding import fold_width, narrow
-from tiaoxu.text.numbers import date_value, number_class
-from tiaoxu.text.numerals import CARDINALS, MONTHS, ORDINALS, SCALES, plain
+from tiaoxu.text.quantities.dates import date_value
+from tiaoxu.text.quantities.numerals import CARDINALS, MONTHS, ORDINALS, SCALES, plain
+from tiaoxu.text.quantities.quantity import number_class
 from tiaoxu.text.spans import LINK_PATTERN, SLOT_PATTERN, TAG_PATTERN
 from tiaoxu.text.tokens import HAN, Token, TokenKind
 
@@ -24,6 +25,9 @@ _SPELT |= {
     for unit in range(10)
 }
 _SPELT |= {"one-third": "1/3", "two-thirds": "2/3", "three-quarters": "3/4", "one-half": "1/2"}
+
+# What else a corpus says for the bounds that a quantity's English has.
+_BOUNDS = {"more than ": ("over ",), "less than ": ("under ", "fewer than "), "about ": ("some ",)}
 
 _MONTH_NUMBERS = {name[:3]: number for number, name in enumerate(MONTHS, 1)}
 _MONTH = rf"(?:{'|'.join(MONTHS)}|(?:Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.?(?= \d))"
@@ -69,7 +73,7 @@ _ORDINARY = frozenset((*tokens.ENGLISH_MARKS.values(), "'", "'s", "'S"))
 
 
 def _read_number(found: re.Match[str]) -> tuple[str, str] | None:
-    """A number's class and value, as `text.numbers` gives them."""
+    """A number's class and value, as `text.quantities` gives them."""
     kind = found.lastgroup
     if kind == "date":
         day = found["early"] or found["late"]
@@ -111,6 +115,19 @@ def _find_literal(text: str, literal: str) -> int:
     return start
 
 
+def _forms(token: Token) -> list[str]:
+    """How the English may write a token that is to be found by its words, not by its value."""
+    literal = token.literal or ""
+    if token.word not in tokens.CLASSES:
+        return []
+    if token.kind != TokenKind.NUMBER or token.word == tokens.NAME:
+        return [literal, f"{literal}s", literal.replace(". ", " ")]
+    for bound, others in _BOUNDS.items():
+        if literal.startswith(bound):
+            return [each + literal.removeprefix(bound) for each in (bound, *others)]
+    return [literal] if token.word == tokens.NUMBER and " " in literal else []
+
+
 class _Spans(list[tuple[str, str, int]]):
     """Each span found in a line: its class, its value, and its partner in the Chinese."""
 
@@ -132,10 +149,9 @@ def tokenize(line: str, source: Sequence[Token] = ()) -> tuple[list[str], list[i
     spans = _Spans()
     if not text.isascii():
         text = re.sub(f"[{_MARKERS}]", " ", narrow(fold_width(text)).translate(_PLAIN_FORMS))
-    protected = [place for place, token in enumerate(source) if token.kind == TokenKind.PROTECTED]
-    for place in sorted(protected, key=lambda place: -len(source[place].literal or "")):
-        literal = source[place].literal or ""
-        for form in (literal, f"{literal}s"):
+    forms = {place: each for place, token in enumerate(source) if (each := _forms(token))}
+    for place in sorted(forms, key=lambda place: -len(forms[place][0])):
+        for form in forms[place]:
             if (start := _find_literal(text, form)) >= 0:
                 marker = spans.marker(source[place].word, partner=place)
                 text = text[:start] + marker + text[start + len(form) :]
@@ -148,9 +164,12 @@ def tokenize(line: str, source: Sequence[Token] = ()) -> tuple[list[str], list[i
     words: list[str] = _TOKEN.findall(_DASH.sub("—", text) if "-" in text or "–" in text else text)
 
     partners = [UNPAIRED] * len(source)
+    found = {partner for _, _, partner in spans}
     waiting: dict[str, list[int]] = {}
     for place, token in enumerate(source):
-        if token.kind == TokenKind.NUMBER:
+        # Paired by value alone, a bound would be learnt a second time as a word beside the class.
+        bounded = (token.literal or "").startswith(tuple(_BOUNDS))
+        if token.value and token.kind == TokenKind.NUMBER and not bounded and place not in found:
             waiting.setdefault(token.value, []).append(place)
     for position, word in enumerate(words):
         if word.isalpha() or word in _ORDINARY:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tiaoxu.formats.pairs import Pair, read_pairs, read_test_pairs
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.training.checkpoints import checkpoint, digest, fingerprint
-from tiaoxu.training.data import corpus
+from tiaoxu.training.data import corpus, glosses
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.util.files import read_lines
 from tiaoxu.util.progress import bar
@@ -40,17 +40,26 @@ def _hold_out(recipe: Recipe) -> list[Pair]:
     return chosen if len(chosen) >= _FEWEST_HELD_OUT else []
 
 
+def _read_entries(path: Path, encoding: str) -> Iterator[Pair]:
+    for chinese, gloss in read_pairs(path, encoding):
+        for english in glosses.translations(chinese, gloss):
+            yield chinese, english
+
+
 def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
     known = (base.source.words, base.target.words) if base else None
     dropped = Counter[str]()
     dev = [read_test_pairs(path, recipe.encoding) for path in recipe.dev] or [_hold_out(recipe)]
-    with bar("Reading", len(recipe.corpora) + len(recipe.mono)) as advance:
+    paths = [*recipe.corpora, *recipe.dictionaries]
+    with bar("Reading", len(paths) + len(recipe.mono)) as advance:
 
-        def pairs() -> Iterator[tuple[int, Pair]]:
+        def pairs() -> Iterator[tuple[corpus.Origin, Pair]]:
             held_out = {pair for pairs in dev for pair in pairs}
-            for file, path in enumerate(recipe.corpora):
+            for number, path in enumerate(paths):
+                file = corpus.Origin(number, is_dictionary=number >= len(recipe.corpora))
+                read = _read_entries if file.is_dictionary else read_pairs
                 seen: set[bytes] = set()
-                for pair in read_pairs(path, recipe.encoding):
+                for pair in read(path, recipe.encoding):
                     if pair in held_out:
                         dropped["held out for tuning"] += 1
                     elif (key := digest(pair)) in seen:
@@ -65,13 +74,14 @@ def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
                 yield from read_lines(path, recipe.encoding)
                 advance(1)
 
-        unusable = corpus.prepare(pairs(), english(), recipe.text, folder, known)
+        unusable = corpus.prepare(pairs(), english(), recipe.text, folder, known, dev)
     (folder / _REPORT).write_text(json.dumps({"dev": dev, "dropped": dropped + unusable}))
 
 
 def corpus_folder(recipe: Recipe, work: Path, base: Bundle | None = None) -> Path:
     """Read the corpus into a folder under `work`. A base model's words keep their numbers."""
-    files = [[*map(fingerprint, paths)] for paths in (recipe.corpora, recipe.mono, recipe.dev)]
+    groups = recipe.corpora, recipe.dictionaries, recipe.mono, recipe.dev
+    files = [[*map(fingerprint, paths)] for paths in groups]
     inputs = files, recipe.encoding, recipe.text, base and base.checksum
     return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base))
 

@@ -1,11 +1,23 @@
-"""Learns the usual case of words, and of the pairs of words that depart from it."""
+"""Learns the usual case of words, and of the pairs of words that depart from it.
+
+One file's habits, such as a statute's "the Authority", must not decide. So each file votes by the
+square root of its counts, and a capital needs a clear majority.
+"""
 
 import numpy as np
 
+from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, Vocabulary
+from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.util.arrays import Array
 
-_LEAST_PAIR_COUNT = 2
 _ALONE_VOTES = 10
+_SMALL_LETTER_VOTES = 1.5
+_LINES_PER_VOTER = 100_000  # of the monolingual text
+# The votes that a pair needs, and its share of them. With one capital it is less surely a name.
+_LEAST_VOTES = 1.4
+_NAME_SHARE = 0.7
+_LEAST_MIXED_VOTES = 3.0
+_MIXED_SHARE = 0.9
 _OPENERS = (".", "?", "!", ":", "“", "(", "—", "⟦wall⟧")
 
 
@@ -15,44 +27,77 @@ def _winners(groups: Array, votes: Array) -> Array:
     return order[np.flatnonzero(np.diff(groups[order], prepend=-2))]
 
 
-def _telling(forms: list[str], words: Array, starts: Array) -> tuple[Array, Array]:
+def _telling(forms: list[str], words: Array, corpus: Corpus) -> tuple[Array, Array]:
     """For each token, whether its line has ordinary case, and whether it opens a sentence."""
+    starts = corpus.target_starts
     capital = np.array([form[0].isupper() for form in forms])[words]
     small = np.array([form[0].islower() and len(form) > 3 for form in forms])[words]
-    has_capital, has_small = (
-        np.logical_or.reduceat(flags, starts[:-1]) for flags in (capital, small)
-    )
-    ordinary = np.repeat(has_capital & has_small, np.diff(starts))
+    ordinary = np.logical_or.reduceat(capital, starts[:-1])
+    ordinary &= np.logical_or.reduceat(small, starts[:-1])
+    ordinary[: corpus.pairs] &= corpus.genres != Genre.LABEL
     opens = np.roll(np.array([form in _OPENERS for form in forms])[words], 1)
     opens[starts[:-1]] = True
-    return ordinary, opens
+    return np.repeat(ordinary, np.diff(starts)), opens
 
 
-def learn(forms: list[str], lowered: Array, words: Array, starts: Array) -> list[str]:
-    """`words` index `forms`; `lowered` is the same for forms of one word, and -1 to ignore one."""
-    ordinary, opens = _telling(forms, words, starts)
-    sure = ordinary & ~opens
+def _voters(corpus: Corpus) -> Array:
+    """Where the tokens of each file start, and where the last one's end."""
+    files = np.flatnonzero(np.diff(corpus.files, prepend=-1))
+    lines = len(corpus.target_starts) - 1
+    return np.asarray(corpus.target_starts[[*files, *range(corpus.pairs, lines, _LINES_PER_VOTER), lines]])
+
+
+def _vote(items: Array, counted: Array, voters: Array) -> tuple[Array, Array]:
+    """The distinct ones of the `counted` items, which are one for each token, and their votes."""
+    ballots = [
+        np.unique(part[flags], return_counts=True)
+        for part, flags in zip(np.split(items, voters), np.split(counted, voters), strict=True)
+    ]
+    distinct, places = np.unique(np.concatenate([each for each, _ in ballots]), return_inverse=True)
+    return distinct, np.bincount(places, np.sqrt(np.concatenate([each for _, each in ballots])))
+
+
+def _form_votes(forms: list[str], words: Array, sure: Array, alone: Array, voters: Array) -> Array:
+    small = np.array([form.islower() for form in forms])
     # Titles, lower-case lines and first words decide only what nothing else does, and there a
     # small letter says more than a capital.
-    weak = np.bincount(words, minlength=len(forms)) * np.array([1 + 9 * f.islower() for f in forms])
-    votes = np.bincount(words[sure], minlength=len(forms)) + weak / (2.0 * weak.max())
+    weak = np.bincount(words, minlength=len(forms)) * (1 + 9 * small)
+    votes = weak / (2.0 * weak.max())
+    for counted, worth in ((sure, 1), (alone, _ALONE_VOTES)):
+        distinct, cast = _vote(words, counted, voters)
+        votes[distinct] += worth * cast
+    return np.asarray(votes * np.where(small, _SMALL_LETTER_VOTES, 1))
+
+
+def learn(corpus: Corpus, target: Vocabulary, forms: list[str], words: Array) -> list[str]:
+    """`words` are the corpus's English as it was written, as places in `forms`."""
+    lowered = np.array([target.ids.get(form.lower(), OUT_OF_VOCABULARY) for form in forms])
+    capital = np.array([form[0].isupper() for form in forms])
+    voters = _voters(corpus)
+    ordinary, opens = _telling(forms, words, corpus)
+    sure = ordinary & ~opens
     # A word's own case shows where its neighbours have no capitals; pairs will cover "White House".
-    raised = np.array([form[0].isupper() for form in forms])[words] & ~opens
+    raised = capital[words] & ~opens
     alone = sure & ~np.roll(raised, 1) & ~np.roll(raised, -1)
-    votes += _ALONE_VOTES * np.bincount(words[alone], minlength=len(forms))
-    usual = _winners(lowered, votes)
+    usual = _winners(lowered, _form_votes(forms, words, sure, alone, voters))
     usual = usual[lowered[usual] >= 0]
     learnt = [forms[form] for form in usual if forms[form] != forms[form].lower()]
 
     unusual = lowered >= 0
     unusual[usual] = False
-    places = np.flatnonzero(sure[:-1] & sure[1:])
-    first, second = words[places].astype(np.int64), words[places + 1]
-    pairs, counts = np.unique(first << 32 | second, return_counts=True)
-    first, second = pairs >> 32, pairs & 0xFFFFFFFF
-    groups = lowered[first].astype(np.int64) << 32 | lowered[second].astype(np.uint32)
-    departs = unusual[first] | unusual[second]
-    best = _winners(groups, counts - 0.5 * departs)
-    named = (lowered[first] >= 0) & (lowered[second] >= 0)
-    best = best[(departs & named & (counts >= _LEAST_PAIR_COUNT))[best]]
-    return learnt + [f"{forms[first[place]]} {forms[second[place]]}" for place in best]
+    pairs, votes = _vote(
+        words.astype(np.int64) << 32 | np.roll(words, -1), sure & np.roll(sure, -1), voters
+    )
+    first = pairs >> 32
+    second = pairs & 0xFFFFFFFF
+    groups = np.unique(lowered[first] << 32 | lowered[second] & 0xFFFFFFFF, return_inverse=True)[1]
+    shares = votes / np.bincount(groups, votes)[groups]
+    is_name = capital[first] & capital[second]
+    clear = np.where(
+        is_name,
+        (votes >= _LEAST_VOTES) & (shares >= _NAME_SHARE),
+        (votes >= _LEAST_MIXED_VOTES) & (shares >= _MIXED_SHARE),
+    )
+    listed = (lowered[first] >= 0) & (lowered[second] >= 0)
+    kept = np.flatnonzero(clear & listed & (unusual[first] | unusual[second]))
+    return learnt + [f"{forms[first[place]]} {forms[second[place]]}" for place in kept]

@@ -31,6 +31,7 @@ _STEPS: dict[str, float] = dict.fromkeys([*COLUMNS, *syntactic.STORED_COLUMNS], 
     Column.COHERENCE: 0.5,
     Column.RARITY: 1 / 6,
     Column.SPREAD: 0.7,
+    Column.DOMAIN: 0.5,
     SyntaxColumn.TARGET_GIVEN_SOURCE: 0.25,
     SyntaxColumn.SOURCE_GIVEN_TARGET: 0.5,
     SyntaxColumn.COHERENCE: 0.5,
@@ -48,6 +49,7 @@ _NATS: dict[str, float] = {
     Column.SWAPS: -0.59,
     Column.DROPPED_WORDS: -0.44,
     Column.SPREAD: 0.37,
+    Column.DOMAIN: 0.6,
 }
 _DISCOUNT = 0.7
 _RIVALRY = 1.5
@@ -101,8 +103,10 @@ def rule_worths(table: RuleTable, sources: Array) -> Array:
     sizes = sizes[sizes > 0]
     scores = table.features @ np.array([_NATS.get(name, 0) for name in COLUMNS], np.float32)
     behind = np.repeat(np.maximum.reduceat(scores, offsets(sizes)[:-1]), sizes) - scores
+    lift = np.maximum(np.maximum(column[Column.IN_LABELS], column[Column.AS_LABEL]), 0)
+    behind = np.maximum(behind - lift, 0)
     occurrences = source_counts(table.features)
-    worths = np.log(occurrences - _DISCOUNT) - _RIVALRY * behind
+    worths = np.log(occurrences - _DISCOUNT) + column[Column.DOMAIN] - _RIVALRY * behind
     worths += _ONE_WORD_BONUS * (sources[:, 1] == PADDING) - _REPLACEABLE * column[Column.VARIABLES]
     worths -= _REPLACEABLE * np.maximum(np.count_nonzero(sources > 0, axis=1) - 2, 0)
     worths += _WIDESPREAD * column[Column.SPREAD]
@@ -181,6 +185,7 @@ def _pack_syntactic(table: RuleTable, budget: float, path: Path) -> None:
     paths = table.sources(MOST_LEAVES + 1)
     worths = (
         _WIDESPREAD * column[Column.SPREAD]
+        + column[Column.DOMAIN]
         - np.log(column[Column.RARITY])
         + _SWAP_BONUS * column[SyntaxColumn.SWAPS]
     )

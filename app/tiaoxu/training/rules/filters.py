@@ -10,68 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiaoxu.checks.measures import NUMERALS, UNITS
+from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, NEGATOR, Negativity, negativity
 from tiaoxu.grammar.vocabulary import VARIABLE
-from tiaoxu.text.segmenter import MEASURE_WORD, part_of_speech
+from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import ENGLISH_MARKS
 from tiaoxu.training.data.corpus import Corpus
 from tiaoxu.training.rules.lexicon import NULL, Lexicon, share_translated_as
 from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import inlined
 
-_COUNTED = f"(?:(?!周|国){MEASURE_WORD}.*)?"
 # Chinese words, and what an English word must match wherever one of them is.
-_KEPT = {
-    "。": r"\.$",
-    r"\?": r"\?",
-    "!": "!",
-    "第一.*": r"\b(first|one|primary|top|initial|i)\b",
-    f"第[二两].*|[二两]{_COUNTED}": (
-        r"\b(two|both|twice|second|next|double|couple|pair|dual|either|twin|ii|bi)"
-    ),
-    f"第三.*|三{_COUNTED}": r"\b(three|third|thrice|iii|tri\w+)",
-    f"第四.*|四{_COUNTED}": r"\b(four|quarter|quad|iv\b)",
-    f"第五.*|五{_COUNTED}": r"\b(five|fifth|v)\b",
-    f"第六.*|六{_COUNTED}": r"\b(six|sixth|vi)\b",
-    f"第七.*|七{_COUNTED}": r"\b(seven|seventh|vii)\b",
-    f"第八.*|八{_COUNTED}": r"\b(eight|eighth|viii)\b",
-    f"第九.*|九{_COUNTED}": r"\b(nine|ninth|ix)\b",
-    f"第十.*|十{_COUNTED}": r"\b(ten|tenth|decade|x)\b",
-    "[数几]十(?![万亿]).*|十[几多余].*": r"dozen|\bten|decade|teen|score",
-    "[数几上]百(?![万亿]).*|百": r"hundred|centur",
-    "[数几上]千(?![万亿]).*|千": r"thousand|millenni|kilo",
-    "[数几上][十百千]?万.*|百万|万": r"thousand|million",
-    "[数几上][十百千万]?亿.*|亿": r"illion",
-    "公里|千米": r"kilomet|\bkms?\b",
-    "英里": r"\b(miles?|mi|mph)\b",
-    "英尺": r"\b(feet|foot|ft)\b",
-    "英寸": r"\binch",
-    "厘米|公分": r"centimet|\bcm\b",
-    "毫米": r"millimet|\bmm\b",
-    "公斤|千克": r"\bkilo|\bkgs?\b",
-    "吨|公吨": r"\b(tons?|tonnes?|tonnage)\b",
-    "分钟": r"\bmin",
-    "小时|个小时": r"hour|\b(hrs?|h|mph|kph)\b",
-    "秒|秒钟": r"\bsec",
-}
+_KEPT = {"。": r"\.$", r"\?": r"\?", "!": "!"}
+_KEPT |= {each.chinese: each.english for each in (*NUMERALS, *UNITS)}
 _NEGATION = 1 << len(_KEPT)
 _OBSCENITY = 2 << len(_KEPT)
 _FULL_STOP, _QUESTION, _EXCLAMATION = 1, 2, 4  # the bits of the first three above
 _SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
 
-_NEGATORS = re.compile(
-    "(?:[并绝决从毫永尚还也都]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无"
-)
-_NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭]")
-_NOT = re.compile(r"not|never|cannot|no|\w+n't")
-_NEGATIVE = re.compile(
-    r"none|nothing|nobody|nowhere|neither|nor|without|unless|until|hardly|barely|rather|instead"
-    r"|except|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forbid|den[yi]|absen|miss|wrong)\w*"
-    r"|(?:no|non|not)-.+|\w{3,}less(?:ly)?|.+-free|dont|cant"
-)
-_NEGATIVE_PREFIX = re.compile(
-    "(?:un(?!der)|non|dis(?=agree|like|allow|abl|approv|satisf|obey|regard|honest|trust|belie)"
-    "|i[nmlr](?=.*(?:ble|bility|ent|ate|al|id|ect|ive|ete|ure|ite|ar)(?:ly)?$))(.{4,})"
-)
 _OBSCENE = re.compile(
     r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
     r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
@@ -109,16 +65,6 @@ def _flags(pattern: str | re.Pattern[str], words: list[str], whole: bool = False
     return np.array([test(word) is not None for word in words])
 
 
-def _negative_words(words: list[str]) -> Array:
-    listed = set(words)
-    prefixed = [
-        (found := _NEGATIVE_PREFIX.fullmatch(w)) is not None and found[1] in listed for w in words
-    ]
-    return np.asarray(
-        _flags(_NOT, words, True) | _flags(_NEGATIVE, words, True) | np.array(prefixed)
-    )
-
-
 def _seen_with(corpus: Corpus, target_words: Array, source_words: int) -> Array:
     """For each source word, how often the English of its pair has one of the flagged words."""
     starts = corpus.target_starts[: corpus.pairs + 1]
@@ -146,12 +92,14 @@ def make_filters(source: list[str], target: list[str], lexicon: Lexicon, corpus:
         gives |= _flags(english, target).astype(np.int64) << bit
 
     # 不同 and 非常 hold a negative character and negate nothing; their English tells them apart.
-    plain_no = _flags(_NOT, target, True)
-    negative = _negative_words(target)
+    listed = set(target)
+    degrees = np.array([negativity(word, listed) for word in target])
+    plain_no = degrees == Negativity.PLAIN
+    negative = degrees > Negativity.NONE
     said_no = share_translated_as(lexicon, plain_no)
     denied = (said_no > 0.3) | (_seen_with(corpus, plain_no, len(source)) > 0.5 * counts)
-    marked = _flags(_NEGATIVE_CHARACTER, source)
-    needs |= _NEGATION * (_flags(_NEGATORS, source, True) | (marked & denied))
+    marked = _flags(NEGATIVE_CHARACTER, source)
+    needs |= _NEGATION * (_flags(NEGATOR, source, True) | (marked & denied))
     gives |= _NEGATION * negative
 
     allows = needs & _SENTENCE_MARKS | _FULL_STOP * _flags(r"[,;:]|\.\.\.", source, True)

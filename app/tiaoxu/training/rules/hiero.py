@@ -12,6 +12,8 @@ import numpy as np
 from tiaoxu.decoders.hiero import MAX_SPAN
 from tiaoxu.grammar.table import PADDING
 from tiaoxu.grammar.vocabulary import VARIABLE
+from tiaoxu.training.data.corpus import Genre
+from tiaoxu.training.rules.evidence import Evidence, is_plausible
 from tiaoxu.training.rules.filters import Filters, permitted
 from tiaoxu.training.rules.phrases import FORBIDDEN, NO_PHRASE, Phrases
 from tiaoxu.util.arrays import Array, Record
@@ -22,6 +24,7 @@ MAX_SOURCE = 5  # symbols
 MAX_TARGET = 9  # likewise
 _OVERFLOW = -1
 _MOST_PARTS = 256
+_LABEL = int(Genre.LABEL)
 
 
 def rule_type(source_symbols: int, target_symbols: int, *more: tuple[Any, ...]) -> np.dtype[Any]:
@@ -38,6 +41,10 @@ def rule_type(source_symbols: int, target_symbols: int, *more: tuple[Any, ...]) 
         ("added", "u1"),  # target words with no link
         ("count", "i4"),  # of anchors; 0 for a word that was only ever part of a longer phrase
         ("files", "i4"),  # how many of the corpus's files have it
+        # The count with each pair at its weight: in all pairs, in labels, and as a whole label.
+        ("mass", "f4"),
+        ("in_labels", "f4"),
+        ("as_label", "f4"),
         ("anchor", "i8"),  # the last one counted
     ]
     return np.dtype([*fields, *more], align=True)
@@ -53,6 +60,7 @@ class AlignedCorpus(NamedTuple):
 
     phrases: Phrases
     filters: Filters
+    evidence: Evidence
     target_classes: Array
 
 
@@ -61,6 +69,7 @@ class Tally(NamedTuple):
 
     phrases: Phrases
     filters: Filters
+    evidence: Evidence
     target_classes: Array
     rules: Array
     slots: Array  # twice as many as rules; 0 is empty, so rule 0 is never used
@@ -72,7 +81,7 @@ class Tally(NamedTuple):
 
 @inlined
 def _aligned(tally: Tally) -> AlignedCorpus:
-    return AlignedCorpus(tally.phrases, tally.filters, tally.target_classes)
+    return AlignedCorpus(tally.phrases, tally.filters, tally.evidence, tally.target_classes)
 
 
 @inlined
@@ -151,8 +160,8 @@ def _write_target(tally: Tally, rule: Record, outer: Block, first: Block, second
 
 @inlined
 def is_sound(aligned: AlignedCorpus, rule: Record, places: Array) -> bool:
-    """Whether the filters permit a rule, and it does not lose a word of substance: one with no
-    link, which nothing in the rule can be standing for."""
+    """Whether the filters and the evidence permit a rule, and it does not lose a word of
+    substance: one with no link, which nothing in the rule can be standing for."""
     terminals = 0
     substance = False
     for position in range(len(rule.source)):
@@ -161,17 +170,38 @@ def is_sound(aligned: AlignedCorpus, rule: Record, places: Array) -> bool:
             unlinked = aligned.phrases.reach[places[position], 1] == NO_PHRASE
             substance |= unlinked and not aligned.filters.droppable[rule.source[position]]
     loses = substance and (rule.added == 0 or rule.dropped == terminals)
-    return not loses and permitted(aligned.filters, rule)
+    return not loses and permitted(aligned.filters, rule) and is_plausible(aligned.evidence, rule)
 
 
 @inlined
-def count_again(phrases: Phrases, rule: Record, anchor: int, weight: int) -> None:
-    """A rule's instances come in the corpus's order."""
-    files = phrases.files
-    pair_of = phrases.pair_of
-    rule.files += files[pair_of[anchor]] != files[pair_of[rule.anchor]]
-    rule.count = rule.count + weight
+def start_count(rule: Record, anchor: int) -> None:
+    """Ready a new rule for its first instance."""
+    rule.count = 0
+    rule.files = 1
+    rule.mass = rule.in_labels = rule.as_label = 0.0
     rule.anchor = anchor
+
+
+@inlined
+def count_instance(phrases: Phrases, rule: Record, anchor: int, count: int, whole: bool) -> None:
+    """A rule's instances come in the corpus's order. A `whole` one is all of its pair."""
+    pair = phrases.pair_of[anchor]
+    mass = count * phrases.weights[pair]
+    rule.files += phrases.files[pair] != phrases.files[phrases.pair_of[rule.anchor]]
+    rule.count = rule.count + count
+    rule.mass += mass
+    if phrases.genres[pair] == _LABEL:
+        rule.in_labels += mass
+        rule.as_label += mass * whole
+    rule.anchor = anchor
+
+
+@inlined
+def _covers_pair(phrases: Phrases, block: Block) -> bool:
+    pair = phrases.pair_of[block[0]]
+    sources = phrases.source_starts[pair + 1] - phrases.source_starts[pair]
+    targets = phrases.target_starts[pair + 1] - phrases.target_starts[pair]
+    return bool(block[1] - block[0] == sources and block[3] - block[2] == targets)
 
 
 @kernel
@@ -185,17 +215,17 @@ def _count(
         return
     if not _write_target(tally, rule, outer, first, second):
         return
+    whole = _covers_pair(tally.phrases, outer)
     slot = bucket(rule.key, len(tally.slots))
     while tally.slots[slot] and tally.rules[tally.slots[slot]].key != rule.key:
         slot = (slot + 1) & (len(tally.slots) - 1)
     if tally.slots[slot]:
         known = tally.rules[tally.slots[slot]]
         if known.anchor != anchor:
-            count_again(tally.phrases, known, anchor, weight)
+            count_instance(tally.phrases, known, anchor, weight, whole)
     elif is_sound(_aligned(tally), rule, tally.places):
-        rule.count = weight
-        rule.files = 1
-        rule.anchor = anchor
+        start_count(rule, anchor)
+        count_instance(tally.phrases, rule, anchor, weight, whole)
         tally.slots[slot] = tally.size[0]
         tally.size[0] += 1
 

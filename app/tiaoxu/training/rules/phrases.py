@@ -21,7 +21,9 @@ class Phrases(NamedTuple):
     source: Array
     target: Array
     pair_of: Array  # for each source token
-    files: Array  # for each pair
+    files: Array  # these three are for each pair
+    genres: Array
+    weights: Array
     source_starts: Array
     target_starts: Array
     opens_clause: Array
@@ -83,6 +85,8 @@ def find_phrases(corpus: Corpus, links: Links, classes: ClassWords) -> Phrases:
         english.copy(),
         np.repeat(np.arange(corpus.pairs, dtype=np.int32), np.diff(corpus.source_starts)),
         corpus.files,
+        corpus.genres,
+        corpus.weights,
         corpus.source_starts,
         corpus.target_starts,
         np.append(corpus.opens_clause, np.uint8(1)),

@@ -24,6 +24,7 @@ from tiaoxu.grammar.table import (
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.training.data.alignment import Links, class_words
 from tiaoxu.training.data.corpus import Corpus
+from tiaoxu.training.rules.evidence import WordPairs, gather_evidence
 from tiaoxu.training.rules.filters import make_filters
 from tiaoxu.training.rules.hiero import MAX_SOURCE, MAX_TARGET, AlignedCorpus, count_rules
 from tiaoxu.training.rules.lexicon import Lexicon, count_lexicon, lexical_weights
@@ -43,10 +44,22 @@ CAPACITY = 1 << 20  # rules that one thread counts at a time
 # Past this many source tokens, a rule with variables must have been seen twice. Those seen once
 # would be most of the table.
 LARGE_CORPUS = 250_000
+# How many instances a source side's usual translations count for beside those in labels.
+_IN_LABELS_PRIOR = 4.0
+_AS_LABEL_PRIOR = 1.0
+_LIFTS = (-3.0, 6.0)
+_LABEL_STANDING = 20  # a whole label counts this much more in the choice of the rules to keep
 
 
 # Scored rules, as an array for each field and for each feature that is known by then.
 type _Shard = dict[str, Array]
+
+
+def _lift(masses: Array, sides: Array, chances: Array, prior: float) -> Array:
+    """The log of how much likelier each rule is among some of its source side's instances, which
+    have these `masses`, than its `chances` among all. It is zero where there are none."""
+    among_them = (masses + prior * chances) / (np.bincount(sides, masses)[sides] + prior)
+    return np.asarray(np.clip(np.log(among_them / chances), *_LIFTS))
 
 
 def _score(rules: Array, lexicon: Lexicon, least_count: int) -> _Shard:
@@ -61,6 +74,8 @@ def _score(rules: Array, lexicon: Lexicon, least_count: int) -> _Shard:
     target = np.where(written, rules["target"], 0)
     swapped = (variables == 2) & (np.argmax(target == ~1, 1) < np.argmax(target == ~0, 1))
     forward, backward = lexical_weights(lexicon, rules)
+    masses = np.where(rules["count"], rules["mass"], 1)
+    chances = masses / np.bincount(sides, masses)[sides]
     features = {
         Column.TARGET_GIVEN_SOURCE: np.log(counts / np.maximum(totals, 1)),
         Column.LEXICAL_TARGET_GIVEN_SOURCE: forward,
@@ -71,9 +86,13 @@ def _score(rules: Array, lexicon: Lexicon, least_count: int) -> _Shard:
         Column.DROPPED_WORDS: rules["dropped"],
         Column.ADDED_WORDS: rules["added"],
         Column.SPREAD: np.log(rules["files"]),
+        Column.DOMAIN: np.log(masses / counts),
+        Column.IN_LABELS: _lift(rules["in_labels"], sides, chances, _IN_LABELS_PRIOR),
+        Column.AS_LABEL: _lift(rules["as_label"], sides, chances, _AS_LABEL_PRIOR),
     }
 
-    order = np.lexsort((-(forward + backward), -counts * rules["files"], sides))
+    standing = (masses + _LABEL_STANDING * rules["as_label"]) * rules["files"]
+    order = np.lexsort((-(forward + backward), -standing, sides))
     ranks = np.arange(len(order)) - np.searchsorted(sides[order], sides[order])
     best = order[ranks < np.where(totals[order], RULE_LIMIT, 2)]
     rules = rules[best]
@@ -138,13 +157,16 @@ def _count_occurrences(trie: Trie, source: Array, opens_clause: Array) -> Array:
 
 
 def index_corpus(
-    corpus: Corpus, links: Links, words: tuple[list[str], list[str]]
+    corpus: Corpus, links: Links, words: tuple[list[str], list[str]], known: WordPairs | None = None
 ) -> tuple[AlignedCorpus, Lexicon]:
-    """What extracting and weighing rules needs. `words` are both vocabularies."""
+    """What extracting and weighing rules needs. `words` are both vocabularies, and `known` are a
+    base model's translations."""
     classes = class_words(*words)
     lexicon = count_lexicon(corpus, links, len(words[0]))
     filters = make_filters(*words, lexicon, corpus)
-    return AlignedCorpus(find_phrases(corpus, links, classes), filters, classes.target), lexicon
+    evidence = gather_evidence(corpus, links, words, filters.droppable, known)
+    phrases = find_phrases(corpus, links, classes)
+    return AlignedCorpus(phrases, filters, evidence, classes.target), lexicon
 
 
 def _shards(
@@ -219,19 +241,17 @@ def source_counts(features: Array) -> Array:
 
 def extract_table(
     corpus: Corpus,
-    links: Links,
-    words: tuple[list[str], list[str]],
+    aligned: AlignedCorpus,
+    lexicon: Lexicon,
     scratch: Path,
     advance: Callable[[float], None] = lambda _: None,
     capacity: int = CAPACITY,
     limit: Callable[[int], int] = int,
 ) -> RuleTable:
-    """`words` are both vocabularies. `advance` is told of each batch of source tokens, and
-    `limit` says how many to keep of a number of rules."""
+    """`advance` is told of each batch of source tokens, and `limit` says how many to keep of a
+    number of rules."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spill = _Spill(
-            _shards(*index_corpus(corpus, links, words), advance, capacity), Path(folder)
-        )
+        spill = _Spill(_shards(aligned, lexicon, advance, capacity), Path(folder))
         if not len(spill["counts"]):
             raise InputError("no rule can be learnt from these pairs; are they translations?")
         return _index(spill, corpus, limit(len(spill["counts"])))

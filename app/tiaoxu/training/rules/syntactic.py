@@ -16,7 +16,14 @@ from tiaoxu.syntax.fragment_extraction import TREES, extract_fragments, parsed
 from tiaoxu.syntax.fragments import FRAGMENT, MOST_LEAVES, PAYLOAD, is_variable, root_label
 from tiaoxu.syntax.labels import LABELS, SEQUENCE
 from tiaoxu.training.data.parses import Parses
-from tiaoxu.training.rules.hiero import AlignedCorpus, count_again, is_sound, rule_type, write_word
+from tiaoxu.training.rules.hiero import (
+    AlignedCorpus,
+    count_instance,
+    is_sound,
+    rule_type,
+    start_count,
+    write_word,
+)
 from tiaoxu.training.rules.lexicon import Lexicon, lexical_weights
 from tiaoxu.training.rules.phrases import FORBIDDEN, NO_PHRASE, translation_of
 from tiaoxu.training.rules.scoring import LARGE_CORPUS
@@ -36,6 +43,7 @@ COLUMNS = (
     Column.DROPPED_WORDS,
     Column.ADDED_WORDS,
     Column.SPREAD,
+    Column.DOMAIN,
     SyntaxColumn.WORDLESS,
     SyntaxColumn.RULES,
 )
@@ -129,13 +137,12 @@ def _count_rule(tally: _Tally, fragment: Record, anchor: int) -> None:
     while tally.slots[slot] and tally.rules[tally.slots[slot]].key != rule.key:
         slot = (slot + 1) & (len(tally.slots) - 1)
     if tally.slots[slot]:
-        count_again(tally.aligned.phrases, tally.rules[tally.slots[slot]], anchor, 1)
+        count_instance(tally.aligned.phrases, tally.rules[tally.slots[slot]], anchor, 1, False)
     elif tally.size[0] < len(tally.rules) and is_sound(tally.aligned, rule, tally.places):
         for place in range(len(rule.path)):
             rule.path[place] = fragment.path[place] if place < fragment.size else PADDING
-        rule.count = 1
-        rule.files = 1
-        rule.anchor = anchor
+        start_count(rule, anchor)
+        count_instance(tally.aligned.phrases, rule, anchor, 1, False)
         tally.slots[slot] = tally.size[0]
         tally.rules[tally.size[0]] = rule
         tally.size[0] += 1
@@ -219,6 +226,7 @@ def _features(rules: Array, sources: Array, lexicon: Lexicon, roots: Array) -> A
         Column.DROPPED_WORDS: rules["dropped"],
         Column.ADDED_WORDS: rules["added"],
         Column.SPREAD: np.log(np.minimum(rules["files"], 8)),
+        Column.DOMAIN: np.log(rules["mass"] / counts),
         SyntaxColumn.WORDLESS: (rules["source"] <= 0).all(axis=1),
         SyntaxColumn.RULES: np.ones(len(rules)),
         SyntaxColumn.FRAGMENT_GIVEN_ROOT: np.log(occurrences / np.maximum(roots, occurrences)),

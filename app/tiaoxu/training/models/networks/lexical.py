@@ -22,6 +22,7 @@ from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import allocating, kernel
 
 EPOCHS = 3.5
+_MOST_EXAMPLES = 60_000_000  # that are shown, so that a large corpus takes no longer
 _SOURCES = 30_000
 _HISTORIES = 12_000
 _TARGETS = 20_000
@@ -137,10 +138,13 @@ def train_word_model(text: Phrases, path: Path, base: WordModel | None = None) -
     answers = np.concatenate([text.target, np.full(len(dropped), NULL_WORD, np.int32)])
     answers = np.where((answers >= 0) & (answers < sizes[2]), answers, sizes[2] - 1)
     usable = np.flatnonzero((places >= 0) & (text.source[places] > 0)).astype(np.int32)
+    chance = np.random.default_rng(0)
+    # An example is there as often as its pair's weight says, on average.
+    weights = text.weights[text.pair_of[places[usable]]]
+    usable = np.repeat(usable, (weights + chance.random(len(usable), np.float32)).astype(np.int8))
     usable = usable[np.argsort(text.source[places[usable]], kind="stable")]
     groups = offsets(np.bincount(text.source[places[usable]]))
     by_source = answers[usable]
-    chance = np.random.default_rng(0)
     scorer = Scorer(*sizes)
     if base:
         scorer.load(base)
@@ -162,6 +166,6 @@ def train_word_model(text: Phrases, path: Path, base: WordModel | None = None) -
                 fits = fits * torch.from_numpy(np.stack([words >= 0, words != NULL_WORD], 1))
                 yield -(fits[:, 0].sum() + fits[answers[chosen] != NULL_WORD, 1].sum()) / _BATCH
 
-    steps = math.ceil(EPOCHS * len(usable) / _BATCH)
+    steps = math.ceil(min(EPOCHS * len(usable), _MOST_EXAMPLES) / _BATCH)
     descend("Word model", scorer, losses(), steps, rate=3e-3 if base else 6e-3, decay=0.03)
     save_weights(path, scorer.export()._asdict(), levels=15)

@@ -28,13 +28,13 @@ SCALES = {"trillion": 10**12, "billion": 10**9, "million": 10**6}
 
 def spelt_digits(text: str) -> str:
     """二〇一九 as 2019."""
-    return text.translate(_DIGITS)
+    return text.translate(_DIGITS).replace("幺", "1")
 
 
 def parse(text: str) -> Decimal | None:
     """The value of 两万零五, 3.5亿 or 1万5; `None` if it is ill formed, as 万一 and 三四 are."""
     whole, point, fraction = text.partition("点")
-    if point and len(whole) > 1:  # 十二点五万: the decimals belong to all that comes before
+    if point and (len(whole) > 1 or whole.isdecimal()):  # 十二点五万: the decimals belong to all that comes before
         if (value := parse(whole)) is None:
             return None
         text = f"{value}.{spelt_digits(fraction)}"
@@ -63,6 +63,12 @@ def parse(text: str) -> Decimal | None:
     if current is not None and parts and not skipped and len(pieces[-1]) == 1:
         current *= parts[-1][1] // 10  # 一万二 is 12,000
     return sum((value for value, _ in parts), current or Decimal(0))
+
+
+def whole_number(text: str | None, least: int, most: int) -> int | None:
+    """A numeral's value, if it has one within the limits."""
+    value = parse(text) if text else None
+    return int(value) if value is not None and least <= value <= most else None
 
 
 def plain(value: Decimal) -> str:

@@ -1,0 +1,131 @@
+"""Bounds and comparisons: more, less, about, and their negations."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tiaoxu.checks.claims import Claim, Doubt, Kind, added, any_word
+from tiaoxu.checks.measures import is_quantity
+from tiaoxu.text.tokens import NAME, NUMBER_CLASSES
+
+_NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
+_MORE = any_word(
+    "over above more exceed* excess beyond surpass* past greater higher larger bigger longer older "
+    "upward* plus odd outnumber* top topp* overtak* overtook outpac* than"
+).pattern.replace("|than", r"|(?<!less )(?<!fewer )(?<!lower )(?<!smaller )than")
+_LESS = any_word(
+    "under below less fewer lower smaller shorter younger within short shy beneath"
+).pattern
+_AT_LEAST = r"\b(?:least|minimum|min|up(?! to)|after|later|newer)\b"
+_AT_MOST = r"\b(?:most|maximum|max|up to|limit\w*|cap\w*|as (?:many|much|high|long) as)\b"
+_LOWER_BOUND = re.compile(rf"{_MORE}|{_AT_LEAST}|{_NOT}.*{_LESS}")
+_UPPER_BOUND = re.compile(rf"{_LESS}|{_AT_MOST}|{_NOT}.*(?:{_MORE})")
+# After a negated comparison, the opposite word must not be there without its "not".
+_NOT_LESS = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_LEAST}|\bor (?:{_MORE})))|{_NOT}.*{_LESS}")
+_NOT_MORE = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_MOST}|{_LESS}))|{_NOT}.*(?:{_MORE})")
+_NEWER = any_word("later newer above higher up greater onward* plus beyond")
+_OLDER = any_word("earlier older below lower before prior under")
+_ABOUT = any_word(
+    "about around approx* roughly nearly almost some close or_so estimat* near last past recent* "
+    "circa more_or_less"
+)
+_SHORT_OF = re.compile(rf"{_LESS}|{_NOT}|\b(?:insufficient|lack\w*|only|barely|before)\b")
+_INFERIOR = re.compile(
+    rf"{_NOT}|\b(?:less|inferior|worse|rather|behind|lower|as well|better (?:to|off)|had better"
+    r"|(?:how|what) about)\b"
+)
+
+_GREATER = frozenset("超过 超出 高于 大于 多于 多过".split())
+_SMALLER = frozenset("低于 小于 少于".split())
+_MODALS = "不 不能 不得 不可 不可以 不应 不要 不会 不许 不宜 未 没有 没".split()
+_NEGATED = re.compile(f"(?:{'|'.join(_MODALS)})(?P<comparison>{'|'.join(_GREATER | _SMALLER)})")
+# Words that make a bound wherever they are, and those that do so only before or after a quantity.
+_ANYWHERE = {
+    **dict.fromkeys(_GREATER, (_LOWER_BOUND, "more than")),
+    **dict.fromkeys(_SMALLER, (_UPPER_BOUND, "less than")),
+    **dict.fromkeys(("至少", "起码"), (_LOWER_BOUND, "at least")),
+    **dict.fromkeys(("不如", "不及", "比不上", "不比"), (_INFERIOR, "not as good as")),
+}
+_BEFORE = {
+    **dict.fromkeys(("逾", "超"), (_LOWER_BOUND, "more than")),
+    "最少": (_LOWER_BOUND, "at least"),
+    **dict.fromkeys(("最多", "至多", "顶多"), (_UPPER_BOUND, "at most")),
+    **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
+    **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
+    **dict.fromkeys(("近", "将近", "接近"), (_ABOUT, "nearly")),
+}
+_AFTER = {
+    **dict.fromkeys(("以上", "之上", "或以上", "及以上"), (_LOWER_BOUND, "or more")),
+    **dict.fromkeys(("以下", "以内", "或以下", "及以下"), (_UPPER_BOUND, "or less")),
+    **dict.fromkeys(("之内",), (re.compile(rf"{_UPPER_BOUND.pattern}|\bin\b"), "or less")),
+    **dict.fromkeys(("左右", "上下"), (_ABOUT, "or so")),
+    **dict.fromkeys(("出头", "开外"), (_LOWER_BOUND, "plus")),
+}
+_OF_VERSIONS = {"or more": (_NEWER, "or later"), "or less": (_OLDER, "or earlier")}
+_AND = ("及", "或", "及其", "或者", "和")
+_CUES = frozenset((*_ANYWHERE, *_BEFORE, *_AFTER))
+_REACH = 3  # words between a quantity and its bound
+
+_AMOUNT = "|".join(NUMBER_CLASSES)
+_SAID = {
+    "more": re.compile(rf"(?<!\bno )(?<!not )\b(more than|at least) (?:{_AMOUNT})"),
+    "less": re.compile(rf"(?<!\bno )(?<!not )\b((?:less|fewer) than|at most) (?:{_AMOUNT})"),
+}
+_HINTS = {
+    "more": re.compile("[超多余逾上高大过起至满达久]|最少|不[少低小下]"),
+    "less": re.compile("[不少低小下内未短没]|[最至顶]多"),
+}
+WORDS = frozenset(("than", "least", "most"))  # without one of them, no bound has been added
+
+
+def _negated(words: Sequence[str], place: int) -> Claim | None:
+    """不超过, as one word or several."""
+    for end in range(place + 1, min(place + 3, len(words)) + 1):
+        if found := _NEGATED.fullmatch("".join(words[place:end])):
+            greater = found["comparison"] in _GREATER
+            plain = "more than" if greater else "less than"
+            parts = ["no", *[""] * (end - place - 2), plain] if end > place + 1 else [f"no {plain}"]
+            return Claim(Kind.BOUND, place, end, _NOT_MORE if greater else _NOT_LESS, parts)
+    return None
+
+
+def _after_quantity(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | None:
+    pattern, plain = _AFTER[words[place]]
+    before = words[max(place - _REACH, 0) : place]
+    joined = bool(before) and before[-1] in _AND
+    if plain in _OF_VERSIONS and any("版" in word for word in words[max(place - 3, 0) : place + 3]):
+        pattern, plain = _OF_VERSIONS[plain]
+    elif not (any(map(is_quantity, before)) or (joined and NAME in before) or len(words[place]) > 2):
+        return None
+    elif place + 1 < len(words) and is_quantity(words[place + 1]) and not is_quantity(before[-1] if before else ""):
+        return None  # "the following three"
+    return pattern, plain.removeprefix("or ") if joined else plain
+
+
+def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | None:
+    word = words[place]
+    if word in _AFTER:
+        return _after_quantity(words, place)
+    if word in _BEFORE:
+        reach = _REACH if len(word) > 1 and word[0] in "最至顶" else 1
+        return _BEFORE[word] if any(map(is_quantity, words[place + 1 : place + 1 + reach])) else None
+    return _ANYWHERE[word]
+
+
+def claims(words: Sequence[str]) -> Iterator[Claim]:
+    """One for each bound or comparison."""
+    done = 0
+    for place, word in enumerate(words):
+        if place < done:
+            continue
+        if word[0] in "不未没" and (negated := _negated(words, place)):
+            done = negated.end
+            yield negated
+        elif word in _CUES and (bound := _bound(words, place)):
+            yield Claim(Kind.BOUND, place, place + 1, bound[0], [bound[1]])
+
+
+def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:
+    """A bound on a number that the Chinese leaves exact, or bounds the other way."""
+    for side, pattern in _SAID.items():
+        if (said := pattern.search(english)) and not _HINTS[side].search("".join(words)):
+            yield added(Kind.BOUND, said[1], words, [said[1].split()[-1]])

@@ -1,0 +1,67 @@
+"""All checks of one clause together."""
+
+from collections.abc import Container, Iterable, Sequence
+from functools import cached_property, lru_cache
+
+from tiaoxu.checks import bounds, direction, gender, measures
+from tiaoxu.checks.claims import Doubt, lost
+from tiaoxu.checks.polarity import Negativity, Polarity, negativity
+from tiaoxu.checks.senses import Senses
+from tiaoxu.text.tokens import Token
+
+_WATCHED = bounds.WORDS | measures.WORDS | gender.WORDS
+_REMEMBERED_WORDS = 1 << 16
+
+
+class Checker:
+    """What the checks know of one model's words. Safe to share between threads."""
+
+    def __init__(self, senses: Senses, vocabulary: Container[str]) -> None:
+        self.senses = senses
+        self.negativity = lru_cache(_REMEMBERED_WORDS)(lambda word: negativity(word, vocabulary))
+
+    def is_watched(self, word: str) -> bool:
+        """Whether an English word could add something to a clause that claims nothing."""
+        return word in _WATCHED or self.negativity(word) > Negativity.IMPLIED
+
+
+class ClauseCheck:
+    """One clause's claims, against which any number of translations can be held."""
+
+    def __init__(
+        self, checker: Checker, words: list[str], own: Sequence[Token], sentence: Sequence[Token]
+    ) -> None:
+        """`words` are those that rules translate, with a class in place of anything else. `own`
+        are the clause's tokens."""
+        self._checker = checker
+        self._words = words
+        self._own = own
+        self.sentence = sentence
+        limits = list(bounds.claims(words))
+        self._claims = [*limits, *direction.claims(words, checker.senses), *measures.claims(words)]
+        claimed = {place for claim in limits for place in range(claim.start, claim.end)}
+        self._polarity = Polarity.read(words, checker.senses, claimed)
+
+    def could_fail(self, english: Iterable[str]) -> bool:
+        """Whether any translation that is made of these words could."""
+        claims = self._claims or self._polarity.needed
+        return bool(claims) or any(map(self._checker.is_watched, english))
+
+    @cached_property
+    def _wrong_pronouns(self) -> list[str]:
+        return gender.unsupported(self._own, self.sentence)
+
+    def doubts(self, english: list[str]) -> list[Doubt]:
+        """What a translation, as words in lower case, may have lost or added."""
+        words = self._words
+        text = " ".join(english)
+        doubts = [lost(claim, words) for claim in self._claims if not claim.pattern.search(text)]
+        degrees = list(map(self._checker.negativity, english))
+        if self._polarity.needed or any(degrees):
+            doubts += self._polarity.doubts(english, degrees)
+        if not _WATCHED.isdisjoint(english):
+            doubts += bounds.additions(words, text)
+            doubts += measures.additions(words, english)
+            if not gender.WORDS.isdisjoint(english):
+                doubts += gender.additions(words, english, self._wrong_pronouns)
+        return doubts

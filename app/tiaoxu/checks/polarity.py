@@ -1,0 +1,147 @@
+"""Negation: as many in the English as in the Chinese."""
+
+import re
+from collections.abc import Collection, Container, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from tiaoxu.checks.claims import Doubt, Kind, added
+from tiaoxu.checks.senses import Sense, Senses
+from tiaoxu.text.english import stem_of
+
+NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭禁忌]")
+# The closed class of negators. Any other word is negative if the corpus says so.
+NEGATOR = re.compile(
+    "(?:[并绝决从毫永尚还也都请切]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无"
+)
+_FORBIDDING = {
+    **dict.fromkeys("莫 莫要 切莫 甭 毋 休要 忌 切忌 不许 不准 不要 别 勿 请勿 切勿 千万别".split(), "do not"),
+    **dict.fromkeys(("禁", "禁止", "严禁", "无"), "no"),
+    "不宜": "should not",
+}
+# These ask, and so negate nothing, though their English may: "isn't it?"
+_ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不行"))
+WHETHER = frozenset(("是否", "能否", "可否", "与否"))
+
+_PLAIN = re.compile(r"not|never|cannot|no|\w+n't")
+_ABSOLUTE = re.compile("none|nothing|nobody|nowhere|neither|without")
+_AFFIXED = re.compile(r"(?:no|non|not)-.+|(?!\w*theless|regardless)\w{3,}less(?:ly)?|.+-free")
+_PREFIXED = re.compile(
+    "(?:un(?!der|i[tovfq])|non|dis(?=agree|like|allow|abl|approv|satisf|obey|regard|honest|trust|belie)"
+    "|i(?:n|m(?=[mpb])|l(?=l)|r(?=r))(?=.*(?:ble|bility|ent|ate|al|id|ect|ive|ete|ure|ite|ar)(?:ly)?$))(.{4,})"
+)
+_IMPLIED = re.compile(
+    "nor|unless|until|hardly|barely|rather|instead|except|dont|cant|ban(?:s|ned|ning)?"
+    r"|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forb[ia]d|den[yi]|absen|miss(?!i[lo])|wrong|refrain)\w*"
+)
+PLAIN_NEGATIONS = (
+    "not never cannot no don't doesn't didn't isn't aren't wasn't weren't can't couldn't won't "
+    "wouldn't shouldn't hasn't haven't hadn't mustn't needn't ain't"
+).split()
+
+
+class Negativity(IntEnum):
+    """How negative an English word is."""
+
+    NONE = 0
+    IMPLIED = 1  # "fail" can translate a negation, and needs none
+    LEXICAL = 2  # "unable", "without"
+    PLAIN = 3  # "not"
+
+
+def negativity(word: str, vocabulary: Container[str]) -> Negativity:
+    """A prefix negates if the rest is a word of the `vocabulary`."""
+    if _PLAIN.fullmatch(word):
+        return Negativity.PLAIN
+    if _IMPLIED.fullmatch(word):
+        return Negativity.IMPLIED
+    prefixed = _PREFIXED.fullmatch(word)
+    if _ABSOLUTE.fullmatch(word) or _AFFIXED.fullmatch(word) or (prefixed and prefixed[1] in vocabulary):
+        return Negativity.LEXICAL
+    return Negativity.NONE
+
+
+def licence_of(word: str, degree: Negativity) -> str:
+    """The name under which a negative English word is licensed."""
+    return "not" if degree == Negativity.PLAIN else stem_of(word)
+
+
+def _sense(words: Sequence[str], place: int, senses: Senses) -> Sense | None:
+    word = words[place]
+    listed = senses.negative.get(word)
+    if word in _FORBIDDING:
+        other = word == "别" and words[place + 1 : place + 2] in ([], ["的"])
+        return None if other else Sense(_FORBIDDING[word], listed.equivalents if listed else ())
+    if word in _ASKING or word in WHETHER:
+        return None
+    return listed or (Sense("not", ()) if NEGATOR.fullmatch(word) else None)
+
+
+class Polarity(NamedTuple):
+    """The negations of a clause."""
+
+    words: Sequence[str]
+    needed: dict[int, Sense]  # by place
+    senses: Senses
+
+    @classmethod
+    def read(cls, words: Sequence[str], senses: Senses, claimed: Collection[int]) -> Polarity:
+        """A negation that is part of a bound, as in 不超过, is `claimed` already."""
+        places = [
+            place
+            for place, word in enumerate(words)
+            if place not in claimed and (word in senses.negative or NEGATIVE_CHARACTER.search(word))
+        ]
+        needed = {place: sense for place in places if (sense := _sense(words, place, senses))}
+        return cls(words, needed, senses)
+
+    def doubts(self, english: Sequence[str], degrees: Sequence[Negativity]) -> list[Doubt]:
+        """`degrees` are those of the English words."""
+        negatives = [
+            (word, degree)
+            for place, (word, degree) in enumerate(zip(english, degrees, strict=True))
+            if degree and (word != "not" or english[place - 1] != "or" or place == 0)
+        ]
+        return self._lost(english, len(negatives)) or self._added(negatives)
+
+    def _lost(self, english: Sequence[str], negatives: int) -> list[Doubt]:
+        if negatives:  # one "not" serves for all that "or" joins
+            negatives += english.count("or")
+        if negatives >= len(self.needed):
+            return []
+        stems = set(map(stem_of, english))
+        unsaid = [place for place, sense in self.needed.items() if stems.isdisjoint(sense.equivalents)]
+        if negatives >= len(unsaid):
+            return []
+        return [
+            Doubt(
+                Kind.NEGATION,
+                place,
+                place + 1,
+                f"The English may lack the negation in {self.words[place]}.",
+                {place: plain} if (plain := self.needed[place].plain) else {},
+            )
+            for place in unsaid
+        ]
+
+    def _added(self, negatives: list[tuple[str, Negativity]]) -> list[Doubt]:
+        strong = [(word, degree) for word, degree in negatives if degree > Negativity.IMPLIED]
+        if len(strong) <= len(self.needed):
+            return []
+        spare = 0
+        for place, chinese in enumerate(self.words):
+            licences = self.senses.licences.get(chinese, ())
+            marked = chinese not in WHETHER and NEGATIVE_CHARACTER.search(chinese)
+            licensed = [each for each in strong if licence_of(*each) in licences]
+            if licensed and place not in self.needed:
+                strong.remove(licensed[0])
+            elif marked or place in self.needed:
+                spare += 1
+        if len(strong) <= spare:
+            return []
+        word, degree = min(strong, key=lambda each: each[1])
+        if degree != Negativity.PLAIN:
+            return [added(Kind.NEGATION, word, self.words, [word])]
+        # With every "not" banned, those that are needed must be forced.
+        forced = {place: sense.plain for place, sense in self.needed.items() if sense.plain}
+        return [added(Kind.NEGATION, word, self.words, PLAIN_NEGATIONS)._replace(forced=forced)]

@@ -1,0 +1,45 @@
+"""What the corpus and the dictionaries say of the words that negate, or that say up or down."""
+
+import json
+import lzma
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+SENSES = "senses.json.xz"
+
+
+class Sense(NamedTuple):
+    """A Chinese word whose English nearly always says one thing, such as "not"."""
+
+    plain: str  # its best English that says so
+    equivalents: Sequence[str]  # stems that say it in other words: "innocent" for 无罪
+
+
+class Senses(NamedTuple):
+    """Each is by Chinese word."""
+
+    negative: Mapping[str, Sense]
+    rising: Mapping[str, Sense]
+    falling: Mapping[str, Sense]
+    # Negative English that a word has with no negation in sight: "illegal" for 违法.
+    licences: Mapping[str, Sequence[str]]
+
+    def save(self, path: Path) -> None:
+        """As JSON, compressed."""
+        path.write_bytes(lzma.compress(json.dumps(self._asdict(), sort_keys=True).encode()))
+
+    @classmethod
+    def load(cls, path: Path) -> Senses:
+        """What `save` wrote."""
+        saved = json.loads(lzma.decompress(path.read_bytes()))
+        licences = saved.pop("licences")
+        senses = {
+            name: {word: Sense(*entry) for word, entry in entries.items()}
+            for name, entries in saved.items()
+        }
+        return cls(licences=licences, **senses)
+
+    def over(self, other: Senses) -> Senses:
+        """These, and for words that these lack, the other's."""
+        return Senses(*({**theirs, **own} for own, theirs in zip(self, other, strict=True)))  # type: ignore[arg-type]

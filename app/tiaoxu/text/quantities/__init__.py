@@ -1,0 +1,1 @@
+"""Amounts, shares, dates, times and numbered things: read by value, and written in English."""

@@ -1,0 +1,117 @@
+"""Dates, years and decades, and the durations that look like dates."""
+
+import re
+
+from tiaoxu.text import tokens
+from tiaoxu.text.quantities.numerals import MONTHS, ordinal, spelt_digits, whole_number
+from tiaoxu.text.quantities.pieces import DIGIT, NUMERAL, PHRASE, SMALL, Reader, Reading, text_before
+from tiaoxu.text.quantities.quantity import Amount, Quantity, number_class
+
+# The year before each era's first.
+_ERAS = {"民国": 1911, "明治": 1867, "大正": 1911, "昭和": 1925, "平成": 1988, "令和": 2018}
+_RELATIVE = {
+    "后年": "the year after next",
+    "前年": "the year before last",
+    "大后年": "three years from now",
+    "大前年": "three years ago",
+    "大后天": "three days from now",
+    "大前天": "three days ago",
+    "下下周": "the week after next",
+    "上上周": "the week before last",
+    "下下个月": "the month after next",
+    "上上个月": "the month before last",
+}
+_ERA = "|".join(_ERAS)
+_WESTERN_YEAR = rf"(?:\d{{4}}|{DIGIT}{{4}})"
+_YEAR = (
+    rf"(?:(?:中华)?(?P<era>{_ERA}) ?(?P<of_era>元|\d{{1,3}}|{NUMERAL}{{1,5}})"
+    rf"|(?P<year>{_WESTERN_YEAR}))"
+)
+_LASTING = re.compile("(?:为期|历时|持续|连续|长达|耗时|需要?|[共每满]|超过|不足|期限为?|期为)$")
+
+
+def date_value(year: str | None, month: int, day: int | None) -> str:
+    """A date in the form by which the two languages' dates are paired."""
+    return f"{year or ''}-{month}-{day or ''}"
+
+
+def _year_of(found: re.Match[str]) -> str | None:
+    if not found["era"]:
+        return found["year"] and spelt_digits(found["year"])
+    numeral = found["of_era"].replace("元", "1")
+    count = whole_number(numeral, 1, 200) or whole_number(spelt_digits(numeral), 1, 200)
+    return str(_ERAS[found["era"]] + count) if count else None
+
+
+def _year(found: re.Match[str]) -> Reading | None:
+    year = _year_of(found)
+    if not year or found[0].isascii():  # digits may count years, too
+        return None
+    return Reading(number_class(year), year, year)
+
+
+def _duration(found: re.Match[str]) -> Reading | None:
+    """为期3日 and 休息了5日 count days."""
+    before = text_before(found)
+    completed = before.endswith("了") and found["unit"] == "日" and not found["owner"]
+    amount = Amount.read(found["count"], spelt=True)
+    if amount is None or not (completed or _LASTING.search(before)):
+        return None
+    form = "{} days" if found["unit"] == "日" else "{} months"
+    return Reading(PHRASE, Quantity(amount, form=form).english())
+
+
+def _date(found: re.Match[str]) -> Reading | None:
+    year = _year_of(found)
+    month = whole_number(found["month"], 1, 12)
+    day = whole_number(found["day"], 1, 31)
+    if month is None or (found["day"] and day is None) or (found["era"] and not year):
+        return None
+    literal = MONTHS[month - 1] + (f" {day}" if day else "")
+    literal += f"{',' if day else ''} {year}" if year else ""
+    return Reading(tokens.DATE if day else tokens.MONTH, literal, date_value(year, month, day))
+
+
+def _months(found: re.Match[str]) -> Reading | None:
+    """七八月 names two months."""
+    first, second = map(int, spelt_digits(found[1]))
+    if second != first + 1 or not first:
+        return None
+    return Reading(tokens.MONTH, f"{MONTHS[first - 1]} and {MONTHS[second - 1]}")
+
+
+def _day(found: re.Match[str]) -> Reading | None:
+    day = whole_number(found["day"], 1, 31)
+    return None if day is None else Reading(tokens.DATE, f"the {ordinal(day)}", str(day))
+
+
+def _decade(found: re.Match[str]) -> Reading | None:
+    text = found["decade"]
+    century = whole_number(found["century"], 1, 99)
+    decade = whole_number(text if "十" in text else spelt_digits(text), 0, 9990)
+    if decade is None or decade % 10:
+        return None
+    literal = f"{decade + 100 * (century - 1) if century and decade < 100 else decade}s"
+    return Reading(tokens.DECADE, literal, literal[-3:])
+
+
+READERS = [
+    Reader(
+        rf"(?<!每)(?P<count>{SMALL}) ?(?P<unit>[日月])(?! ?[\d元圆份]|{NUMERAL})(?=(?P<owner>的)?)",
+        _duration,
+    ),
+    Reader(
+        rf"(?:{_YEAR} ?年 ?)?(?P<month>{SMALL}) ?月(?:份| ?(?P<day>{SMALL}) ?[日号])?", _date
+    ),
+    Reader(rf"((?!两){DIGIT}(?!两){DIGIT})月份?", _months),
+    Reader(
+        r"(?<![第续共每过满])(?<![第续共每过满] )"
+        r"(?P<day>[1-9]\d?) ?日(?![元圆币内间以之游均]|[前后](?!往))",
+        _day,
+    ),
+    Reader(rf"(?:(?P<century>{SMALL}) ?世纪 ?)?(?P<decade>{_WESTERN_YEAR}|{SMALL}) ?年代", _decade),
+    Reader(rf"{_YEAR}(?= ?年)", _year),
+    Reader("|".join(_RELATIVE), lambda found: Reading(PHRASE, _RELATIVE[found[0]])),
+]
+OPENINGS = f"(?:中华)?(?:{_ERA})"
+WORDS = "|".join([*_RELATIVE, f"(?:{_ERA})元年"])  # that hold no numeral

@@ -1,0 +1,54 @@
+"""A surname before a title, as in 曾先生, where most surnames would be read as ordinary words."""
+
+import re
+from collections.abc import Iterator
+
+from tiaoxu.text.names import is_surname, romanise_surname
+from tiaoxu.text.segmenter import segment
+from tiaoxu.text.tokens import NAME, Token, TokenKind
+
+_HONORIFICS = {"先生": "Mr.", "女士": "Ms.", "小姐": "Miss", "太太": "Mrs.", "夫人": "Mrs."}
+_TITLES = _HONORIFICS | {
+    "教授": "Professor",
+    "博士": "Dr.",
+    "医生": "Dr.",
+    "医师": "Dr.",
+    "大夫": "Dr.",
+    "老师": "Teacher",
+    "师傅": "Master",
+    "经理": "Manager",
+    "主任": "Director",
+    "局长": "Director",
+    "部长": "Minister",
+    "市长": "Mayor",
+    "校长": "Principal",
+    "律师": "Attorney",
+    "警官": "Officer",
+    "教练": "Coach",
+    "阿姨": "Aunt",
+    "叔叔": "Uncle",
+    "奶奶": "Grandma",
+    "爷爷": "Grandpa",
+}
+# These are more often words than surnames, except before an honorific.
+_RARER_SURNAMES = frozenset("白方任常万文安包毛单解查区朴全时成关房车米连简管明乐苍花")
+_TITLE = re.compile("|".join(_TITLES))
+_CONTEXT = 6
+
+
+def _surname_before(text: str, title: re.Match[str], start: int) -> str:
+    left = max(title.start() - _CONTEXT, start)
+    words = segment(text[left : title.end()], "coarse")
+    last = words.pop()
+    surname = words[-1] if last == title[0] and words else last.removesuffix(title[0])
+    listed = is_surname(surname) or (surname in _RARER_SURNAMES and title[0] in _HONORIFICS)
+    return surname if listed and last.endswith(title[0]) else ""
+
+
+def find_titled_names(text: str, start: int, end: int) -> Iterator[Token]:
+    """Each surname with its title, as one name."""
+    for title in _TITLE.finditer(text, start, end):
+        if surname := _surname_before(text, title, start):
+            english = f"{_TITLES[title[0]]} {romanise_surname(surname)}"
+            yield Token(NAME, title.start() - len(surname), title.end(), TokenKind.ROMANISED, english)
+            start = title.end()

@@ -1,0 +1,173 @@
+"""Whether the words of a rule can be translations of each other, by all else that is known.
+
+An aligner links every word to something, so one bad sentence can teach `价格上涨 → prices`. A word of
+substance, on either side, needs a counterpart that a dictionary or the rest of the corpus supports.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.grammar.table import NO_NODE, Trie, word_child
+from tiaoxu.grammar.vocabulary import Numbering
+from tiaoxu.text.english import is_content, stem_of
+from tiaoxu.text.segmenter import part_of_speech
+from tiaoxu.training.data.alignment import Links
+from tiaoxu.training.data.corpus import Corpus, Genre
+from tiaoxu.training.rules.lexicon import linked_tokens
+from tiaoxu.util.arrays import Array, Record, offsets
+from tiaoxu.util.kernels import inlined
+
+# The share of the rarer word's uses that two words must be linked in, leaving one link out.
+_OFTEN = 0.01
+_MOSTLY = 0.2  # or with it left in, which is all that a rare word can show
+_AS_FUNCTION_WORD = 0.1  # of a Chinese word's uses, if a function word is to translate it
+_OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the segmenter's tags
+_PREDICATES = ("v", "a")
+_NO_PART = 0
+
+type WordPairs = tuple[Array, Array]  # source words, and an English word for each
+
+
+class Evidence(NamedTuple):
+    """Which words can translate which. English words go by their stems."""
+
+    partners: Trie  # a source word's "children" are the stems that can translate it
+    complete: Array  # for each of those, whether it says all of a compound
+    stems: Array  # for each English word
+    source_content: Array  # flags for the words of substance
+    target_content: Array
+    parts: Array  # [source word]: the two words that a compound is made of
+    needed: Array  # [source word]: whether each of them is a verb or an adjective
+
+
+def _keys(sources: Array, stems: Array) -> Array:
+    return np.asarray(sources.astype(np.int64) << 32 | stems)
+
+
+def _split(word: str, numbers: dict[str, int]) -> tuple[int, int]:
+    """Names and idioms do not mean what their parts do."""
+    if len(word) >= 4 and not part_of_speech(word).startswith(("nr", "ns", "nt", "nz", "i")):
+        for cut in range(2, len(word) - 1):
+            if word[:cut] in numbers and word[cut:] in numbers:
+                return numbers[word[:cut]], numbers[word[cut:]]
+    return _NO_PART, _NO_PART
+
+
+def _attested(keys: Array, source_uses: Array, stem_uses: Array, content: Array) -> Array:
+    """The pairs among `keys`, one for each link, that are linked often enough."""
+    pairs, counts = np.unique(keys, return_counts=True)
+    sources = source_uses[pairs >> 32]
+    stems = pairs.astype(np.int32)
+    rarer = np.minimum(sources, stem_uses[stems])
+    often = (counts - 1 >= _OFTEN * rarer) | (counts >= _MOSTLY * rarer)
+    return np.asarray(pairs[np.where(content[stems], often, counts >= _AS_FUNCTION_WORD * sources)])
+
+
+def _says_all(pairs: Array, glossed: Array, parts: Array) -> Array:
+    """A stem says all of a compound if it is a whole gloss, or translates neither part alone."""
+    of_parts = [
+        np.isin(_keys(part[pairs >> 32], pairs.astype(np.int32)), pairs) for part in parts.T
+    ]
+    return np.asarray(np.isin(pairs, glossed) | ~np.logical_or(*of_parts))
+
+
+def gather_evidence(
+    corpus: Corpus,
+    links: Links,
+    words: tuple[list[str], list[str]],
+    droppable: Array,
+    known: WordPairs | None = None,
+) -> Evidence:
+    """`words` are both vocabularies. `known` pairs are a base model's, and count as a dictionary."""
+    source, target = words
+    target_content = np.array([is_content(word) for word in target])
+    numbering = Numbering()
+    stems = np.array(
+        [
+            numbering[f"{stem_of(word)}-" if content else word]
+            for word, content in zip(target, target_content, strict=True)
+        ],
+        np.int32,
+    )
+    content_stems = np.bincount(stems, target_content) > 0
+
+    sources, targets = linked_tokens(corpus, links)
+    linked_stems = stems[corpus.target[targets]]
+    keys = _keys(corpus.source[sources], linked_stems)
+    entries = corpus.genres == Genre.ENTRY
+    lengths = np.diff(corpus.target_starts[: corpus.pairs + 1])
+    in_entry = np.repeat(entries, np.diff(links.starts))
+    glossed = keys[np.repeat(entries & (lengths == 1), np.diff(links.starts))]
+    listed = [glossed, keys[in_entry & content_stems[linked_stems]]]
+
+    running = corpus.source[~np.repeat(entries, np.diff(corpus.source_starts))]
+    english = corpus.target[: lengths.sum()][~np.repeat(entries, lengths)]
+    stem_uses = np.bincount(stems[english], minlength=len(numbering))
+    if known is not None:  # what is rare in a small corpus may be a common word
+        stem_uses += np.bincount(stems[known[1]], minlength=len(numbering))
+        listed.append(_keys(known[0], stems[known[1]]))
+    source_uses = np.bincount(running, minlength=len(source))
+    attested = _attested(keys[~in_entry], source_uses, stem_uses, content_stems)
+    pairs = np.unique(np.concatenate([attested, *listed]))
+
+    tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
+    source_content = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
+    predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
+    numbers = {word: number for number, word in enumerate(source)}
+    parts = np.array([_split(word, numbers) for word in source], np.int32)
+    first = offsets(np.bincount(pairs >> 32, minlength=len(source)))
+    return Evidence(
+        partners=Trie(pairs.astype(np.int32), first, first),
+        complete=_says_all(pairs, glossed, parts) & content_stems[pairs.astype(np.int32)],
+        stems=stems,
+        source_content=source_content,
+        target_content=target_content,
+        parts=parts,
+        needed=predicates[parts],
+    )
+
+
+@inlined
+def _counterpart(evidence: Evidence, rule: Record, word: int, complete: bool) -> bool:
+    """Whether a rule's English has a word that can translate a source word, or all of it."""
+    for target in rule.target[: rule.length]:
+        if target > 0:
+            entry = word_child(evidence.partners, word, evidence.stems[target])
+            if entry != NO_NODE and (evidence.complete[entry] or not complete):
+                return True
+    return False
+
+
+@inlined
+def _is_translated(evidence: Evidence, rule: Record, word: int) -> bool:
+    """A compound's verb must not be lost, as 禁止 is in `禁止停车 → parking`."""
+    for side in range(2):
+        part = evidence.parts[word, side]
+        if evidence.needed[word, side] and not _counterpart(evidence, rule, part, False):
+            return _counterpart(evidence, rule, word, True)
+    return _counterpart(evidence, rule, word, False)
+
+
+@inlined
+def _has_origin(evidence: Evidence, rule: Record, target: int) -> bool:
+    stem = evidence.stems[target]
+    for word in rule.source:
+        if word > 0 and word_child(evidence.partners, word, stem) != NO_NODE:
+            return True
+        for side in range(2 if word > 0 else 0):
+            if word_child(evidence.partners, evidence.parts[word, side], stem) != NO_NODE:
+                return True
+    return False
+
+
+@inlined
+def is_plausible(evidence: Evidence, rule: Record) -> bool:
+    """Whether each word of substance in a rule has a counterpart on the other side."""
+    for word in rule.source:
+        if word > 0 and evidence.source_content[word] and not _is_translated(evidence, rule, word):
+            return False
+    for word in rule.target[: rule.length]:
+        if word > 0 and evidence.target_content[word] and not _has_origin(evidence, rule, word):
+            return False
+    return True

@@ -1,0 +1,157 @@
+"""Learns which Chinese words negate, or say up or down, from how they are translated."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tiaoxu.checks import direction
+from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, Negativity, licence_of, negativity
+from tiaoxu.checks.senses import Sense, Senses
+from tiaoxu.grammar.columns import Column
+from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
+from tiaoxu.text.english import is_content, stem_of
+from tiaoxu.training.data.alignment import Links
+from tiaoxu.training.data.corpus import Corpus, Genre
+from tiaoxu.training.rules.lexicon import linked_tokens
+from tiaoxu.training.rules.scoring import COLUMNS
+from tiaoxu.util.arrays import Array
+
+# The share of a word's uses that must say a thing: less if one of its characters says it too.
+_IF_MARKED = 0.4
+_IF_UNMARKED = 0.7
+_LEAST_USES = 20  # of an unmarked word
+_EQUIVALENT = 0.02  # the share of its uses that makes an English word one
+_LICENSED = {Negativity.LEXICAL: 0.01, Negativity.PLAIN: 0.08}
+_FORWARD = COLUMNS.index(Column.TARGET_GIVEN_SOURCE)
+_LEXICAL = COLUMNS.index(Column.LEXICAL_SOURCE_GIVEN_TARGET)
+
+
+@dataclass(frozen=True)
+class _Uses:
+    """Each use of a source word in the corpus, with the English that it is linked to."""
+
+    corpus: Corpus
+    source: list[str]
+    target: list[str]
+    tokens: Array  # for each link, its source token
+    english: Array  # and its English word
+
+    @cached_property
+    def pair_of(self) -> Array:
+        return np.repeat(np.arange(self.corpus.pairs), np.diff(self.corpus.source_starts))
+
+    def marked(self, characters: re.Pattern[str]) -> Array:
+        """Flags for the source words that have one of some characters."""
+        return np.array([bool(characters.search(word)) for word in self.source])
+
+    def alone(self, marked: Array) -> Array:
+        """Flags for the tokens whose pair has no other marked word, which could explain it."""
+        own = marked[self.corpus.source]
+        return np.asarray(np.bincount(self.pair_of, own)[self.pair_of] == own)
+
+    def near(self, flags: Array) -> Array:
+        """Flags for the tokens whose pair has one of the flagged English words."""
+        starts = self.corpus.target_starts[: self.corpus.pairs + 1]
+        pairs = np.logical_or.reduceat(flags[self.corpus.target[: starts[-1]]], starts[:-1])
+        return np.asarray(pairs[self.pair_of])
+
+    def totals(self, tokens: Array) -> Array:
+        """For each source word, how many of the flagged tokens it is."""
+        return np.bincount(self.corpus.source[tokens], minlength=len(self.source))
+
+    def links(self, tokens: Array, english: Array) -> Iterator[tuple[int, int, int, bool]]:
+        """The words that are linked among flagged ones, how often, and if in a dictionary."""
+        chosen = np.flatnonzero(tokens[self.tokens] & english[self.english])
+        keys = self.corpus.source[self.tokens[chosen]].astype(np.int64) << 32 | self.english[chosen]
+        pairs, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        entries = self.corpus.genres[self.pair_of[self.tokens[chosen]]] == Genre.ENTRY
+        listed = np.bincount(places, entries, len(pairs)) > 0
+        columns = pairs >> 32, pairs & 0xFFFFFFFF, counts, listed
+        return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _plain(table: RuleTable, word: int, target: list[str], says: Array, stems: set[str]) -> str:
+    """A word's likeliest rule that has one of the flagged words, or else one of the stems."""
+    first, end = table.first_child[TRIE_ROOT : TRIE_ROOT + 2]
+    node = first + np.searchsorted(table.labels[first:end], word)
+    if node == end or table.labels[node] != word:
+        return ""
+    rules = np.arange(*table.first_rule[node : node + 2])
+    scores = table.features[rules, _FORWARD] + 0.3 * table.features[rules, _LEXICAL]
+    for rule in rules[np.argsort(-scores)]:
+        symbols = table.symbols[table.first_symbol[rule] : table.first_symbol[rule + 1]]
+        english = [target[symbol] for symbol in symbols]
+        if says[symbols].any() or not stems.isdisjoint(map(stem_of, english)):
+            return " ".join(english)
+    return ""
+
+
+def _senses(
+    uses: _Uses, table: RuleTable, characters: re.Pattern[str], says: Array, surely: Array
+) -> dict[str, Sense]:
+    """The words whose English has one of the words that `says` flags. For a marked word, one that
+    `surely` flags counts anywhere in the pair, since the aligner often misses it."""
+    marked = uses.marked(characters)
+    alone = uses.alone(marked)
+    saying = marked[uses.corpus.source] & uses.near(surely)
+    saying[uses.tokens[says[uses.english]]] = True
+    counts = uses.totals(alone)
+    shares = uses.totals(alone & saying) / np.maximum(counts, 1)
+    chosen = np.where(marked, shares >= _IF_MARKED, (shares >= _IF_UNMARKED) & (counts >= _LEAST_USES))
+    chosen &= np.array([word.isalpha() for word in uses.source])
+    relevant = alone & chosen[uses.corpus.source]
+    content = np.array([is_content(word) for word in uses.target])
+    # "Guilty" is no equivalent of 无罪: it mostly comes with a "not".
+    beside = {(word, english): n for word, english, n, _ in uses.links(relevant & saying, content)}
+    equivalents = defaultdict[int, set[str]](set)
+    for word, english, count, listed in uses.links(relevant & ~saying, content):
+        often = listed or count >= max(2, _EQUIVALENT * counts[word])
+        if often and count > 2 * beside.get((word, english), 0):
+            equivalents[word].add(stem_of(uses.target[english]))
+    return {
+        uses.source[word]: Sense(
+            _plain(table, word, uses.target, says, equivalents[word]), sorted(equivalents[word])
+        )
+        for word in np.flatnonzero(chosen).tolist()
+    }
+
+
+def _licences(uses: _Uses, degrees: Array) -> dict[str, list[str]]:
+    marked = uses.marked(NEGATIVE_CHARACTER)
+    alone = uses.alone(marked)
+    counts = uses.totals(alone)
+    tallies = defaultdict[tuple[int, str, Negativity], float](float)
+    for word, english, count, listed in uses.links(alone, degrees > Negativity.IMPLIED):
+        degree = Negativity(degrees[english])
+        # A gloss may explain a word by a negation, which is no reason to write one.
+        listed &= degree == Negativity.LEXICAL or counts[word] < _LEAST_USES
+        tallies[word, licence_of(uses.target[english], degree), degree] += np.inf if listed else count
+    licences = defaultdict(list)
+    for (word, name, degree), count in tallies.items():
+        if count >= max(2, _LICENSED[degree] * counts[word]):
+            licences[uses.source[word]].append(name)
+    return licences
+
+
+def learn_senses(
+    corpus: Corpus, links: Links, words: tuple[list[str], list[str]], table: RuleTable
+) -> Senses:
+    """`words` are both vocabularies, and `table` has the plain translations."""
+    tokens, targets = linked_tokens(corpus, links)
+    uses = _Uses(corpus, *words, tokens, corpus.target[targets])
+    vocabulary = set(uses.target)
+    degrees = np.array([negativity(word, vocabulary) for word in uses.target])
+    rising, falling = (
+        np.array([bool(pattern.fullmatch(word)) for word in uses.target])
+        for pattern in (direction.RISING, direction.FALLING)
+    )
+    return Senses(
+        negative=_senses(uses, table, NEGATIVE_CHARACTER, degrees > 0, degrees == Negativity.PLAIN),
+        rising=_senses(uses, table, direction.RISING_CHARACTER, rising, rising),
+        falling=_senses(uses, table, direction.FALLING_CHARACTER, falling, falling),
+        licences=_licences(uses, degrees),
+    )
