@@ -8,9 +8,9 @@ import pytest
 from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numbering
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.training.data import alignment, english
-from tiaoxu.training.data.corpus import Corpus
+from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.training.rules import filters
-from tiaoxu.training.rules.scoring import COLUMNS, extract_table
+from tiaoxu.training.rules.scoring import COLUMNS, extract_table, index_corpus
 from tiaoxu.util.arrays import frozen, offsets
 
 
@@ -21,7 +21,7 @@ def as_links(lists):
     )
 
 
-def as_corpus(pairs, partners=None):
+def as_corpus(pairs, partners=None, genres=None, weights=None):
     numberings, sides = (Numbering(SOURCE_RESERVED), Numbering(TARGET_RESERVED)), []
     for numbering, sentences in zip(numberings, list(zip(*pairs, strict=True))[:2], strict=True):
         words = [numbering[word] for sentence in sentences for word in sentence]
@@ -33,17 +33,19 @@ def as_corpus(pairs, partners=None):
     ]
     partners = frozen(partners or [-1] * len(opens), np.int8)
     files = frozen(np.arange(len(pairs)) // 2, np.int32)
-    return Corpus(*sides[0], frozen(opens, np.uint8), partners, *sides[1], files), tuple(
-        map(list, numberings)
-    )
+    genres = frozen(genres or [Genre.PROSE] * len(pairs), np.uint8)
+    weights = frozen(weights or [1] * len(pairs), np.float32)
+    corpus = Corpus(*sides[0], frozen(opens, np.uint8), partners, *sides[1], files, genres, weights)
+    return corpus, tuple(map(list, numberings))
 
 
-def extracted(folder, pairs, **options):
+def extracted(folder, pairs, genres=None, weights=None, known=(), **options):
     """The features of each rule, by its two sides."""
-    corpus, words = as_corpus(pairs)
-    table = extract_table(
-        corpus, as_links([links for *_, links in pairs]), words, folder, **options
-    )
+    corpus, words = as_corpus(pairs, None, genres, weights)
+    base = tuple(np.array([words[side].index(each[side]) for each in known]) for side in (0, 1))
+    links = as_links([links for *_, links in pairs])
+    indexed = index_corpus(corpus, links, words, base if known else None)
+    table = extract_table(corpus, *indexed, folder, **options)
     targets = np.split(table.symbols, table.first_symbol[1:-1])
     return {
         (
@@ -163,6 +165,57 @@ def test_no_rule_loses_or_invents_what_matters(tmp_path, source, target, links):
     rules = extracted(tmp_path, [pair(source, target, links), *[harmless] * 20])
     assert ("同意 书", "agree book") in rules
     assert (source, target) not in rules
+
+
+EVERYDAY = [
+    *[pair("说", "said", "0-0")] * 300,
+    *[pair("他", "him", "0-0")] * 300,
+    *[pair("价格", "prices", "0-0")] * 30,
+    *[pair("上涨", "rise", "0-0")] * 30,
+]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links", "kept"),
+    [
+        ("说", "said him", "0-0 0-1", False),
+        ("说 价格", "said", "0-0 1-0", False),
+        ("价格上涨", "prices", "0-0", False),
+        ("价格上涨", "prices rise", "0-0 0-1", True),
+        ("价格上涨", "inflation", "0-0", True),
+        ("说", "said to", "0-0 0-1", True),
+        ("说", "quoth", "0-0", True),
+    ],
+)
+def test_each_word_of_substance_needs_a_counterpart(tmp_path, source, target, links, kept):
+    rules = extracted(tmp_path, [pair(source, target, links), *EVERYDAY])
+    assert ((source, target) in rules) == kept
+
+
+def test_a_dictionary_is_evidence(tmp_path):
+    pairs = [pair("说 价格", "him prices", "0-0 1-1"), *EVERYDAY, pair("说", "him", "0-0")]
+    genres = [Genre.PROSE] * (len(pairs) - 1)
+    assert ("说 价格", "him prices") not in extracted(tmp_path, pairs, [*genres, Genre.PROSE])
+    assert ("说 价格", "him prices") in extracted(tmp_path, pairs, [*genres, Genre.ENTRY])
+
+
+def test_a_base_model_is_evidence_both_ways(tmp_path):
+    pairs = [pair("说", "said him", "0-0 0-1"), *[pair("说", "said", "0-0")] * 20]
+    pairs += [pair("他", "he", "0-0")]
+    assert ("说", "said him") in extracted(tmp_path, pairs)  # "him" looks like a rare word
+    assert ("说", "said him") not in extracted(tmp_path, pairs, known=[("他", "him")] * 9)
+    assert ("说", "said him") in extracted(tmp_path, pairs, known=[("说", "him")] * 9)
+
+
+def test_weights_and_labels_are_counted(tmp_path):
+    pairs = [pair("确定", "ok", "0-0")] * 2 + [pair("确定 它", "determine it", "0-0 1-1")] * 6
+    genres = [Genre.LABEL] * 2 + [Genre.PROSE] * 6
+    rules = extracted(tmp_path, pairs, genres, [1, 5] + [1] * 6)
+    ok, determine = rules["确定", "ok"], rules["确定", "determine"]
+    assert np.exp([ok["domain"], determine["domain"]]) == pytest.approx([3, 1])
+    # Each has half of the weight. Labels give "ok" 6 more, beside a prior of 1.
+    assert np.exp([ok["as_label"], determine["as_label"]]) == pytest.approx([13 / 7, 1 / 7])
+    assert rules["它", "it"]["as_label"] == rules["它", "it"]["in_labels"] == 0
 
 
 def test_a_word_that_negates_by_itself_keeps_its_negation(tmp_path):

@@ -80,7 +80,18 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message)
             {"甲乙": "Fits", "甲乙丙": "Blocked", "丙丁戊己": "Four"},
             ["Fits", "Four"],
         ),
-        ("研究生命", {"究生": "Across"}, ["Across"]),
+        ("研究生命", {"究生": "Across"}, []),
+        ("美国会通过法案", {"国会": "Diet"}, []),
+        ("他们在员工单位", {"工单": "Ticket"}, []),
+        ("技术和服装", {"和服": "Kimono"}, []),
+        ("她穿着和服", {"和服": "Kimono"}, ["Kimono"]),
+        ("新的数据中心", {"中心": "Hub"}, ["Hub"]),
+        ("用云盒子吧", {"云盒": "iBox"}, ["iBox"]),
+        ("请打开云 盒", {"云\u200b盒": "iBox"}, ["iBox"]),
+        ("请打开云盒", {"云 盒": "Spaced", "云盒": "Clean"}, ["Clean"]),
+        ("请打开云盒", {"云盒": "Clean", "云 盒": "Spaced"}, ["Clean"]),
+        ("共{n}个工单", {"{n}个工单": "{n} Tickets"}, ["{n} Tickets"]),
+        ("共{n}个工单", {"{n}个工单": "Tickets"}, []),
         ("請打開雲盒", {"云盒": "iBox"}, ["iBox"]),
         ("云盒很好", {"雲盒": "iBox"}, ["iBox"]),
         ("我读了三体3和13体", {"三体3": "Book", "3体": "Wrong"}, ["Book"]),
@@ -91,6 +102,19 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message)
 def test_which_terms_match(bundled, text, terms, used):
     english = bundled.translate(text, glossary=terms)
     assert [term for term in terms.values() for _ in range(english.count(term))] == used
+
+
+@pytest.mark.parametrize(
+    ("term", "start"), [("ticket", "Ticket "), ("iTicket", "iTicket "), ("a_ticket", "a_ticket ")]
+)
+def test_a_term_takes_the_capital_unless_it_has_a_shape_of_its_own(small, term, start):
+    assert small.translate("工单很好。", glossary={"工单": term}).startswith(start)
+    assert small.translate("工单很好。", glossary={"工单": term}, phrase=True).startswith(term)
+
+
+def test_a_term_may_end_a_sentence(small):
+    english = small.translate("他说，谢谢合作！我很高兴。", glossary={"谢谢合作！": "many thanks!"})
+    assert "many thanks! I" in english
 
 
 def test_a_term_takes_part_in_reordering(toy_model):

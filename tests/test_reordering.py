@@ -164,6 +164,8 @@ def test_instances_hold_the_words_that_variables_stood_for():
         target,
         offsets([5], int),
         np.zeros(1, np.int32),
+        np.zeros(1, np.uint8),
+        np.ones(1, np.float32),
     )
     links = Links(offsets([5], int), *np.array([[0, 1, 2, 3, 3], [3, 4, 2, 0, 1]], np.uint8))
     text = find_phrases(corpus, links, ClassWords(*np.zeros((2, 10), bool)))

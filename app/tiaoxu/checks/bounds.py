@@ -17,8 +17,8 @@ _LESS = any_word(
 ).pattern
 _AT_LEAST = r"\b(?:least|minimum|min|up(?! to)|after|later|newer)\b"
 _AT_MOST = r"\b(?:most|maximum|max|up to|limit\w*|cap\w*|as (?:many|much|high|long) as)\b"
-_LOWER_BOUND = re.compile(rf"{_MORE}|{_AT_LEAST}|{_NOT}.*{_LESS}")
-_UPPER_BOUND = re.compile(rf"{_LESS}|{_AT_MOST}|{_NOT}.*(?:{_MORE})")
+_LOWER_BOUND = re.compile(rf"{_MORE}|{_AT_LEAST}")
+_UPPER_BOUND = re.compile(rf"{_LESS}|{_AT_MOST}")
 # After a negated comparison, the opposite word must not be there without its "not".
 _NOT_LESS = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_LEAST}|\bor (?:{_MORE})))|{_NOT}.*{_LESS}")
 _NOT_MORE = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_MOST}|{_LESS}))|{_NOT}.*(?:{_MORE})")
@@ -94,9 +94,15 @@ def _after_quantity(words: Sequence[str], place: int) -> tuple[re.Pattern[str], 
     joined = bool(before) and before[-1] in _AND
     if plain in _OF_VERSIONS and any("版" in word for word in words[max(place - 3, 0) : place + 3]):
         pattern, plain = _OF_VERSIONS[plain]
-    elif not (any(map(is_quantity, before)) or (joined and NAME in before) or len(words[place]) > 2):
+    elif not (
+        any(map(is_quantity, before)) or (joined and NAME in before) or len(words[place]) > 2
+    ):
         return None
-    elif place + 1 < len(words) and is_quantity(words[place + 1]) and not is_quantity(before[-1] if before else ""):
+    elif (
+        place + 1 < len(words)
+        and is_quantity(words[place + 1])
+        and not is_quantity(before[-1] if before else "")
+    ):
         return None  # "the following three"
     return pattern, plain.removeprefix("or ") if joined else plain
 
@@ -107,7 +113,9 @@ def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | No
         return _after_quantity(words, place)
     if word in _BEFORE:
         reach = _REACH if len(word) > 1 and word[0] in "最至顶" else 1
-        return _BEFORE[word] if any(map(is_quantity, words[place + 1 : place + 1 + reach])) else None
+        return (
+            _BEFORE[word] if any(map(is_quantity, words[place + 1 : place + 1 + reach])) else None
+        )
     return _ANYWHERE[word]
 
 

@@ -55,4 +55,6 @@ def added(kind: Kind, english: str, words: Sequence[str], banned: Sequence[str])
 
 def any_word(alternatives: str) -> re.Pattern[str]:
     """Matches any of some words, which spaces divide. A last `*` stands for any ending."""
-    return re.compile(rf"\b(?:{'|'.join(alternatives.split()).replace('*', r'\w*')})\b".replace("_", " "))
+    return re.compile(
+        rf"\b(?:{'|'.join(alternatives.split()).replace('*', r'\w*')})\b".replace("_", " ")
+    )

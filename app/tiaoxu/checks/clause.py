@@ -1,6 +1,6 @@
 """All checks of one clause together."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
 from tiaoxu.checks import bounds, direction, gender, measures
@@ -16,9 +16,10 @@ _REMEMBERED_WORDS = 1 << 16
 class Checker:
     """What the checks know of one model's words. Safe to share between threads."""
 
-    def __init__(self, senses: Senses, vocabulary: Container[str]) -> None:
+    def __init__(self, senses: Senses) -> None:
         self.senses = senses
-        self.negativity = lru_cache(_REMEMBERED_WORDS)(lambda word: negativity(word, vocabulary))
+        affixed = frozenset(senses.affixed)
+        self.negativity = lru_cache(_REMEMBERED_WORDS)(lambda word: negativity(word, affixed))
 
     def is_watched(self, word: str) -> bool:
         """Whether an English word could add something to a clause that claims nothing."""

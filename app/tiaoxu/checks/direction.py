@@ -10,12 +10,13 @@ from tiaoxu.checks.senses import Senses
 RISING_CHARACTER = re.compile("[涨升增]|提高|上调|上扬|走高")
 FALLING_CHARACTER = re.compile("[跌降减]|下滑|下调|回落|缩|走低")
 RISING = any_word(
-    "ris* rose up upward* increas* higher climb* grow* grew hik* rais* soar* jump* gain* surg* "
-    "boost* doubl* tripl* more"
+    "rise rises rose risen rising up upward* increas* higher climb* grow* grew hike hikes hiked "
+    "rais* soar* jump* gain* surge surges surged surging boost* doubl* tripl* more"
 )
 FALLING = any_word(
-    "fall* fell down downward* decreas* lower* drop* declin* reduc* cut* plung* plummet* slump* "
-    "shrink* shrank shrunk dip* slash* tumbl* less* fewer diminish*"
+    "fall falls fell fallen falling down downward* decreas* lower* drop* declin* reduc* cut cuts "
+    "cutting plung* plummet* slump* shrink* shrank shrunk dip dips dipped slash* tumbl* less "
+    "lessen* fewer diminish*"
 )
 
 

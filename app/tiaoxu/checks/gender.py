@@ -50,13 +50,17 @@ def _is_name(token: Token) -> bool:
     if token.word == NAME or token.kind in (TokenKind.ROMANISED, TokenKind.GLOSSARY):
         return True
     tag = part_of_speech(token.word)
-    return len(token.word) > 1 and (tag.startswith("nr") or (not tag and looks_like_name(token.word)))
+    return len(token.word) > 1 and (
+        tag.startswith("nr") or (not tag and looks_like_name(token.word))
+    )
 
 
 def _supported(clause: Sequence[Token], sentence: Sequence[Token]) -> Gender:
     """The clause's own pronouns decide, or else the sentence's. A bare name may be anyone's."""
     for tokens in (clause, sentence):
-        words = [token.literal or token.word if token.word == NAME else token.word for token in tokens]
+        words = [
+            token.literal or token.word if token.word == NAME else token.word for token in tokens
+        ]
         if pronouns := _found(_PRONOUNS, words):
             return pronouns | _found(_NOUNS, words)
     return _found(_NOUNS, words) or (_EITHER if any(map(_is_name, sentence)) else _NEITHER)
@@ -67,7 +71,9 @@ def unsupported(clause: Sequence[Token], sentence: Sequence[Token]) -> list[str]
     return [word for gender in ~_supported(clause, sentence) for word in _ENGLISH[gender]]
 
 
-def additions(words: Sequence[str], english: Sequence[str], banned: Sequence[str]) -> Iterator[Doubt]:
+def additions(
+    words: Sequence[str], english: Sequence[str], banned: Sequence[str]
+) -> Iterator[Doubt]:
     """The first of the `banned` pronouns that the English has."""
     if said := next((word for word in english if word in banned), None):
         yield added(Kind.GENDER, said, words, banned)

@@ -92,7 +92,9 @@ _CHINESE_UNITS = [
     Measure("斤", r"\b(jin|catt)", "jin"),
     Measure("亩", r"\bmu\b", "mu"),
 ]
-_HALF = Measure("一?半|半(?:个|小时|个小时|天|年|个月|价|数)", r"half|halv|semi|mid|\b(six|thirty)\b", "half")
+_HALF = Measure(
+    "一?半|半(?:个|小时|个小时|天|年|个月|价|数)", r"half|halv|semi|mid|\b(six|thirty)\b", "half"
+)
 _CURRENCIES = [
     Measure("人民币", r"yuan|rmb|renminbi|cny", "yuan"),
     Measure("美元|美金", r"dollar|\busd?\b", "dollars"),
@@ -102,7 +104,9 @@ _CURRENCIES = [
     Measure("港元|港币", r"hong kong|\bhkd?\b", "hong kong dollars"),
 ]
 _YUAN = Measure("元|块钱", r"yuan|rmb|renminbi|cny", "yuan")
-_SMALL_NUMERAL = re.compile(f"[半一二两三四五六七八九十百千万几]{{1,2}}(?:{MEASURE_WORD}|个小时|斤)?")
+_SMALL_NUMERAL = re.compile(
+    f"[半一二两三四五六七八九十百千万几]{{1,2}}(?:{MEASURE_WORD}|个小时|斤)?"
+)
 
 # English that needs one of some characters in the Chinese.
 _DOLLARS = ("dollar", "dollars")
@@ -119,10 +123,19 @@ def is_quantity(word: str) -> bool:
     return word in NUMBER_CLASSES or word == SLOT or bool(_SMALL_NUMERAL.fullmatch(word))
 
 
-_ALWAYS = {Kind.QUANTITY: [*NUMERALS, _HALF], Kind.UNIT: UNITS + _CHINESE_UNITS, Kind.CURRENCY: _CURRENCIES}
+_ALWAYS = {
+    Kind.QUANTITY: [*NUMERALS, _HALF],
+    Kind.UNIT: UNITS + _CHINESE_UNITS,
+    Kind.CURRENCY: _CURRENCIES,
+}
 _IF_COUNTED = {Kind.UNIT: _COUNTED_UNITS, Kind.CURRENCY: [_YUAN]}
 _ANY = re.compile(
-    "|".join(each.chinese for table in (_ALWAYS, _IF_COUNTED) for listed in table.values() for each in listed)
+    "|".join(
+        each.chinese
+        for table in (_ALWAYS, _IF_COUNTED)
+        for listed in table.values()
+        for each in listed
+    )
 )
 
 
@@ -134,14 +147,18 @@ def _measure(word: str) -> tuple[Kind, re.Pattern[str], str, bool] | None:
             for each in listed:
                 if re.fullmatch(each.chinese, word):
                     # A numeral's plain English would lose the rest of a word such as 三天.
-                    whole = kind != Kind.QUANTITY or len(word.removeprefix("第")) == 1 or word == "百万"
+                    whole = (
+                        kind != Kind.QUANTITY or len(word.removeprefix("第")) == 1 or word == "百万"
+                    )
                     return kind, re.compile(each.english), each.plain * whole, table is _IF_COUNTED
     return None
 
 
 def _follows_number(words: Sequence[str], place: int) -> bool:
     before = words[place - 1] if place else ""
-    return before in (NUMBER, ONE, SLOT) or (len(before) == 1 and before in "半二两三四五六七八九十百千万亿")
+    return before in (NUMBER, ONE, SLOT) or (
+        len(before) == 1 and before in "半二两三四五六七八九十百千万亿"
+    )
 
 
 def claims(words: Sequence[str]) -> Iterator[Claim]:

@@ -15,7 +15,9 @@ NEGATOR = re.compile(
     "(?:[并绝决从毫永尚还也都请切]|千万)?(?:不|没有?|未|勿|无法|不[是能会要可得应再]|未能|非)|千万别|别|无"
 )
 _FORBIDDING = {
-    **dict.fromkeys("莫 莫要 切莫 甭 毋 休要 忌 切忌 不许 不准 不要 别 勿 请勿 切勿 千万别".split(), "do not"),
+    **dict.fromkeys(
+        "莫 莫要 切莫 甭 毋 休要 忌 切忌 不许 不准 不要 别 勿 请勿 切勿 千万别".split(), "do not"
+    ),
     **dict.fromkeys(("禁", "禁止", "严禁", "无"), "no"),
     "不宜": "should not",
 }
@@ -25,14 +27,13 @@ WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
 _PLAIN = re.compile(r"not|never|cannot|no|\w+n't")
 _ABSOLUTE = re.compile("none|nothing|nobody|nowhere|neither|without")
-_AFFIXED = re.compile(r"(?:no|non|not)-.+|(?!\w*theless|regardless)\w{3,}less(?:ly)?|.+-free")
-_PREFIXED = re.compile(
-    "(?:un(?!der|i[tovfq])|non|dis(?=agree|like|allow|abl|approv|satisf|obey|regard|honest|trust|belie)"
-    "|i(?:n|m(?=[mpb])|l(?=l)|r(?=r))(?=.*(?:ble|bility|ent|ate|al|id|ect|ive|ete|ure|ite|ar)(?:ly)?$))(.{4,})"
-)
+_HYPHENATED = re.compile(r"(?:no|non|not)-.+|.+-free")
+# A word of this shape may be negative, as "inactive" is and "inmate" is not. The corpus decides.
+AFFIXED = re.compile(r"(?:un|non|dis|i[nmlr])\w{4,}|\w{3,}less(?:ly|ness)?")
+REFUSING = re.compile(r"(?:fail|lack|avoid|prevent|refus|prohibit|forb[ia]d|den[yi]|refrain)\w*")
 _IMPLIED = re.compile(
     "nor|unless|until|hardly|barely|rather|instead|except|dont|cant|ban(?:s|ned|ning)?"
-    r"|(?:fail|lack|avoid|prevent|refus|stop|prohibit|forb[ia]d|den[yi]|absen|miss(?!i[lo])|wrong|refrain)\w*"
+    rf"|miss(?:es|ed|ing)?|(?:stop|absen|wrong)\w*|{REFUSING.pattern}"
 )
 PLAIN_NEGATIONS = (
     "not never cannot no don't doesn't didn't isn't aren't wasn't weren't can't couldn't won't "
@@ -49,14 +50,13 @@ class Negativity(IntEnum):
     PLAIN = 3  # "not"
 
 
-def negativity(word: str, vocabulary: Container[str]) -> Negativity:
-    """A prefix negates if the rest is a word of the `vocabulary`."""
+def negativity(word: str, affixed: Container[str]) -> Negativity:
+    """`affixed` are the words whose prefix or suffix negates."""
     if _PLAIN.fullmatch(word):
         return Negativity.PLAIN
     if _IMPLIED.fullmatch(word):
         return Negativity.IMPLIED
-    prefixed = _PREFIXED.fullmatch(word)
-    if _ABSOLUTE.fullmatch(word) or _AFFIXED.fullmatch(word) or (prefixed and prefixed[1] in vocabulary):
+    if word in affixed or _ABSOLUTE.fullmatch(word) or _HYPHENATED.fullmatch(word):
         return Negativity.LEXICAL
     return Negativity.NONE
 
@@ -110,7 +110,9 @@ class Polarity(NamedTuple):
         if negatives >= len(self.needed):
             return []
         stems = set(map(stem_of, english))
-        unsaid = [place for place, sense in self.needed.items() if stems.isdisjoint(sense.equivalents)]
+        unsaid = [
+            place for place, sense in self.needed.items() if stems.isdisjoint(sense.equivalents)
+        ]
         if negatives >= len(unsaid):
             return []
         return [

@@ -17,13 +17,14 @@ class Sense(NamedTuple):
 
 
 class Senses(NamedTuple):
-    """Each is by Chinese word."""
+    """The mappings are by Chinese word."""
 
     negative: Mapping[str, Sense]
     rising: Mapping[str, Sense]
     falling: Mapping[str, Sense]
     # Negative English that a word has with no negation in sight: "illegal" for 违法.
     licences: Mapping[str, Sequence[str]]
+    affixed: Sequence[str]  # English words whose prefix or suffix negates
 
     def save(self, path: Path) -> None:
         """As JSON, compressed."""
@@ -33,13 +34,18 @@ class Senses(NamedTuple):
     def load(cls, path: Path) -> Senses:
         """What `save` wrote."""
         saved = json.loads(lzma.decompress(path.read_bytes()))
-        licences = saved.pop("licences")
-        senses = {
-            name: {word: Sense(*entry) for word, entry in entries.items()}
-            for name, entries in saved.items()
-        }
-        return cls(licences=licences, **senses)
+        negative, rising, falling = (
+            {word: Sense(*entry) for word, entry in saved[name].items()}
+            for name in ("negative", "rising", "falling")
+        )
+        return cls(negative, rising, falling, saved["licences"], saved["affixed"])
 
     def over(self, other: Senses) -> Senses:
         """These, and for words that these lack, the other's."""
-        return Senses(*({**theirs, **own} for own, theirs in zip(self, other, strict=True)))  # type: ignore[arg-type]
+        return Senses(
+            negative={**other.negative, **self.negative},
+            rising={**other.rising, **self.rising},
+            falling={**other.falling, **self.falling},
+            licences={**other.licences, **self.licences},
+            affixed=[*self.affixed, *other.affixed],
+        )

@@ -45,6 +45,8 @@ def _show(sentence: ExplainedSentence) -> None:
     _show_derivation(sentence)
     doubtful = " ".join(word["text"] for word in sentence["words"] if word["doubtful"])
     print(f"confidence {sentence['confidence']:.2f}" + (doubtful and f"; doubtful: {doubtful}"))
+    for check in sentence["checks"]:
+        print(f"check the {check['kind']}: {check['message']}")
     if "parse" in sentence:
         print(sentence["parse"])
     for alternative in sentence["alternatives"]:

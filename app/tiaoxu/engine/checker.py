@@ -18,4 +18,4 @@ def load_checker(bundle: Bundle) -> Checker:
     senses = _bundled_senses()
     if SENSES in bundle.manifest.files and bundle.folder != bundled_model():
         senses = senses.over(bundle.load(SENSES, Senses.load))
-    return Checker(senses, bundle.target.ids)
+    return Checker(senses)

@@ -110,7 +110,8 @@ class PlanExecutor:
         values: cache.Values,
     ) -> NBest:
         inputs = [
-            inner[place] if isinstance(part, Plan) else part for place, part in enumerate(plan.parts)
+            inner[place] if isinstance(part, Plan) else part
+            for place, part in enumerate(plan.parts)
         ]
         system = self.planner.system
         constraints = plan.constraints

@@ -16,6 +16,7 @@ from tiaoxu.model.manifest import Manifest, SystemName
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.casing import Casing
+from tiaoxu.text.glossary import by_current_keys
 from tiaoxu.util.fingerprints import package_fingerprint
 from tiaoxu.version import __version__
 
@@ -66,7 +67,7 @@ class LoadedModel:
             _log.info("Compiling the search for this machine; this happens once.")
         self.bundle = open_bundle(folder or bundled_model())
         self.casing = Casing(self.bundle.casing())
-        self.memory = self.bundle.memory()
+        self.memory = by_current_keys(self.bundle.memory())
         # All that a cached search depends on, besides its request.
         self.identity = __version__, package_fingerprint(), self.bundle.checksum
         self._systems: dict[SystemName, System] = {}

@@ -70,7 +70,9 @@ class NBest(TranslationOptions):
         """What the check makes of each derivation; nothing at all, if none could fail it."""
         vocabulary = self.system.bundle.target.words
         symbols = self.found.words.tolist()
-        spelt = {each: vocabulary[each] if each < len(vocabulary) else NAME for each in set(symbols)}
+        spelt = {
+            each: vocabulary[each] if each < len(vocabulary) else NAME for each in set(symbols)
+        }
         if self.check is None or not self.check.could_fail(spelt.values()):
             return []
         english = list(map(spelt.__getitem__, symbols))

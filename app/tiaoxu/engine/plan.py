@@ -96,7 +96,9 @@ class Planner:
 
     def _check(self, source: Sequence[Token], parts: list[InputToken | Plan]) -> ClauseCheck:
         words = [_visible(part, source) for part in parts]
-        return ClauseCheck(self.system.checker, words, source[parts[0].start : parts[-1].end], source)
+        return ClauseCheck(
+            self.system.checker, words, source[parts[0].start : parts[-1].end], source
+        )
 
     def mended(self, plan: Plan, doubts: Sequence[Doubt]) -> Plan | None:
         """A clause's plan with what some doubts force and ban, unless that changes nothing."""
@@ -115,7 +117,9 @@ class Planner:
     def _forced(self, part: InputToken | Plan, english: str) -> InputToken:
         assert isinstance(part, InputToken)
         words = english.split()
-        node = Node(part.start, part.end, Origin.CHECK, [Word(each, (part.start,)) for each in words])
+        node = Node(
+            part.start, part.end, Origin.CHECK, [Word(each, (part.start,)) for each in words]
+        )
         return part._replace(word=OUT_OF_VOCABULARY, options=self.system.fixed_option(node, words))
 
     def _range(

@@ -23,7 +23,7 @@ class WordConfidence(TypedDict, closed=True):
 
 
 class Check(TypedDict, closed=True):
-    """Something whose meaning may have changed. Its offsets count code points in the text as sent."""
+    """Something whose meaning may have changed. Its offsets are into the text as sent."""
 
     kind: str
     start: int

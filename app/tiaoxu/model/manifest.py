@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiaoxu.grammar.columns import SyntaxColumn
 
-FORMAT = 2
+FORMAT = 3
 MAX_BEAM = 2000
 NO_REORDERING = "none"  # the name of a system with no reordering model
 

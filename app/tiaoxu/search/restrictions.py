@@ -1,4 +1,4 @@
-"""Keeps a search from some rules, whatever the decoder: they lose more than any other could gain."""
+"""Keeps any decoder from some rules: they lose more than the others could ever gain."""
 
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ def penalise(
     entries: Array,
     exempt: int,
 ) -> None:
-    """Take `PENALTY` from each listed rule that breaks a restriction, but in the grammar `exempt`."""
+    """Take `PENALTY` from each rule that breaks a restriction, but in the grammar `exempt`."""
     for node in graph.nodes[: graph.size[0].nodes]:
         for edge in graph.edges[node.first_edge : node.end_edge]:
             grammar = grammars[edge.grammar]

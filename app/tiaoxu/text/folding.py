@@ -26,7 +26,7 @@ _RADICALS = str.maketrans(
     "⺁⺄⺈⺊⺌⺍⺎⺒⺓⺗⺜⺝⺠⺧⺩⺫⺬⺶⺻⺼⻁⻄⻅⻆⻉⻋⻏⻑⻓⻔⻗⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
     "厂乙刀卜小小兀巳幺心日月民牛王目示羊聿肉虎西见角贝车邑长长门雨青韦页风飞食马骨鬼鱼鸟卤麦黄黾齐齐齿齿龙龙龟龟",
 )
-_LOOKALIKES = re.compile("[\u2e80-\u2fdf\uf900-\ufaff\U0002f800-\U0002fa1f]+")
+LOOKALIKES = re.compile("[\u2e80-\u2fdf\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 # Taiwan writes 著 for both 著 and 着, so the word decides which one it is, in either script.
 _ZHU = re.compile("(?<=[显名土原巨专卓昭编论合所拙译遗])着|着(?=[名作称述者])")
 
@@ -59,7 +59,7 @@ def _ordinary(run: re.Match[str]) -> str:
 
 def simplify(text: str) -> str:
     """Traditional characters, and radicals that stand for characters, to simplified ones."""
-    text = _LOOKALIKES.sub(_ordinary, text)
+    text = LOOKALIKES.sub(_ordinary, text)
     simple = _HAN_RUN.sub(_simplify_run, text).replace("著", "着").replace("妳", "你")
     return _ZHU.sub("著", simple) if "着" in simple else simple
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 from tiaoxu.errors import LimitError, RequestError
-from tiaoxu.text.folding import fold, narrow
+from tiaoxu.text.folding import LOOKALIKES, fold, narrow
 from tiaoxu.text.tidying import tidy
 from tiaoxu.util.validation import require_unicode
 
@@ -22,11 +22,18 @@ def term_key(term: str) -> str:
     return fold(tidy(_SPACE.sub(" ", term)).text).strip()
 
 
+def by_current_keys(memory: dict[str, str]) -> dict[str, str]:
+    """A memory that an earlier release keyed, before clutter and radicals were folded away."""
+    stale = (key for key in memory if tidy(key).text != key or LOOKALIKES.search(key))
+    return {term_key(key): memory[key] for key in stale} | memory
+
+
 class Glossary:
     """Terms and their translations. It never changes once made."""
 
     def __init__(self, terms: Mapping[str, str]) -> None:
         self.terms: dict[str, str] = {}
+        spelt: dict[str, str] = {}
         lengths: dict[str, set[int]] = {}
         for term, translation in terms.items():
             if not isinstance(term, str) or not isinstance(translation, str):
@@ -42,11 +49,14 @@ class Glossary:
             translation = translation.strip()
             if not key or len(translation.splitlines()) != 1:
                 raise RequestError(f"the glossary entry for {term!r} needs one line on each side")
-            if self.terms.setdefault(key, translation) != translation:
+            spelling = fold(_SPACE.sub(" ", term)).strip()
+            if spelt.setdefault(spelling, translation) != translation:
                 raise RequestError(
                     f"the glossary gives {term!r} two translations, "
-                    f"{self.terms[key]!r} and {translation!r}"
+                    f"{spelt[spelling]!r} and {translation!r}"
                 )
+            # Of terms that differ only in clutter, the clean one wins.
+            self.terms[key] = spelt.get(key, translation)
             lengths.setdefault(key[0], set()).add(len(key))
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 

@@ -73,7 +73,12 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             text = "\"'"[quotes % 2]
         elif text in (".", "?", "!", ","):
             capital = text != "," or (capital and not place)
-            if text == "." and place and spelt[place - 1].endswith(".") and spelt[place - 1][-2:-1].isalpha():
+            if (
+                text == "."
+                and place
+                and spelt[place - 1].endswith(".")
+                and spelt[place - 1][-2:-1].isalpha()
+            ):
                 text = ""  # the stop of "p.m." serves
         elif text[0].isalnum():
             text = text[0].upper() + text[1:] if capital and text.islower() else text

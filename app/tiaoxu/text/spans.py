@@ -63,7 +63,7 @@ SLOT_PATTERN = "|".join(
         PRINTF,
         r"%\d{1,2}(?!\d)",
         r"\$t\((?:[^()]|\([^()]{0,64}+\)){1,200}+\)",  # i18next's nesting
-        r"@(?:\.[a-z]{1,16}+)?:(?:[A-Za-z_][A-Za-z0-9_-]*+(?:\.[A-Za-z0-9_-]++)*+"  # vue-i18n's link
+        r"@(?:\.[a-z]{1,16}+)?:(?:[A-Za-z_][A-Za-z0-9_-]*+(?:\.[A-Za-z0-9_-]++)*+"  # vue-i18n
         r"|[({][^(){}]{1,100}+[)}])",
         r"<\d{1,3} ?/>",
         r"\$[A-Za-z_][A-Za-z0-9_]*+",
@@ -101,9 +101,13 @@ _SPAN = re.compile(
     rf"|(?P<symbol>%%|[!?]{{2,}}+|::++|\.{{4,}}+|!=|:=|(?<=[A-Za-z0-9}}])[:.](?=[%{{$])"
     rf"|[^\w\s{_MARKS}]))"
 )
-_CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL} | dict.fromkeys(("formula", "name", "word"), NAME)
+_CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL} | dict.fromkeys(
+    ("formula", "name", "word"), NAME
+)
 _HAS_LETTER = re.compile(r"[^\W\d²³¹⁰-⁹]")
-_POSITIONAL = re.compile(rf"(?!%\d+\$|%\(|%[A-Z_]{{2}}|%[0-9A-F]{{2}})(?:{PRINTF}|%<PRI)|\{{(?:[:!][^{{}}]*)?\}}")
+_POSITIONAL = re.compile(
+    rf"(?!%\d+\$|%\(|%[A-Z_]{{2}}|%[0-9A-F]{{2}})(?:{PRINTF}|%<PRI)|\{{(?:[:!][^{{}}]*)?\}}"
+)
 _SHARE_SIGN = re.compile(" ?[%‰]")
 _PLACEHOLDER_AHEAD = re.compile(rf" ?(?:{PRINTF}(?![A-Za-z])|%[%{{\d])")
 
@@ -128,5 +132,6 @@ def find_spans(text: str, position: int, end: int) -> Iterator[Token]:
 def is_positional(token: Token) -> bool:
     """Whether a token holds a placeholder with no name or number, which is filled by its place."""
     return token.kind == TokenKind.PROTECTED and bool(
-        token.word in (SLOT, LINK, NAME) and _POSITIONAL.search((token.literal or "").replace("%%", ""))
+        token.word in (SLOT, LINK, NAME)
+        and _POSITIONAL.search((token.literal or "").replace("%%", ""))
     )

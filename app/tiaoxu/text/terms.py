@@ -25,7 +25,11 @@ def with_terms(
     kept_starts = [span.start for span in kept]
 
     def fits(start: int, end: int, english: str) -> bool:
-        if uncuttable[start] or uncuttable[end] or bisect_right(cuts, start) < bisect_left(cuts, end):
+        if (
+            uncuttable[start]
+            or uncuttable[end]
+            or bisect_right(cuts, start) < bisect_left(cuts, end)
+        ):
             return False
         inside = kept[bisect_left(kept_starts, start) : bisect_left(kept_starts, end)]
         needed = Counter(span.literal or "" for span in inside)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tiaoxu.text.names import is_surname, romanise_surname
-from tiaoxu.text.segmenter import segment
+from tiaoxu.text.names import is_surname, looks_like_name, romanise_surname
+from tiaoxu.text.segmenter import part_of_speech, segment
 from tiaoxu.text.tokens import NAME, Token, TokenKind
 
 _HONORIFICS = {"先生": "Mr.", "女士": "Ms.", "小姐": "Miss", "太太": "Mrs.", "夫人": "Mrs."}
@@ -41,6 +41,8 @@ def _surname_before(text: str, title: re.Match[str], start: int) -> str:
     words = segment(text[left : title.end()], "coarse")
     last = words.pop()
     surname = words[-1] if last == title[0] and words else last.removesuffix(title[0])
+    if not (part_of_speech(surname) or looks_like_name(surname)):  # the segmenter's wrong guess
+        surname = surname[-1:]
     listed = is_surname(surname) or (surname in _RARER_SURNAMES and title[0] in _HONORIFICS)
     return surname if listed and last.endswith(title[0]) else ""
 
@@ -50,5 +52,7 @@ def find_titled_names(text: str, start: int, end: int) -> Iterator[Token]:
     for title in _TITLE.finditer(text, start, end):
         if surname := _surname_before(text, title, start):
             english = f"{_TITLES[title[0]]} {romanise_surname(surname)}"
-            yield Token(NAME, title.start() - len(surname), title.end(), TokenKind.ROMANISED, english)
+            yield Token(
+                NAME, title.start() - len(surname), title.end(), TokenKind.ROMANISED, english
+            )
             start = title.end()

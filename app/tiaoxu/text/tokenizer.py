@@ -261,7 +261,9 @@ def tokenize(
     moved_cuts = [bisect_left(offsets, cut) for cut in cuts]
     tokens = _tokenize_tidy(written, segmentation, glossaries, moved_cuts)
     for token in tokens:
-        copied = token.kind == TokenKind.PROTECTED and token.literal == written[token.start : token.end]
+        copied = (
+            token.kind == TokenKind.PROTECTED and token.literal == written[token.start : token.end]
+        )
         token.start = offsets[token.start]
         token.end = offsets[token.end - 1] + 1
         if copied and HAN_CHARACTER.search(token.literal or ""):  # its spaces are part of it

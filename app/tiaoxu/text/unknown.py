@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tiaoxu.text import names
-from tiaoxu.text.numerals import CARDINALS
+from tiaoxu.text.quantities.numerals import CARDINALS
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import ENGLISH_MARKS, HAN_CHARACTER, Token, TokenKind
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tiaoxu.checks.senses import SENSES
 from tiaoxu.engine.model import component_files, open_bundle
 from tiaoxu.errors import InputError
 from tiaoxu.features.registry import features_used
@@ -83,6 +84,8 @@ def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
 def _component_folders(stages: Stages, base: Bundle, manifest: Manifest) -> dict[str, Path]:
     """Where each file of the features and decoders comes from: the base, or further training."""
     origins = dict.fromkeys(component_files(manifest), base.folder)
+    if SENSES in base.manifest.files:
+        origins[SENSES] = base.folder
     used = (features_used(system, manifest.weights(system)) for system in manifest.systems())
     for feature in dict.fromkeys(chain.from_iterable(used)):
         for folder in stages.train(feature.trainer) if feature.trainer else ():

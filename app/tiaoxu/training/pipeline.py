@@ -92,7 +92,11 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
                 layout.link_to_language_model(folder, manifest.tables())
             seal(folder, manifest)
 
-    inputs = [part.name for part in (words, *tables, counted, *components)], recipe.megabytes, manifest
+    inputs = (
+        [part.name for part in (words, *tables, counted, *components)],
+        recipe.megabytes,
+        manifest,
+    )
     return checkpoint(work, "model", inputs, assemble)
 
 

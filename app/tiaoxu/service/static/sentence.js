@@ -110,6 +110,7 @@ export function sentenceView(sentence, system) {
     "article",
     {},
     view,
+    sentence.checks.map(({ message }) => el("p", { class: "check", role: "note" }, `Check this sentence. ${message}`)),
     el(
       "div",
       { class: "row" },

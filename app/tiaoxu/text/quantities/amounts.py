@@ -210,7 +210,9 @@ def _with_unit(found: re.Match[str], quantity: Quantity) -> Quantity | None:
         return _growth(found, quantity)
     if found["spanned"]:
         unclear = not found["after"] or (found["spanned"], found["after"]) == ("分", "多")
-        return None if unclear else replace(quantity, form=SPANNED_UNITS.get(found["spanned"], "{}"))
+        return (
+            None if unclear else replace(quantity, form=SPANNED_UNITS.get(found["spanned"], "{}"))
+        )
     return quantity
 
 
@@ -227,7 +229,11 @@ def _with_bound(found: re.Match[str], quantity: Quantity) -> Quantity | None:
     if found["more"] == "来":
         return replace(quantity, bound="about")
     if found["more"] or found["after"] in ("多", "余"):
-        return quantity if text_before(found).endswith(_ALREADY_OVER) else replace(quantity, bound=_MORE)
+        return (
+            quantity
+            if text_before(found).endswith(_ALREADY_OVER)
+            else replace(quantity, bound=_MORE)
+        )
     return quantity
 
 
@@ -255,7 +261,9 @@ def _read(found: re.Match[str]) -> Reading | None:
         value, text = quantity.amount
         half = value + Decimal("0.5")
         in_words = text.isalpha() and quantity.word == tokens.NUMBER
-        quantity = replace(quantity, amount=Amount(half, f"{text} and a half" if in_words else plain(half)))
+        quantity = replace(
+            quantity, amount=Amount(half, f"{text} and a half" if in_words else plain(half))
+        )
     if found["sign"]:
         quantity = replace(quantity, sign=_SIGNS[found["sign"]])
     if _is_left_to_rules(found, quantity):

@@ -44,7 +44,9 @@ def _time(found: re.Match[str]) -> Reading | None:
     period = found["period"] or (implied[1] if implied else "")
     hour = whole_number(found["hour"], 0, 24)
     short = found["short"] or found["short_before"]
-    minute = _minutes(short or found["minute"] or found["digits"] or (found["named"] or "").strip("钟整"))
+    minute = _minutes(
+        short or found["minute"] or found["digits"] or (found["named"] or "").strip("钟整")
+    )
     if hour is None or minute is None or not _is_time(found, period):
         return None
     shown = found["hour"] if found["hour"].isascii() else str(hour)
@@ -64,7 +66,8 @@ def _time(found: re.Match[str]) -> Reading | None:
 _SHORT_BY = rf"一刻|{SMALL} ?分?"
 READERS = [
     Reader(
-        rf"(?:(?P<period>{_PERIOD}) ?)?(?:差(?P<short_before>一刻|{SMALL} ?分)钟?)?(?P<hour>{SMALL})"
+        rf"(?:(?P<period>{_PERIOD}) ?)?(?:差(?P<short_before>一刻|{SMALL} ?分)钟?)?"
+        rf"(?P<hour>{SMALL})"
         r"(?:(?P<colon>[:：])(?P<digits>\d\d)(?:[:：](?P<second>\d\d))?(?![\d:]|\.\d)"
         rf"| ?[点时](?:差(?P<short>{_SHORT_BY})|(?P<named>钟|整|半|[一三]刻)"
         rf"|过? ?(?P<minute>零?{SMALL}(?: ?分(?![钟贝米])|(?!{POWER}|{MEASURE_WORD}))))?)",

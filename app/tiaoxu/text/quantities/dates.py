@@ -4,7 +4,15 @@ import re
 
 from tiaoxu.text import tokens
 from tiaoxu.text.quantities.numerals import MONTHS, ordinal, spelt_digits, whole_number
-from tiaoxu.text.quantities.pieces import DIGIT, NUMERAL, PHRASE, SMALL, Reader, Reading, text_before
+from tiaoxu.text.quantities.pieces import (
+    DIGIT,
+    NUMERAL,
+    PHRASE,
+    SMALL,
+    Reader,
+    Reading,
+    text_before,
+)
 from tiaoxu.text.quantities.quantity import Amount, Quantity, number_class
 
 # The year before each era's first.
@@ -100,9 +108,7 @@ READERS = [
         rf"(?<!每)(?P<count>{SMALL}) ?(?P<unit>[日月])(?! ?[\d元圆份]|{NUMERAL})(?=(?P<owner>的)?)",
         _duration,
     ),
-    Reader(
-        rf"(?:{_YEAR} ?年 ?)?(?P<month>{SMALL}) ?月(?:份| ?(?P<day>{SMALL}) ?[日号])?", _date
-    ),
+    Reader(rf"(?:{_YEAR} ?年 ?)?(?P<month>{SMALL}) ?月(?:份| ?(?P<day>{SMALL}) ?[日号])?", _date),
     Reader(rf"((?!两){DIGIT}(?!两){DIGIT})月份?", _months),
     Reader(
         r"(?<![第续共每过满])(?<![第续共每过满] )"

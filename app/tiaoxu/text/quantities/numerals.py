@@ -34,7 +34,9 @@ def spelt_digits(text: str) -> str:
 def parse(text: str) -> Decimal | None:
     """The value of 两万零五, 3.5亿 or 1万5; `None` if it is ill formed, as 万一 and 三四 are."""
     whole, point, fraction = text.partition("点")
-    if point and (len(whole) > 1 or whole.isdecimal()):  # 十二点五万: the decimals belong to all that comes before
+    if point and (
+        len(whole) > 1 or whole.isdecimal()
+    ):  # 十二点五万: the decimals belong to all that comes before
         if (value := parse(whole)) is None:
             return None
         text = f"{value}.{spelt_digits(fraction)}"

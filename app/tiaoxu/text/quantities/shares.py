@@ -40,7 +40,9 @@ def _share(percents: list[Decimal], form: str, bound: str = "") -> Reading:
 
 def _tenths(found: re.Match[str]) -> Reading:
     ends = [found["low"], found["tenths"] + (found["rest"] or "")]
-    return _share([_percent(end) for end in ends if end], "{}%", "more than" if found["more"] else "")
+    return _share(
+        [_percent(end) for end in ends if end], "{}%", "more than" if found["more"] else ""
+    )
 
 
 def _discount(found: re.Match[str]) -> Reading:

@@ -135,7 +135,9 @@ class _Batch:
         self.partners.extend(partners)
         self.files.append(file.number)
         label = boundaries.is_label(len(source), source[-1].word)
-        self.genres.append(Genre.ENTRY if file.is_dictionary else Genre.LABEL if label else Genre.PROSE)
+        self.genres.append(
+            Genre.ENTRY if file.is_dictionary else Genre.LABEL if label else Genre.PROSE
+        )
         for start, end in boundaries.clauses(source, settings.clause_marks):
             self.opens_clause += b"\1" + bytes(end - start - 1)
         return None

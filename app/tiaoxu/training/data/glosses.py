@@ -8,7 +8,9 @@ _PLACE = re.compile(
     r"(?:city|county|district|township|town|prefecture|banner) (?:in|of) [A-Z].*"
 )
 _ABBREVIATION = re.compile(r"[A-Z][A-Za-z0-9]*[A-Z0-9]\w*|[a-z]{1,2}|.*\d.*")
-_SET_PHRASE = re.compile(r"\b(?:sooner|more|life|whether|either|one|two) or |or (?:not|so|else|more|less)$")
+_SET_PHRASE = re.compile(
+    r"\b(?:sooner|more|life|whether|either|one|two) or |or (?:not|so|else|more|less)$"
+)
 _LONGEST_WORD = 3  # characters; a longer entry is often a saying, whose comma is its own
 
 

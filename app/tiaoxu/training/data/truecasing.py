@@ -44,7 +44,9 @@ def _voters(corpus: Corpus) -> Array:
     """Where the tokens of each file start, and where the last one's end."""
     files = np.flatnonzero(np.diff(corpus.files, prepend=-1))
     lines = len(corpus.target_starts) - 1
-    return np.asarray(corpus.target_starts[[*files, *range(corpus.pairs, lines, _LINES_PER_VOTER), lines]])
+    return np.asarray(
+        corpus.target_starts[[*files, *range(corpus.pairs, lines, _LINES_PER_VOTER), lines]]
+    )
 
 
 def _vote(items: Array, counted: Array, voters: Array) -> tuple[Array, Array]:

@@ -34,7 +34,9 @@ def file_weights(words: Array, files: Array, samples: Sequence[Array], count: in
     if not samples or np.count_nonzero(sizes) < 2:
         return np.ones(count, np.float32)
     vocabulary = max(words.max(), *map(np.max, samples)) + 1
-    counts = np.stack([np.bincount(words[files == f], minlength=vocabulary) for f in range(count)], 1)
+    counts = np.stack(
+        [np.bincount(words[files == f], minlength=vocabulary) for f in range(count)], 1
+    )
     overall = (counts.sum(axis=1, keepdims=True) + 0.1) / len(words)
     own = sizes / len(words)
     mixtures = [

@@ -1,7 +1,7 @@
 """Whether the words of a rule can be translations of each other, by all else that is known.
 
-An aligner links every word to something, so one bad sentence can teach `价格上涨 → prices`. A word of
-substance, on either side, needs a counterpart that a dictionary or the rest of the corpus supports.
+An aligner links every word to something, so one bad sentence can teach `价格上涨 → prices`. A word
+of substance, on either side, needs a counterpart that a dictionary or other sentences support.
 """
 
 from typing import NamedTuple
@@ -22,8 +22,9 @@ from tiaoxu.util.kernels import inlined
 _OFTEN = 0.01
 _MOSTLY = 0.2  # or with it left in, which is all that a rare word can show
 _AS_FUNCTION_WORD = 0.1  # of a Chinese word's uses, if a function word is to translate it
+_LISTED_STRENGTH = 0.2  # the least, for a pair that a dictionary has
+_OVERSHADOWED = 15  # times as strong a claim to an English word leaves none for another word
 _OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the segmenter's tags
-_PREDICATES = ("v", "a")
 _NO_PART = 0
 
 type WordPairs = tuple[Array, Array]  # source words, and an English word for each
@@ -33,12 +34,13 @@ class Evidence(NamedTuple):
     """Which words can translate which. English words go by their stems."""
 
     partners: Trie  # a source word's "children" are the stems that can translate it
-    complete: Array  # for each of those, whether it says all of a compound
+    strengths: Array  # for each of those, the share of the source word's uses that it translates
+    complete: Array  # and whether it says all of a compound
     stems: Array  # for each English word
     source_content: Array  # flags for the words of substance
     target_content: Array
     parts: Array  # [source word]: the two words that a compound is made of
-    needed: Array  # [source word]: whether each of them is a verb or an adjective
+    needed: Array  # [source word]: whether each of them is a word of substance
 
 
 def _keys(sources: Array, stems: Array) -> Array:
@@ -54,14 +56,17 @@ def _split(word: str, numbers: dict[str, int]) -> tuple[int, int]:
     return _NO_PART, _NO_PART
 
 
-def _attested(keys: Array, source_uses: Array, stem_uses: Array, content: Array) -> Array:
-    """The pairs among `keys`, one for each link, that are linked often enough."""
+def _attested(
+    keys: Array, source_uses: Array, stem_uses: Array, content: Array
+) -> tuple[Array, Array]:
+    """The pairs among `keys`, one for each link, that are linked often enough; and how often."""
     pairs, counts = np.unique(keys, return_counts=True)
     sources = source_uses[pairs >> 32]
     stems = pairs.astype(np.int32)
     rarer = np.minimum(sources, stem_uses[stems])
     often = (counts - 1 >= _OFTEN * rarer) | (counts >= _MOSTLY * rarer)
-    return np.asarray(pairs[np.where(content[stems], often, counts >= _AS_FUNCTION_WORD * sources)])
+    kept = np.where(content[stems], often, counts >= _AS_FUNCTION_WORD * sources)
+    return pairs[kept], (counts / sources)[kept]
 
 
 def _says_all(pairs: Array, glossed: Array, parts: Array) -> Array:
@@ -79,7 +84,8 @@ def gather_evidence(
     droppable: Array,
     known: WordPairs | None = None,
 ) -> Evidence:
-    """`words` are both vocabularies. `known` pairs are a base model's, and count as a dictionary."""
+    """`words` are both vocabularies. `known` pairs, a base model's, count as a dictionary, and
+    so does a label of one word."""
     source, target = words
     target_content = np.array([is_content(word) for word in target])
     numbering = Numbering()
@@ -95,10 +101,12 @@ def gather_evidence(
     sources, targets = linked_tokens(corpus, links)
     linked_stems = stems[corpus.target[targets]]
     keys = _keys(corpus.source[sources], linked_stems)
-    entries = corpus.genres == Genre.ENTRY
+    one_word = np.diff(corpus.source_starts) == 1
+    entries = (corpus.genres == Genre.ENTRY) | ((corpus.genres == Genre.LABEL) & one_word)
     lengths = np.diff(corpus.target_starts[: corpus.pairs + 1])
     in_entry = np.repeat(entries, np.diff(links.starts))
-    glossed = keys[np.repeat(entries & (lengths == 1), np.diff(links.starts))]
+    one_to_one = entries & (lengths == 1) & one_word
+    glossed = keys[np.repeat(one_to_one, np.diff(links.starts))]
     listed = [glossed, keys[in_entry & content_stems[linked_stems]]]
 
     running = corpus.source[~np.repeat(entries, np.diff(corpus.source_starts))]
@@ -108,55 +116,77 @@ def gather_evidence(
         stem_uses += np.bincount(stems[known[1]], minlength=len(numbering))
         listed.append(_keys(known[0], stems[known[1]]))
     source_uses = np.bincount(running, minlength=len(source))
-    attested = _attested(keys[~in_entry], source_uses, stem_uses, content_stems)
-    pairs = np.unique(np.concatenate([attested, *listed]))
+    attested, shares = _attested(keys[~in_entry], source_uses, stem_uses, content_stems)
+    pairs, places = np.unique(np.concatenate([attested, *listed]), return_inverse=True)
+    strengths = np.zeros(len(pairs), np.float32)
+    strengths[places[len(attested) :]] = _LISTED_STRENGTH
+    np.maximum.at(strengths, places[: len(attested)], shares)
 
     tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
     source_content = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
-    predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
     numbers = {word: number for number, word in enumerate(source)}
     parts = np.array([_split(word, numbers) for word in source], np.int32)
     first = offsets(np.bincount(pairs >> 32, minlength=len(source)))
     return Evidence(
         partners=Trie(pairs.astype(np.int32), first, first),
+        strengths=strengths,
         complete=_says_all(pairs, glossed, parts) & content_stems[pairs.astype(np.int32)],
         stems=stems,
         source_content=source_content,
         target_content=target_content,
         parts=parts,
-        needed=predicates[parts],
+        needed=source_content[parts],
     )
 
 
 @inlined
-def _counterpart(evidence: Evidence, rule: Record, word: int, complete: bool) -> bool:
-    """Whether a rule's English has a word that can translate a source word, or all of it."""
+def _strength(evidence: Evidence, word: int, target: int) -> float:
+    entry = word_child(evidence.partners, word, evidence.stems[target]) if word > 0 else NO_NODE
+    return 0.0 if entry == NO_NODE else float(evidence.strengths[entry])
+
+
+@inlined
+def _counterpart(evidence: Evidence, rule: Record, word: int, rivals: Array) -> bool:
+    """Whether a rule's English has a word for `word`, and not merely for one of its `rivals`. The
+    aligner often links 上涨 to "prices" too, but 价格 has far the better claim."""
+    for target in rule.target[: rule.length]:
+        own = _strength(evidence, word, target) if target > 0 else 0.0
+        if own:
+            strongest = 0.0
+            for rival in rivals:
+                strongest = max(strongest, _strength(evidence, rival, target))
+            if _OVERSHADOWED * own >= strongest:
+                return True
+    return False
+
+
+@inlined
+def _said_whole(evidence: Evidence, rule: Record, word: int) -> bool:
     for target in rule.target[: rule.length]:
         if target > 0:
             entry = word_child(evidence.partners, word, evidence.stems[target])
-            if entry != NO_NODE and (evidence.complete[entry] or not complete):
+            if entry != NO_NODE and evidence.complete[entry]:
                 return True
     return False
 
 
 @inlined
 def _is_translated(evidence: Evidence, rule: Record, word: int) -> bool:
-    """A compound's verb must not be lost, as 禁止 is in `禁止停车 → parking`."""
+    """No part of a compound may be lost, as 禁止 is in `禁止停车 → parking`."""
+    parts = evidence.parts[word]
     for side in range(2):
-        part = evidence.parts[word, side]
-        if evidence.needed[word, side] and not _counterpart(evidence, rule, part, False):
-            return _counterpart(evidence, rule, word, True)
-    return _counterpart(evidence, rule, word, False)
+        if evidence.needed[word, side] and not _counterpart(evidence, rule, parts[side], parts):
+            return _said_whole(evidence, rule, word)
+    return _counterpart(evidence, rule, word, rule.source)
 
 
 @inlined
 def _has_origin(evidence: Evidence, rule: Record, target: int) -> bool:
-    stem = evidence.stems[target]
     for word in rule.source:
-        if word > 0 and word_child(evidence.partners, word, stem) != NO_NODE:
-            return True
-        for side in range(2 if word > 0 else 0):
-            if word_child(evidence.partners, evidence.parts[word, side], stem) != NO_NODE:
+        if word > 0:
+            first, second = evidence.parts[word, 0], evidence.parts[word, 1]
+            whole = _strength(evidence, word, target)
+            if whole or _strength(evidence, first, target) or _strength(evidence, second, target):
                 return True
     return False
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.checks.measures import NUMERALS, UNITS
-from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, NEGATOR, Negativity, negativity
+from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, NEGATOR, Negativity
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import ENGLISH_MARKS
@@ -82,8 +82,10 @@ def droppable(words: list[str], unaligned: Array) -> Array:
     return np.asarray(flags | _flags(r"[,、·的了]", words, True))
 
 
-def make_filters(source: list[str], target: list[str], lexicon: Lexicon, corpus: Corpus) -> Filters:
-    """The bit sets for two vocabularies, from word lists and from the corpus."""
+def make_filters(
+    source: list[str], target: list[str], degrees: Array, lexicon: Lexicon, corpus: Corpus
+) -> Filters:
+    """The bit sets for two vocabularies. `degrees` say how negative each English word is."""
     counts = np.bincount(corpus.source, minlength=len(source))
     needs = np.zeros(len(source), np.int64)
     gives = np.zeros(len(target), np.int64)
@@ -92,8 +94,6 @@ def make_filters(source: list[str], target: list[str], lexicon: Lexicon, corpus:
         gives |= _flags(english, target).astype(np.int64) << bit
 
     # 不同 and 非常 hold a negative character and negate nothing; their English tells them apart.
-    listed = set(target)
-    degrees = np.array([negativity(word, listed) for word in target])
     plain_no = degrees == Negativity.PLAIN
     negative = degrees > Negativity.NONE
     said_no = share_translated_as(lexicon, plain_no)

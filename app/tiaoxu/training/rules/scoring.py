@@ -28,6 +28,7 @@ from tiaoxu.training.rules.evidence import WordPairs, gather_evidence
 from tiaoxu.training.rules.filters import make_filters
 from tiaoxu.training.rules.hiero import MAX_SOURCE, MAX_TARGET, AlignedCorpus, count_rules
 from tiaoxu.training.rules.lexicon import Lexicon, count_lexicon, lexical_weights
+from tiaoxu.training.rules.negatives import affixed_negatives, degrees_of
 from tiaoxu.training.rules.phrases import find_phrases
 from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import allocating, inlined
@@ -163,7 +164,8 @@ def index_corpus(
     base model's translations."""
     classes = class_words(*words)
     lexicon = count_lexicon(corpus, links, len(words[0]))
-    filters = make_filters(*words, lexicon, corpus)
+    degrees = degrees_of(words[1], affixed_negatives(corpus, links, words))
+    filters = make_filters(*words, degrees, lexicon, corpus)
     evidence = gather_evidence(corpus, links, words, filters.droppable, known)
     phrases = find_phrases(corpus, links, classes)
     return AlignedCorpus(phrases, filters, evidence, classes.target), lexicon

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from tiaoxu.checks import direction
-from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, Negativity, licence_of, negativity
+from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, REFUSING, Negativity, licence_of
 from tiaoxu.checks.senses import Sense, Senses
 from tiaoxu.grammar.columns import Column
 from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
@@ -17,6 +18,7 @@ from tiaoxu.text.english import is_content, stem_of
 from tiaoxu.training.data.alignment import Links
 from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.training.rules.lexicon import linked_tokens
+from tiaoxu.training.rules.negatives import affixed_negatives, degrees_of
 from tiaoxu.training.rules.scoring import COLUMNS
 from tiaoxu.util.arrays import Array
 
@@ -49,9 +51,14 @@ class _Uses:
         return np.array([bool(characters.search(word)) for word in self.source])
 
     def alone(self, marked: Array) -> Array:
-        """Flags for the tokens whose pair has no other marked word, which could explain it."""
-        own = marked[self.corpus.source]
-        return np.asarray(np.bincount(self.pair_of, own)[self.pair_of] == own)
+        """Flags for the tokens whose pair has no other marked word, which could explain it, and
+        is not a dictionary's entry for a longer word."""
+        corpus = self.corpus
+        own = marked[corpus.source]
+        parts = (corpus.genres == Genre.ENTRY) & (np.diff(corpus.source_starts) > 1)
+        return np.asarray(
+            (np.bincount(self.pair_of, own)[self.pair_of] == own) & ~parts[self.pair_of]
+        )
 
     def near(self, flags: Array) -> Array:
         """Flags for the tokens whose pair has one of the flagged English words."""
@@ -74,6 +81,14 @@ class _Uses:
         return zip(*(column.tolist() for column in columns), strict=True)
 
 
+class _Signs(NamedTuple):
+    """Flags for the English words which show that a Chinese word says a thing."""
+
+    linked: Array  # if they are linked to a marked word
+    anywhere: Array  # anywhere in a marked word's pair, since the aligner often misses them
+    strong: Array  # if they are linked to any other word
+
+
 def _plain(table: RuleTable, word: int, target: list[str], says: Array, stems: set[str]) -> str:
     """A word's likeliest rule that has one of the flagged words, or else one of the stems."""
     first, end = table.first_child[TRIE_ROOT : TRIE_ROOT + 2]
@@ -91,17 +106,22 @@ def _plain(table: RuleTable, word: int, target: list[str], says: Array, stems: s
 
 
 def _senses(
-    uses: _Uses, table: RuleTable, characters: re.Pattern[str], says: Array, surely: Array
+    uses: _Uses, table: RuleTable, characters: re.Pattern[str], signs: _Signs
 ) -> dict[str, Sense]:
-    """The words whose English has one of the words that `says` flags. For a marked word, one that
-    `surely` flags counts anywhere in the pair, since the aligner often misses it."""
+    """The words that say a thing. Those with one of the `characters` for it are *marked*."""
     marked = uses.marked(characters)
     alone = uses.alone(marked)
-    saying = marked[uses.corpus.source] & uses.near(surely)
-    saying[uses.tokens[says[uses.english]]] = True
+    is_marked = marked[uses.corpus.source]
+    saying = is_marked & uses.near(signs.anywhere)
+    telling = np.where(
+        is_marked[uses.tokens], signs.linked[uses.english], signs.strong[uses.english]
+    )
+    saying[uses.tokens[telling]] = True
     counts = uses.totals(alone)
     shares = uses.totals(alone & saying) / np.maximum(counts, 1)
-    chosen = np.where(marked, shares >= _IF_MARKED, (shares >= _IF_UNMARKED) & (counts >= _LEAST_USES))
+    chosen = np.where(
+        marked, shares >= _IF_MARKED, (shares >= _IF_UNMARKED) & (counts >= _LEAST_USES)
+    )
     chosen &= np.array([word.isalpha() for word in uses.source])
     relevant = alone & chosen[uses.corpus.source]
     content = np.array([is_content(word) for word in uses.target])
@@ -114,7 +134,8 @@ def _senses(
             equivalents[word].add(stem_of(uses.target[english]))
     return {
         uses.source[word]: Sense(
-            _plain(table, word, uses.target, says, equivalents[word]), sorted(equivalents[word])
+            _plain(table, word, uses.target, signs.linked, equivalents[word]),
+            sorted(equivalents[word]),
         )
         for word in np.flatnonzero(chosen).tolist()
     }
@@ -129,7 +150,9 @@ def _licences(uses: _Uses, degrees: Array) -> dict[str, list[str]]:
         degree = Negativity(degrees[english])
         # A gloss may explain a word by a negation, which is no reason to write one.
         listed &= degree == Negativity.LEXICAL or counts[word] < _LEAST_USES
-        tallies[word, licence_of(uses.target[english], degree), degree] += np.inf if listed else count
+        tallies[word, licence_of(uses.target[english], degree), degree] += (
+            np.inf if listed else count
+        )
     licences = defaultdict(list)
     for (word, name, degree), count in tallies.items():
         if count >= max(2, _LICENSED[degree] * counts[word]):
@@ -143,15 +166,20 @@ def learn_senses(
     """`words` are both vocabularies, and `table` has the plain translations."""
     tokens, targets = linked_tokens(corpus, links)
     uses = _Uses(corpus, *words, tokens, corpus.target[targets])
-    vocabulary = set(uses.target)
-    degrees = np.array([negativity(word, vocabulary) for word in uses.target])
-    rising, falling = (
+    affixed = affixed_negatives(corpus, links, words)
+    degrees = degrees_of(uses.target, affixed)
+    plain = degrees == Negativity.PLAIN
+    rising, falling, refusing = (
         np.array([bool(pattern.fullmatch(word)) for word in uses.target])
-        for pattern in (direction.RISING, direction.FALLING)
+        for pattern in (direction.RISING, direction.FALLING, REFUSING)
     )
+    none = np.zeros_like(plain)
     return Senses(
-        negative=_senses(uses, table, NEGATIVE_CHARACTER, degrees > 0, degrees == Negativity.PLAIN),
-        rising=_senses(uses, table, direction.RISING_CHARACTER, rising, rising),
-        falling=_senses(uses, table, direction.FALLING_CHARACTER, falling, falling),
+        negative=_senses(
+            uses, table, NEGATIVE_CHARACTER, _Signs(degrees > 0, plain, plain | refusing)
+        ),
+        rising=_senses(uses, table, direction.RISING_CHARACTER, _Signs(rising, rising, none)),
+        falling=_senses(uses, table, direction.FALLING_CHARACTER, _Signs(falling, falling, none)),
         licences=_licences(uses, degrees),
+        affixed=sorted(affixed),
     )

@@ -1,0 +1,168 @@
+"""The check of a finished clause, and the searches that mend one."""
+
+import random
+import re
+
+import pytest
+
+import toy
+from tiaoxu import Translator
+from tiaoxu.checks.clause import Checker, ClauseCheck
+from tiaoxu.checks.senses import Sense, Senses
+from tiaoxu.text.tokens import Token
+
+SENSES = Senses(
+    negative={"无罪": Sense("innocent", ["innoce"]), "不仅": Sense("not only", [])},
+    rising={"上涨": Sense("rose", [])},
+    falling={"降低": Sense("lower", ["ease"])},
+    licences={"违法": ["illega"], "难以": ["not"]},
+    affixed=["illegal", "unavailable"],
+)
+CHECKER = Checker(SENSES)
+
+
+def kinds(chinese, english, rest=""):
+    words = chinese.replace("N", "⟦number⟧").split()
+    tokens = [Token(word, 0, 0) for word in words + rest.split()]
+    check = ClauseCheck(CHECKER, words, tokens[: len(words)], tokens)
+    translation = english.replace("N", "⟦number⟧").split()
+    found = [doubt.kind for doubt in check.doubts(translation)]
+    assert check.could_fail(translation) or not found
+    return found
+
+
+@pytest.mark.parametrize(
+    ("kind", "chinese", "right", "wrong"),
+    [
+        ("negation", "禁止 吸烟", "smoking is prohibited", "smoking"),
+        ("negation", "他 无罪", "he is innocent", "he is guilty"),
+        ("negation", "不 含糖", "sugar-free", "not sugar-free"),
+        ("negation", "可用", "available", "unavailable"),
+        ("negation", "不 违法", "not illegal", "legal"),
+        ("negation", "不 吃 不 喝", "not eat or drink", "not eat and drink"),
+        ("negation", "是否 去", "go or not", "not go"),
+        ("negation", "难以 相信", "cannot believe", "cannot not believe"),
+        ("bound", "N 岁 以上", "over N", "N years old"),
+        ("bound", "N 岁 以上", "at least N", "under N"),
+        ("bound", "N 以内", "up to N", "N"),
+        ("bound", "N 及 以上 版本", "N and later", "N and older versions"),
+        ("bound", "不 超过 N", "at most N", "more than N"),
+        ("bound", "不得 低于 N", "not be below N", "be below N"),
+        ("bound", "至少 N", "at least N", "N"),
+        ("bound", "约 N", "about N", "N"),
+        ("bound", "有 N", "has N", "has more than N"),
+        ("bound", "不如 你", "not as good as you", "better than you"),
+        ("direction", "上涨 N", "up by N", "fell by N"),
+        ("direction", "降低 压力", "ease pressure", "pressure"),
+        ("quantity", "两 粒", "two pills", "half"),
+        ("quantity", "很多", "many", "millions"),
+        ("unit", "N 毫克", "N mg", "N grams"),
+        ("unit", "每 斤", "per jin", "per kilo"),
+        ("currency", "⟦slot⟧ 元", "⟦slot⟧ yuan", "⟦slot⟧"),
+        ("currency", "钱", "money", "dollars"),
+        ("gender", "她 闭眼", "she shut her eyes", "she shut his eyes"),
+        ("gender", "我 闭眼", "i shut my eyes", "i shut his eyes"),
+        ("gender", "姐姐 说 自己", "sister said she", "sister said he"),
+    ],
+)
+def test_each_check_passes_the_right_and_fails_the_wrong(kind, chinese, right, wrong):
+    assert kinds(chinese, right) == []
+    assert kind in kinds(chinese, wrong)
+
+
+def test_a_pronoun_may_have_its_gender_from_another_clause():
+    assert kinds("闭眼", "shut her eyes", rest="她 累") == []
+    assert kinds("闭眼", "shut his eyes", rest="她 累") == ["gender"]
+    assert kinds("他 闭眼", "shut her eyes", rest="她 累") == ["gender"]
+
+
+@pytest.fixture(scope="module")
+def misled(tmp_path_factory):
+    """A model whose corpus teaches it to change the meaning."""
+    folder = tmp_path_factory.mktemp("misled")
+    wrong = [("上涨", "moves"), ("眼睛", "his eyes"), ("以上", "only"), ("小心", "careful")]
+    corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(300, seed=1) + wrong)
+    assert toy.command("train", corpus, "-o", folder / "model", *toy.PLAIN)[0] == 0
+    return folder / "model"
+
+
+def test_plain_english_is_forced_where_no_rule_will_do(misled):
+    translator = Translator(misled)
+    for text, said in (("苹果上涨。", r"ris|rose|up|increas"), ("老师需要20以上。", "or more")):
+        (sentence,) = translator.explain(text)["sentences"]
+        assert re.search(said, sentence["translation"])
+        assert sentence["checks"] == []
+        origins = [node["rule"]["origin"] for node in toy.nodes(sentence["derivation"])]
+        assert origins.count("check") == 1
+        (again,) = translator.explain(text, expected=sentence["translation"])["sentences"]
+        assert again["expected"]["reachable"]
+
+
+def test_why_not_names_the_check_that_failed(misled):
+    (sentence,) = Translator(misled).explain("苹果上涨。", expected="Apples moves.")["sentences"]
+    assert "上涨" in sentence["expected"]["message"]
+
+
+def test_what_cannot_be_mended_is_reported_and_lowers_the_confidence(misled):
+    translator = Translator(misled)
+    text = "老师喜欢苹果。\n老师喜欢苹果，我喜欢眼睛。"
+    sure, doubted = translator.translate(text, confidence=True).confidence
+    assert sure["checks"] == []
+    (check,) = doubted["checks"]
+    assert (check["kind"], text[check["start"] : check["end"]]) == ("gender", "我喜欢眼睛。")
+    assert doubted["confidence"] < sure["confidence"] / 2
+    assert translator.explain(text)["sentences"][1]["checks"] == [check]
+
+
+def test_one_clause_is_checked_afresh_in_each_sentence(bundled):
+    cached = Translator()
+    texts = [f"{who}累了，闭上了眼睛。" for who in "他她我他她我"] + [
+        "这里禁止停车，价格上涨了。"
+    ] * 2
+    assert [cached.translate(text) for text in texts] == bundled.translate(texts)
+
+
+@pytest.mark.parametrize("model", ["bundled", "small"])
+def test_placeholders_with_no_number_keep_their_order(request, model, choice):
+    translator = request.getfixturevalue(model)
+    rng = random.Random(0)
+    frames = [
+        "在{}中找不到{}个文件。",
+        "{}的{}在{}里",
+        "用{}打开<0>{}的</0>{}",
+        "把{}从{}移动到{}。",
+    ]
+    for frame in frames:
+        slots = rng.sample(["%s", "%d", "%.1f", "%@", "%lu"], frame.count("{}"))
+        english = translator.translate(frame.format(*slots), alternatives=5, **choice)
+        for text in (english, *english.alternatives):
+            assert re.findall(r"%\S*?[sdfu@]", text) == slots, text
+
+
+def test_numbered_placeholders_still_move(small):
+    assert re.search(r"%2\$s.*%1\$s", small.translate("我在%1$s买了%2$s。"))
+    (sentence,) = small.explain(
+        "我在%s买了%d。",
+        expected=small.translate("我在%1$s买了%2$d。").replace("1$", "").replace("2$", ""),
+    )["sentences"]
+    assert "changed places" in sentence["expected"]["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "must", "never"),
+    [
+        ("室内严禁吸烟。", r"\bno\b|not|prohibit|forbid|ban", None),
+        ("切勿触摸。", r"not|n't|never", None),
+        ("12岁以下的儿童免票。", r"under|below|less|younger", None),
+        ("利润下降了5%。", r"fell|fall|down|drop|declin|decreas|reduc", None),
+        ("需要3.2及以上版本。", r"later|above|higher|newer", "older"),
+        ("每天三片。", "three", None),
+        ("她举起了手。", "she", r"\bhis\b"),
+        ("你去不去？", "go", r"n't|(?<!or )not"),
+    ],
+)
+def test_the_bundled_model_keeps_the_meaning(bundled, choice, text, must, never):
+    english = bundled.translate(text, alternatives=3, **choice)
+    for each in (english, *english.alternatives):
+        assert re.search(must, each, re.IGNORECASE), each
+        assert not (never and re.search(never, each)), each
