@@ -22,15 +22,15 @@ from tiaoxu.formats.pairs import read_pairs
 
 NOT = r"\b(?:no|not|never|cannot|without|none|nothing|nobody|neither|unable)\b|n't"
 NEGATIVE = re.compile(
-    rf"{NOT}|\b(?:prohibit|forbid|ban(?:s|ned)?\b|fail|refrain|avoid|un(?!der|i)|non|dis[al]"
-    r"|i[mnl](?:possib|appropri|capab|advis|conven|legal))|less\b"
+    rf"{NOT}|\b(?:prohibit|forbid|ban(?:s|ned)?\b|fail|refrain|avoid|pending|yet to"
+    r"|un(?!der|i)|non|dis[al]|i[mnl](?:possib|appropri|capab|advis|conven|legal))|less\b"
 )
 NEGATORS = re.compile(
     r"(?:(?:do|did|does|must|should|may|need|will|can|have|be) )?not(?: yet| allowed| permitted)?"
     r"|don't|cannot|never|no longer|(?:be )?unable to|(?:strictly )?(?:prohibit|forbid)"
 )
 MORE = r"\b(?:over|above|more|exceed\w*|beyond|greater|higher|surpass\w*|upwards?|plus)\b"
-LESS = r"\b(?:under|below|less|fewer|lower|within|short of)\b"
+LESS = r"\b(?:under|below|less|fewer|lower|within|short of|inferior)\b"
 # The glosses of each side's bounds, and English that gives that side.
 BOUNDS = {
     "lower": (
@@ -39,7 +39,7 @@ BOUNDS = {
     ),
     "upper": (
         re.compile("at most|less than|lower than|fewer than|not exceed|no more than|within"),
-        re.compile(rf"most\b|up to|maximum|(?:{NOT}).*{MORE}|^(?!.*(?:{NOT})).*{LESS}"),
+        re.compile(rf"most\b|at best|up to|maximum|(?:{NOT}).*{MORE}|^(?!.*(?:{NOT})).*{LESS}"),
     ),
 }
 SUBJECTS = ["", "我", "我们", "他", "她", "他们", "你", "用户", "这家公司", "学生"]

@@ -189,3 +189,20 @@ def test_words_that_the_segmenter_would_misread(text, expected):
 
 def test_an_abbreviation_ends_a_sentence_with_one_stop(small):
     assert small.translate("下午3点。") == "3 p.m."
+
+
+def test_any_mixture_of_awkward_pieces_is_covered_once_by_its_tokens():
+    pieces = (
+        "0 1 5 10 12 3.5 2019 零 〇 一 两 三 五 九 十 百 千 万 亿 幺 半 多 余 几 数 上 来 点 分 刻 差 年 月 日 号 个 天 "
+        "元 块 毛 角 钱 斤 里 寸 成 折 番 倍 翻 打 第 页 楼 至 - ~ % : 负 不到 不 没 百分之 分之 民国 下午 晚 美元 "
+        "每周 曾 先生 老师 要 禁止 中 {n} %d $ * <b> # ( ) 、 。 \u200b"
+    ).split()
+    pieces.append(" ")
+    rng = random.Random(0)
+    for _ in range(20_000):
+        text = "".join(rng.choices(pieces, k=rng.randint(1, 7)))
+        cuts = sorted(rng.sample(range(len(text)), rng.randint(0, 1)))
+        tokens = tokenize(text, "medium", cuts=cuts)
+        assert all(token.word and token.literal != "" for token in tokens), text
+        covered = "".join(text[token.start : token.end] for token in tokens)
+        assert re.sub("[ \u200b]", "", covered) == re.sub("[ \u200b]", "", text), text

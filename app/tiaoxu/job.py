@@ -18,7 +18,6 @@ from tiaoxu.explain.report import candidate, confidence_of, explain_best
 from tiaoxu.explain.schema import AlignedCandidate, Confidence, ExplainedSentence, Explanation
 from tiaoxu.explain.svg import draw
 from tiaoxu.explain.why_not import why_not
-from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY
 from tiaoxu.options import Options
 from tiaoxu.syntax.io import read_tree
 from tiaoxu.syntax.trees import Tree
@@ -108,7 +107,7 @@ class Job:
         planner = self.executor.planner
         reader = DocumentReader(
             segmentation=planner.settings.segmentation,
-            known=lambda word: planner.system.known_word(word) != OUT_OF_VOCABULARY,
+            known=planner.system.translates,
             glossaries=self.glossaries,
             memory=self.memory if planner.tree is None and self.options.expected is None else {},
             html=self.options.format == "html",

@@ -8,10 +8,13 @@ from tiaoxu.checks.measures import is_quantity
 from tiaoxu.text.tokens import NAME, NUMBER_CLASSES
 
 _NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
-_MORE = any_word(
-    "over above more exceed* excess beyond surpass* past greater higher larger bigger longer older "
-    "upward* plus odd outnumber* top topp* overtak* overtook outpac* than"
-).pattern.replace("|than", r"|(?<!less )(?<!fewer )(?<!lower )(?<!smaller )than")
+_MORE = (
+    any_word(
+        "over above more exceed* excess beyond surpass* past greater higher larger bigger longer "
+        "older upward* plus odd outnumber* top topp* overtak* overtook outpac*"
+    ).pattern
+    + r"|(?<!less )(?<!fewer )(?<!lower )(?<!smaller )\bthan\b"
+)
 _LESS = any_word(
     "under below less fewer lower smaller shorter younger within short shy beneath"
 ).pattern
@@ -48,7 +51,9 @@ _ANYWHERE = {
 _BEFORE = {
     **dict.fromkeys(("逾", "超"), (_LOWER_BOUND, "more than")),
     "最少": (_LOWER_BOUND, "at least"),
-    **dict.fromkeys(("最多", "至多", "顶多"), (_UPPER_BOUND, "at most")),
+    **dict.fromkeys(("不下", "不下于", "不亚于"), (_NOT_LESS, "no less than")),
+    "不止": (re.compile(rf"{_MORE}|not (?:just|only)"), "more than"),
+    **dict.fromkeys(("最多", "至多", "顶多", "充其量"), (_UPPER_BOUND, "at most")),
     **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
     **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
     **dict.fromkeys(("近", "将近", "接近"), (_ABOUT, "nearly")),
@@ -112,7 +117,7 @@ def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | No
     if word in _AFTER:
         return _after_quantity(words, place)
     if word in _BEFORE:
-        reach = _REACH if len(word) > 1 and word[0] in "最至顶" else 1
+        reach = _REACH if len(word) > 1 and word[0] in "最至顶充" else 1
         return (
             _BEFORE[word] if any(map(is_quantity, words[place + 1 : place + 1 + reach])) else None
         )

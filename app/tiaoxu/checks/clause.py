@@ -21,6 +21,11 @@ class Checker:
         affixed = frozenset(senses.affixed)
         self.negativity = lru_cache(_REMEMBERED_WORDS)(lambda word: negativity(word, affixed))
 
+    def must_be_split(self, word: str) -> bool:
+        """Whether a Chinese word is negative and has no English that says so. Its parts may."""
+        sense = self.senses.negative.get(word)
+        return sense is not None and not sense.plain and len(word) > 1
+
     def is_watched(self, word: str) -> bool:
         """Whether an English word could add something to a clause that claims nothing."""
         return word in _WATCHED or self.negativity(word) > Negativity.IMPLIED

@@ -139,18 +139,22 @@ _ANY = re.compile(
 )
 
 
+class _Meaning(NamedTuple):
+    kind: Kind
+    pattern: re.Pattern[str]
+    plain: str
+    only_if_counted: bool
+
+
 @lru_cache(1 << 16)
-def _measure(word: str) -> tuple[Kind, re.Pattern[str], str, bool] | None:
-    """A word's kind, pattern and plain English, and whether it must follow a number."""
+def _meaning(word: str) -> _Meaning | None:
     for table in (_ALWAYS, _IF_COUNTED) if _ANY.fullmatch(word) else ():
         for kind, listed in table.items():
-            for each in listed:
-                if re.fullmatch(each.chinese, word):
-                    # A numeral's plain English would lose the rest of a word such as 三天.
-                    whole = (
-                        kind != Kind.QUANTITY or len(word.removeprefix("第")) == 1 or word == "百万"
-                    )
-                    return kind, re.compile(each.english), each.plain * whole, table is _IF_COUNTED
+            if found := next((each for each in listed if re.fullmatch(each.chinese, word)), None):
+                # A numeral's plain English would lose the rest of a word such as 三天.
+                partial = kind == Kind.QUANTITY and len(word.removeprefix("第")) > 1
+                plain = "" if partial else found.plain
+                return _Meaning(kind, re.compile(found.english), plain, table is _IF_COUNTED)
     return None
 
 
@@ -163,9 +167,9 @@ def _follows_number(words: Sequence[str], place: int) -> bool:
 
 def claims(words: Sequence[str]) -> Iterator[Claim]:
     """One for each numeral, unit and currency."""
-    for place, measure in enumerate(map(_measure, words)):
-        if measure and (not measure[3] or _follows_number(words, place)):
-            yield Claim(measure[0], place, place + 1, measure[1], [measure[2]])
+    for place, meaning in enumerate(map(_meaning, words)):
+        if meaning and (not meaning.only_if_counted or _follows_number(words, place)):
+            yield Claim(meaning.kind, place, place + 1, meaning.pattern, [meaning.plain])
 
 
 def additions(words: Sequence[str], english: Sequence[str]) -> Iterator[Doubt]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tiaoxu.checks.claims import Doubt, Kind, added
 from tiaoxu.checks.senses import Sense, Senses
 from tiaoxu.text.english import stem_of
+from tiaoxu.text.segmenter import part_of_speech
 
 NEGATIVE_CHARACTER = re.compile("[不没未无非别勿莫否毋甭禁忌]")
 # The closed class of negators. Any other word is negative if the corpus says so.
@@ -28,8 +29,6 @@ WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 _PLAIN = re.compile(r"not|never|cannot|no|\w+n't")
 _ABSOLUTE = re.compile("none|nothing|nobody|nowhere|neither|without")
 _HYPHENATED = re.compile(r"(?:no|non|not)-.+|.+-free")
-# A word of this shape may be negative, as "inactive" is and "inmate" is not. The corpus decides.
-AFFIXED = re.compile(r"(?:un|non|dis|i[nmlr])\w{4,}|\w{3,}less(?:ly|ness)?")
 REFUSING = re.compile(r"(?:fail|lack|avoid|prevent|refus|prohibit|forb[ia]d|den[yi]|refrain)\w*")
 _IMPLIED = re.compile(
     "nor|unless|until|hardly|barely|rather|instead|except|dont|cant|ban(?:s|ned|ning)?"
@@ -69,8 +68,16 @@ def licence_of(word: str, degree: Negativity) -> str:
 def _sense(words: Sequence[str], place: int, senses: Senses) -> Sense | None:
     word = words[place]
     listed = senses.negative.get(word)
+    if listed and len(word) == 1:  # a dictionary's other senses of one character are not in use
+        listed = listed._replace(equivalents=())
     if word in _FORBIDDING:
-        other = word == "别" and words[place + 1 : place + 2] in ([], ["的"])
+        following = words[place + 1] if place + 1 < len(words) else "的"
+        # 别 is also "other", and 莫 spells names.
+        other = (
+            following == "的"
+            if word == "别"
+            else word == "莫" and part_of_speech(following)[:1] not in ("v", "a")
+        )
         return None if other else Sense(_FORBIDDING[word], listed.equivalents if listed else ())
     if word in _ASKING or word in WHETHER:
         return None

@@ -164,6 +164,10 @@ class System:
         known = number != OUT_OF_VOCABULARY and self._translated[number]
         return number if known else OUT_OF_VOCABULARY
 
+    def translates(self, word: str) -> bool:
+        """Whether a source word can be left whole to the rules."""
+        return self.known_word(word) != OUT_OF_VOCABULARY and not self.checker.must_be_split(word)
+
     def _symbol(self, word: str) -> int:
         target = self.bundle.target
         if (number := target.ids.get(word, OUT_OF_VOCABULARY)) >= len(TARGET_RESERVED):

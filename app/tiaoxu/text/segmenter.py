@@ -15,6 +15,8 @@ MEASURE_WORD = (
     "[粒片滴袋盒包碗勺匙克升枚根棵匹头双箱户步遍趟])"
 )
 _COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEASURE_WORD}$)")
+# The dictionary has signs such as 禁止停车 as words, too rare for a corpus to teach.
+_FORBIDDING = re.compile("(?:禁止|严禁|请勿|切勿|不许|不准(?![确时]))(?=[^性])")
 _CONTEXT = 6  # characters enough to settle a word's edges
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
 
@@ -71,6 +73,8 @@ def _subwords(word: str) -> tuple[str, ...]:
 def _refine(word: str, segmentation: str) -> tuple[str, ...]:
     if _COUNTED.match(word):
         return word[0], word[1:]
+    if forbidding := _FORBIDDING.match(word):
+        return forbidding[0], *_refine(word[forbidding.end() :], segmentation)
     if segmentation == "coarse" or len(word) == 1:
         return (word,)
     if not rjieba.has_word(word):  # the segmenter guessed it, which is worth keeping for names

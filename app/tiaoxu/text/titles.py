@@ -41,7 +41,9 @@ def _surname_before(text: str, title: re.Match[str], start: int) -> str:
     words = segment(text[left : title.end()], "coarse")
     last = words.pop()
     surname = words[-1] if last == title[0] and words else last.removesuffix(title[0])
-    if not (part_of_speech(surname) or looks_like_name(surname)):  # the segmenter's wrong guess
+    if surname and not (
+        part_of_speech(surname) or looks_like_name(surname)
+    ):  # the segmenter's wrong guess
         surname = surname[-1:]
     listed = is_surname(surname) or (surname in _RARER_SURNAMES and title[0] in _HONORIFICS)
     return surname if listed and last.endswith(title[0]) else ""

@@ -38,12 +38,14 @@ def _estimate(stages: Stages, folder: Path) -> None:
     with bar("Language model"):
         words = stages.corpus.target
         starts = stages.corpus.target_starts
+        weights = stages.english_weights()
         if (most := stages.budget.english_words(len(words))) < len(words):
             lengths = np.diff(starts)
             kept = np.random.default_rng(0).random(len(lengths)) < most / len(words)
             words = words[np.repeat(kept, lengths)]
             starts = offsets(lengths[kept], np.int64)
-        levels = ngrams.estimate(words, starts, len(stages.target))
+            weights = weights[kept]
+        levels = ngrams.estimate(words, starts, len(stages.target), weights)
         if stages.recipe.megabytes:
             pruning.save_levels(folder, levels)
         else:
@@ -123,7 +125,8 @@ def build(recipe: Recipe, work: Path, name: str) -> Path:
         read_trees(path, recipe.encoding)  # a mistake is reported before any work is done
     base = adaptation.open_base(recipe.base) if recipe.base else None
     text = sources.corpus_folder(recipe, work, base)
-    dev = sources.report(text)
+    sources.report(text)
+    dev = sources.tuning_sets(text)
     if base:
         model = adaptation.adapt(base, recipe, work, text, name)
     else:

@@ -18,15 +18,17 @@ from tiaoxu.syntax.io import read_trees
 from tiaoxu.syntax.parser import Parser
 from tiaoxu.training.budget import Budget
 from tiaoxu.training.checkpoints import checkpoint, fingerprint, share
-from tiaoxu.training.data import alignment, truecasing
+from tiaoxu.training.data import alignment, english, sources, truecasing
 from tiaoxu.training.data.corpus import CASED_FORMS, CASED_TEXT, load_corpus
 from tiaoxu.training.data.parses import Parses, parse_corpus
+from tiaoxu.training.data.weighting import file_weights
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules import scoring, syntactic
 from tiaoxu.training.rules.hiero import AlignedCorpus
 from tiaoxu.training.rules.lexicon import Lexicon
 from tiaoxu.training.rules.phrases import Phrases
 from tiaoxu.training.rules.senses import learn_senses
+from tiaoxu.util.arrays import Array
 from tiaoxu.util.parallel import CORES
 from tiaoxu.util.progress import bar
 lazy from tiaoxu.training.models.networks.parser import train_parser
@@ -84,6 +86,18 @@ class Stages:
             Vocabulary(casing).save(folder / layout.CASING)
 
         return self.run("word lists", self._text.name, write)
+
+    def english_weights(self) -> Array:
+        """How much each line of English counts, by how like the tuning text its source is."""
+        ids = self.target.ids
+        # As one sample: a language model matters most to the sets with long sentences.
+        references = (line for pairs in sources.tuning_sets(self._text) for _, line in pairs)
+        words = (word.lower() for line in references for word in english.tokenize(line)[0])
+        samples = [np.array([ids[word] for word in words if word in ids])]
+        lines = np.diff(self.corpus.english_sources())
+        owners = np.repeat(np.arange(len(lines), dtype=np.int32), lines)
+        by_word = np.repeat(owners, np.diff(self.corpus.target_starts))
+        return np.asarray(file_weights(self.corpus.target, by_word, samples, len(lines))[owners])
 
     def _links(self) -> alignment.Links:
         with np.load(self.alignment / "links.npz") as saved:

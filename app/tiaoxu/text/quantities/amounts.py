@@ -72,7 +72,8 @@ _DECADES = re.compile("好?[几数]十年")
 _LONG_AGO = re.compile("年(?:的?历史|之久)")
 
 
-def _pattern(amount: str) -> str:
+def _pattern(amount: str, with_unit: bool = True) -> str:
+    gate = "" if with_unit else "(?!)"  # the groups must still be there
     return (
         rf"(?:(?P<bound>{_BOUND}) ?)?(?:(?P<before>{_CURRENCY}) ?)?"
         rf"(?:(?<![\d胜平])(?<!{NUMERAL})(?P<sign>{_any_of(_SIGNS)}) ?)?"
@@ -82,7 +83,7 @@ def _pattern(amount: str) -> str:
         rf"(?:{_VALUE}|(?P<amount>{amount})(?![-~./:]\d|[²³¹⁰-⁹]))"
         rf"(?: ?(?P<more>[多余](?!少)|(?<=十)几|(?<=[十百千万0])来(?={MEASURE_WORD}|[万亿]))"
         r"(?: ?(?P<scale>[万亿]{1,2}))?)?"
-        rf"(?: ?(?:{_UNIT})(?P<after>半|多(?![少的了亏于])|(?<=[元块斤亩])余)?)?"
+        rf"(?:{gate} ?(?:{_UNIT})(?P<after>半|多(?![少的了亏于])|(?<=[元块斤亩])余)?)?"
     )
 
 
@@ -274,13 +275,9 @@ def _read(found: re.Match[str]) -> Reading | None:
     return reading
 
 
-def _without_unit(pattern: str) -> str:
-    return pattern.replace(_UNIT, f"(?!)(?:{_UNIT})")
-
-
 READERS = [
     Reader(_pattern(AMOUNT), _read),
-    Reader(_without_unit(_pattern(AMOUNT)), _read),  # what follows is a word after all
+    Reader(_pattern(AMOUNT, with_unit=False), _read),  # what follows is a word after all
     Reader(_pattern(SCALED), _read),  # the first of a list, as in 3万 5万
 ]
 # What an amount may open with, before its numeral.

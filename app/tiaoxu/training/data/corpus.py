@@ -31,6 +31,7 @@ from tiaoxu.util.parallel import CORES, READ_AHEAD
 LONGEST_SENTENCE = 120
 _LONGEST_LINE = 5000  # characters; checked first, so that no line can take long
 _BATCH = 5000
+_MONOLINGUAL_STRETCH = 100_000  # lines
 # The English as it was written, in a numbering of its own.
 CASED_FORMS = "cased.words"
 CASED_TEXT = "cased.npy"
@@ -70,6 +71,13 @@ class Corpus(NamedTuple):
     def pairs(self) -> int:
         """How many there are."""
         return len(self.source_starts) - 1
+
+    def english_sources(self) -> Array:
+        """The line where each source of English starts, and then where the last one ends. A source
+        is a file of pairs, or a stretch of the monolingual text."""
+        files = np.flatnonzero(np.diff(self.files, prepend=-1))
+        lines = len(self.target_starts) - 1
+        return np.array([*files, *range(self.pairs, lines, _MONOLINGUAL_STRETCH), lines])
 
 
 def load_corpus(folder: Path) -> Corpus:

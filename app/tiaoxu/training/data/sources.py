@@ -86,10 +86,15 @@ def corpus_folder(recipe: Recipe, work: Path, base: Bundle | None = None) -> Pat
     return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base))
 
 
-def report(folder: Path) -> list[list[Pair]]:
-    """Say what was read into a folder, and return the sets of pairs to tune on."""
+def report(folder: Path) -> None:
+    """Say what was read into a folder."""
     reading = json.loads((folder / _REPORT).read_bytes())
     reasons = "".join(f"; {count:,}: {why}" for why, count in reading["dropped"].items())
     counts = corpus.load_corpus(folder).pairs, sum(reading["dropped"].values())
     _log.info("Training on %s pairs; dropped %s%s.", *(f"{count:,}" for count in counts), reasons)
-    return [[(chinese, english) for chinese, english in pairs] for pairs in reading["dev"] if pairs]
+
+
+def tuning_sets(folder: Path) -> list[list[Pair]]:
+    """The sets of pairs to tune on."""
+    sets = json.loads((folder / _REPORT).read_bytes())["dev"]
+    return [[(chinese, english) for chinese, english in pairs] for pairs in sets if pairs]

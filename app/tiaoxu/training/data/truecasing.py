@@ -12,7 +12,6 @@ from tiaoxu.util.arrays import Array
 
 _ALONE_VOTES = 10
 _SMALL_LETTER_VOTES = 1.5
-_LINES_PER_VOTER = 100_000  # of the monolingual text
 # The votes that a pair needs, and its share of them. With one capital it is less surely a name.
 _LEAST_VOTES = 1.4
 _NAME_SHARE = 0.7
@@ -38,15 +37,6 @@ def _telling(forms: list[str], words: Array, corpus: Corpus) -> tuple[Array, Arr
     opens = np.roll(np.array([form in _OPENERS for form in forms])[words], 1)
     opens[starts[:-1]] = True
     return np.repeat(ordinary, np.diff(starts)), opens
-
-
-def _voters(corpus: Corpus) -> Array:
-    """Where the tokens of each file start, and where the last one's end."""
-    files = np.flatnonzero(np.diff(corpus.files, prepend=-1))
-    lines = len(corpus.target_starts) - 1
-    return np.asarray(
-        corpus.target_starts[[*files, *range(corpus.pairs, lines, _LINES_PER_VOTER), lines]]
-    )
 
 
 def _vote(items: Array, counted: Array, voters: Array) -> tuple[Array, Array]:
@@ -75,7 +65,7 @@ def learn(corpus: Corpus, target: Vocabulary, forms: list[str], words: Array) ->
     """`words` are the corpus's English as it was written, as places in `forms`."""
     lowered = np.array([target.ids.get(form.lower(), OUT_OF_VOCABULARY) for form in forms])
     capital = np.array([form[0].isupper() for form in forms])
-    voters = _voters(corpus)
+    voters = corpus.target_starts[corpus.english_sources()]
     ordinary, opens = _telling(forms, words, corpus)
     sure = ordinary & ~opens
     # A word's own case shows where its neighbours have no capitals; pairs will cover "White House".

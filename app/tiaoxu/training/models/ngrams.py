@@ -20,6 +20,7 @@ class Level(NamedTuple):
     words: Array
     suffixes: Array  # each one's last words, as a place in the level below
     counts: Array
+    weights: Array  # the mean weight of the sentences that have it
     probabilities: Array
 
 
@@ -28,13 +29,15 @@ def _with_boundaries(words: Array, starts: Array) -> Array:
     return np.insert(words, edges, np.tile([BEGIN, END], len(starts) - 1))
 
 
-def _count(text: Array, vocabulary_size: int) -> list[Level]:
+def _count(text: Array, weights: Array, vocabulary_size: int) -> list[Level]:
     size = vocabulary_size + 1  # the last word is <unk>
     unset = np.empty(0, np.float32)
     nowhere = np.zeros(size, np.int32)
     counts = np.bincount(text, minlength=size).astype(np.int32)
+    means = np.where(counts, np.bincount(text, weights, size) / np.maximum(counts, 1), 1)
     counts[BEGIN] = 0
-    levels = [Level(nowhere, np.arange(size, dtype=np.int32), nowhere, counts, unset)]
+    words = np.arange(size, dtype=np.int32)
+    levels = [Level(nowhere, words, nowhere, counts, means.astype(np.float32), unset)]
     ending_at = text  # the n-gram that ends at each place, or -1 if the sentence has just begun
     for _ in range(1, ORDER):
         places = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != BEGIN)).astype(np.int32) + 1
@@ -48,7 +51,8 @@ def _count(text: Array, vocabulary_size: int) -> list[Level]:
         counts = np.diff(firsts, append=len(fresh)).astype(np.int32)
         contexts = (keys >> 32).astype(np.int32)
         suffixes = ending_at[places[firsts]]
-        levels.append(Level(contexts, keys.astype(np.int32), suffixes, counts, unset))
+        means = np.add.reduceat(weights[places], firsts) / counts.astype(np.float32)
+        levels.append(Level(contexts, keys.astype(np.int32), suffixes, counts, means, unset))
         ending_at = np.full(len(text), -1, np.int32)
         ending_at[places] = np.cumsum(fresh, dtype=np.int32) - 1
     return levels
@@ -65,9 +69,14 @@ def _discounts(counts: Array) -> Array:
     return np.array([0, *_SMALL_CORPUS_DISCOUNTS], np.float32)
 
 
-def estimate(words: Array, starts: Array, vocabulary_size: int) -> list[Level]:
-    """Count some sentences' n-grams, and smooth their probabilities."""
-    levels = _count(_with_boundaries(words, starts), vocabulary_size)
+def estimate(
+    words: Array, starts: Array, vocabulary_size: int, weights: Array | None = None
+) -> list[Level]:
+    """Count some sentences' n-grams, and smooth their probabilities. With `weights` for the
+    sentences, each discounted count is scaled by its mean weight (Hsu and Glass 2008)."""
+    weights = np.ones(len(starts) - 1, np.float32) if weights is None else weights
+    by_token = np.repeat(weights, np.diff(starts) + 2)
+    levels = _count(_with_boundaries(words, starts), by_token, vocabulary_size)
     lower = np.array([1 / vocabulary_size], np.float32)  # any word but <s>, and <unk>
     for order, level in enumerate(levels):
         counts = level.counts
@@ -75,7 +84,8 @@ def estimate(words: Array, starts: Array, vocabulary_size: int) -> list[Level]:
             # An n-gram counts once for each word seen before it, unless it opens a sentence.
             before = np.bincount(levels[order + 1].suffixes, minlength=len(counts))
             counts = np.where(before, before, counts).astype(np.int32)
-        taken = _discounts(counts)[np.minimum(counts, 3)]
+        taken = _discounts(counts)[np.minimum(counts, 3)] * level.weights
+        counts = counts.astype(np.float32) * level.weights
         totals, spare = (np.bincount(level.contexts, w).astype(np.float32) for w in (counts, taken))
         lower = (counts - taken + spare[level.contexts] * lower[level.suffixes]) / totals[
             level.contexts
@@ -117,7 +127,9 @@ def usefulness(levels: list[Level], usable: Array) -> list[Array]:
         allowed = allowed[level.contexts] & usable[level.words]
         backed_off = _backoffs(below, level)[level.contexts] * below.probabilities[level.suffixes]
         expected = level.counts - _discounts(level.counts)[np.minimum(level.counts, 3)]
-        worth = (expected * np.log(level.probabilities / backed_off)).astype(np.float32)
+        worth = (expected * level.weights * np.log(level.probabilities / backed_off)).astype(
+            np.float32
+        )
         worths.append(np.where(allowed, worth, np.float32(-np.inf)))
     for order in range(len(levels) - 1, 1, -1):
         for needed in (levels[order].contexts, levels[order].suffixes):

@@ -23,8 +23,12 @@ _OFTEN = 0.01
 _MOSTLY = 0.2  # or with it left in, which is all that a rare word can show
 _AS_FUNCTION_WORD = 0.1  # of a Chinese word's uses, if a function word is to translate it
 _LISTED_STRENGTH = 0.2  # the least, for a pair that a dictionary has
-_OVERSHADOWED = 15  # times as strong a claim to an English word leaves none for another word
+# A claim to an English word counts for nothing beside one that is this many times as strong. Words
+# of a phrase may share one English word more freely than parts of a compound.
+_RIVAL_WORD = 15
+_RIVAL_PART = 3
 _OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the segmenter's tags
+_PREDICATES = ("v", "a")
 _NO_PART = 0
 
 type WordPairs = tuple[Array, Array]  # source words, and an English word for each
@@ -40,7 +44,7 @@ class Evidence(NamedTuple):
     source_content: Array  # flags for the words of substance
     target_content: Array
     parts: Array  # [source word]: the two words that a compound is made of
-    needed: Array  # [source word]: whether each of them is a word of substance
+    needed: Array  # [source word]: whether each of them is a verb or an adjective
 
 
 def _keys(sources: Array, stems: Array) -> Array:
@@ -124,6 +128,7 @@ def gather_evidence(
 
     tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
     source_content = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
+    predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
     numbers = {word: number for number, word in enumerate(source)}
     parts = np.array([_split(word, numbers) for word in source], np.int32)
     first = offsets(np.bincount(pairs >> 32, minlength=len(source)))
@@ -135,7 +140,7 @@ def gather_evidence(
         source_content=source_content,
         target_content=target_content,
         parts=parts,
-        needed=source_content[parts],
+        needed=predicates[parts],
     )
 
 
@@ -146,7 +151,7 @@ def _strength(evidence: Evidence, word: int, target: int) -> float:
 
 
 @inlined
-def _counterpart(evidence: Evidence, rule: Record, word: int, rivals: Array) -> bool:
+def _counterpart(evidence: Evidence, rule: Record, word: int, rivals: Array, odds: int) -> bool:
     """Whether a rule's English has a word for `word`, and not merely for one of its `rivals`. The
     aligner often links 上涨 to "prices" too, but 价格 has far the better claim."""
     for target in rule.target[: rule.length]:
@@ -155,7 +160,7 @@ def _counterpart(evidence: Evidence, rule: Record, word: int, rivals: Array) -> 
             strongest = 0.0
             for rival in rivals:
                 strongest = max(strongest, _strength(evidence, rival, target))
-            if _OVERSHADOWED * own >= strongest:
+            if odds * own >= strongest:
                 return True
     return False
 
@@ -172,12 +177,13 @@ def _said_whole(evidence: Evidence, rule: Record, word: int) -> bool:
 
 @inlined
 def _is_translated(evidence: Evidence, rule: Record, word: int) -> bool:
-    """No part of a compound may be lost, as 禁止 is in `禁止停车 → parking`."""
+    """A compound's verb must not be lost, as 禁止 is in `禁止停车 → parking`."""
     parts = evidence.parts[word]
     for side in range(2):
-        if evidence.needed[word, side] and not _counterpart(evidence, rule, parts[side], parts):
+        needed = evidence.needed[word, side]
+        if needed and not _counterpart(evidence, rule, parts[side], parts, _RIVAL_PART):
             return _said_whole(evidence, rule, word)
-    return _counterpart(evidence, rule, word, rule.source)
+    return _counterpart(evidence, rule, word, rule.source, _RIVAL_WORD)
 
 
 @inlined

@@ -27,6 +27,7 @@ _IF_MARKED = 0.4
 _IF_UNMARKED = 0.7
 _LEAST_USES = 20  # of an unmarked word
 _EQUIVALENT = 0.02  # the share of its uses that makes an English word one
+_LONGEST_GLOSS = 2  # words; one word of a longer gloss is no translation
 _LICENSED = {Negativity.LEXICAL: 0.01, Negativity.PLAIN: 0.08}
 _FORWARD = COLUMNS.index(Column.TARGET_GIVEN_SOURCE)
 _LEXICAL = COLUMNS.index(Column.LEXICAL_SOURCE_GIVEN_TARGET)
@@ -75,7 +76,9 @@ class _Uses:
         chosen = np.flatnonzero(tokens[self.tokens] & english[self.english])
         keys = self.corpus.source[self.tokens[chosen]].astype(np.int64) << 32 | self.english[chosen]
         pairs, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        entries = self.corpus.genres[self.pair_of[self.tokens[chosen]]] == Genre.ENTRY
+        owners = self.pair_of[self.tokens[chosen]]
+        brief = np.diff(self.corpus.target_starts)[owners] <= _LONGEST_GLOSS
+        entries = (self.corpus.genres[owners] == Genre.ENTRY) & brief
         listed = np.bincount(places, entries, len(pairs)) > 0
         columns = pairs >> 32, pairs & 0xFFFFFFFF, counts, listed
         return zip(*(column.tolist() for column in columns), strict=True)
@@ -97,12 +100,13 @@ def _plain(table: RuleTable, word: int, target: list[str], says: Array, stems: s
         return ""
     rules = np.arange(*table.first_rule[node : node + 2])
     scores = table.features[rules, _FORWARD] + 0.3 * table.features[rules, _LEXICAL]
-    for rule in rules[np.argsort(-scores)]:
-        symbols = table.symbols[table.first_symbol[rule] : table.first_symbol[rule + 1]]
-        english = [target[symbol] for symbol in symbols]
-        if says[symbols].any() or not stems.isdisjoint(map(stem_of, english)):
-            return " ".join(english)
-    return ""
+    sides = [
+        table.symbols[slice(*table.first_symbol[rule : rule + 2])]
+        for rule in rules[np.argsort(-scores)]
+    ]
+    saying = [side for side in sides if says[side].any()]
+    equivalent = [side for side in sides if any(stem_of(target[each]) in stems for each in side)]
+    return " ".join(target[each] for each in [*saying, *equivalent, ()][0])
 
 
 def _senses(
