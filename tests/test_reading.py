@@ -167,7 +167,9 @@ def test_a_surname_before_a_title(text, name):
     assert name in words(text)
 
 
-@pytest.mark.parametrize("text", ["张学良先生", "向先生问好", "提高老师的工资", "武警官兵"])
+@pytest.mark.parametrize(
+    "text", ["张学良先生", "向先生问好", "提高老师的工资", "武警官兵", "任经理", "王国总是"]
+)
 def test_no_surname_before_a_title(text):
     assert "".join(words(text)) == text
 
@@ -181,6 +183,8 @@ def test_no_surname_before_a_title(text):
         ("他动不动就哭", "他 动不动 就 哭"),
         ("他没他哥高", "他 没 他 哥 高"),
         ("上传中", "上传 中"),
+        ("你吃了没有？", "你 吃 了 吗 ?"),
+        ("禁止停车", "禁止 停车"),
     ],
 )
 def test_words_that_the_segmenter_would_misread(text, expected):

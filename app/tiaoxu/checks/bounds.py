@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from tiaoxu.checks.claims import Claim, Doubt, Kind, added, any_word
 from tiaoxu.checks.measures import is_quantity
-from tiaoxu.text.tokens import NAME, NUMBER_CLASSES
+from tiaoxu.text.segmenter import part_of_speech
+from tiaoxu.text.tokens import MONEY, NAME, NUMBER_CLASSES
 
 _NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
 _MORE = (
@@ -31,10 +32,12 @@ _ABOUT = any_word(
     "about around approx* roughly nearly almost some close or_so estimat* near last past recent* "
     "circa more_or_less"
 )
-_SHORT_OF = re.compile(rf"{_LESS}|{_NOT}|\b(?:insufficient|lack\w*|only|barely|before)\b")
+_SHORT_OF = re.compile(
+    rf"{_LESS}|{_NOT} (?:even|yet|quite|enough|reach)|\b(?:insufficient|lack\w*|barely|before)\b"
+)
 _INFERIOR = re.compile(
-    rf"{_NOT}|\b(?:less|inferior|worse|rather|behind|lower|as well|better (?:to|off)|had better"
-    r"|(?:how|what) about)\b"
+    rf"{_NOT}|\b(?:less|inferior|worse|rather|behind|lower|(?:may|might) as well"
+    r"|better (?:to|off)|had better|(?:how|what) about)\b"
 )
 
 _GREATER = frozenset("超过 超出 高于 大于 多于 多过".split())
@@ -67,7 +70,8 @@ _AFTER = {
 }
 _OF_VERSIONS = {"or more": (_NEWER, "or later"), "or less": (_OLDER, "or earlier")}
 _AND = ("及", "或", "及其", "或者", "和")
-_CUES = frozenset((*_ANYWHERE, *_BEFORE, *_AFTER))
+_STARTING = (any_word("from start* up upward* minimum"), "and up")
+_CUES = frozenset(("起", *_ANYWHERE, *_BEFORE, *_AFTER))
 _REACH = 3  # words between a quantity and its bound
 
 _AMOUNT = "|".join(NUMBER_CLASSES)
@@ -97,18 +101,14 @@ def _after_quantity(words: Sequence[str], place: int) -> tuple[re.Pattern[str], 
     pattern, plain = _AFTER[words[place]]
     before = words[max(place - _REACH, 0) : place]
     joined = bool(before) and before[-1] in _AND
+    named = joined and NAME in before
+    # 以下 before a number is "the following", unless it comes straight after another.
+    following = any(map(is_quantity, words[place + 1 : place + 2]))
+    bounded = any(map(is_quantity, before[-1:] if following else before))
     if plain in _OF_VERSIONS and any("版" in word for word in words[max(place - 3, 0) : place + 3]):
         pattern, plain = _OF_VERSIONS[plain]
-    elif not (
-        any(map(is_quantity, before)) or (joined and NAME in before) or len(words[place]) > 2
-    ):
+    elif not (bounded or named or len(words[place]) > 2):
         return None
-    elif (
-        place + 1 < len(words)
-        and is_quantity(words[place + 1])
-        and not is_quantity(before[-1] if before else "")
-    ):
-        return None  # "the following three"
     return pattern, plain.removeprefix("or ") if joined else plain
 
 
@@ -116,6 +116,10 @@ def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | No
     word = words[place]
     if word in _AFTER:
         return _after_quantity(words, place)
+    if word == "起":  # "from", after a price
+        return _STARTING if place and words[place - 1] == MONEY else None
+    if word == "不到" and place and part_of_speech(words[place - 1]).startswith("v"):
+        return None  # it may be "fail to", which is a negation
     if word in _BEFORE:
         reach = _REACH if len(word) > 1 and word[0] in "最至顶充" else 1
         return (

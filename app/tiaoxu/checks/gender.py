@@ -17,12 +17,12 @@ class Gender(Flag):
     FEMALE = auto()
 
 
-_EITHER = Gender.MALE | Gender.FEMALE
 _NEITHER = Gender(0)
 _ENGLISH = {
     Gender.MALE: ("he", "him", "his", "himself", "he'd", "he'll"),
     Gender.FEMALE: ("she", "her", "hers", "herself", "she'd", "she'll"),
 }
+_POSSESSIVES = {Gender.MALE: "his", Gender.FEMALE: "her"}
 WORDS = frozenset(word for words in _ENGLISH.values() for word in words)
 _PRONOUNS = {
     Gender.MALE: re.compile("(?<![其吉利排维])[他祂](?![们人乡国])"),
@@ -55,20 +55,28 @@ def _is_name(token: Token) -> bool:
     )
 
 
-def _supported(clause: Sequence[Token], sentence: Sequence[Token]) -> Gender:
-    """The clause's own pronouns decide, or else the sentence's. A bare name may be anyone's."""
-    for tokens in (clause, sentence):
-        words = [
-            token.literal or token.word if token.word == NAME else token.word for token in tokens
-        ]
-        if pronouns := _found(_PRONOUNS, words):
-            return pronouns | _found(_NOUNS, words)
-    return _found(_NOUNS, words) or (_EITHER if any(map(_is_name, sentence)) else _NEITHER)
+def _spelt(tokens: Sequence[Token]) -> list[str]:
+    """A name that is written with a title shows its gender there."""
+    return [(token.literal or "") if token.word == NAME else token.word for token in tokens]
+
+
+def _owns_someone(words: Sequence[str], place: int) -> bool:
+    """Whether a pronoun only says whose relative someone is, as in 他妻子."""
+    following = [word for word in words[place + 1 : place + 3] if word != "的"][:1]
+    return words[place] in ("他", "她") and bool(_found(_NOUNS, following))
 
 
 def unsupported(clause: Sequence[Token], sentence: Sequence[Token]) -> list[str]:
-    """The pronouns that a clause's English may not have."""
-    return [word for gender in ~_supported(clause, sentence) for word in _ENGLISH[gender]]
+    """The pronouns that a clause's English may not have. Its own decide, or else the sentence's."""
+    words = _spelt(clause)
+    if not _found(_PRONOUNS, words):
+        words = _spelt(sentence)
+    subjects = [word for place, word in enumerate(words) if not _owns_someone(words, place)]
+    supported = _found(_PRONOUNS, subjects) | _found(_NOUNS, words)
+    if not supported and any(map(_is_name, sentence)):  # a bare name may be anyone's
+        return []
+    owned = [_POSSESSIVES[gender] for gender in _found(_PRONOUNS, words)]
+    return [word for gender in ~supported for word in _ENGLISH[gender] if word not in owned]
 
 
 def additions(

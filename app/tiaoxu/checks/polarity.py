@@ -20,11 +20,17 @@ _FORBIDDING = {
         "莫 莫要 切莫 甭 毋 休要 忌 切忌 不许 不准 不要 别 勿 请勿 切勿 千万别".split(), "do not"
     ),
     **dict.fromkeys(("禁", "禁止", "严禁", "无"), "no"),
+    "免": "no",
     "不宜": "should not",
+    "休想": "will never",
+    "禁用": "must not use",
 }
+_PEOPLE = tuple("妇童者儿女人")
+_WAIVING = tuple(map(stem_of, ("free", "exempt", "exemption", "waive", "spare")))
 # These ask, and so negate nothing, though their English may: "isn't it?"
 _ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不行"))
-WHETHER = frozenset(("是否", "能否", "可否", "与否"))
+_MAY_NEGATE = re.compile("[不没未无]")  # unlike the 非 of 非常
+_WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
 _PLAIN = re.compile(r"not|never|cannot|no|\w+n't")
 _ABSOLUTE = re.compile("none|nothing|nobody|nowhere|neither|without")
@@ -65,21 +71,27 @@ def licence_of(word: str, degree: Negativity) -> str:
     return "not" if degree == Negativity.PLAIN else stem_of(word)
 
 
+def _forbids(words: Sequence[str], place: int) -> bool:
+    """别 is also "other", 莫 spells names, and 禁用 is mostly "disable"."""
+    following = words[place + 1] if place + 1 < len(words) else "的"
+    match words[place]:
+        case "别":
+            return following != "的"
+        case "莫" | "免":
+            return part_of_speech(following).startswith(("v", "a"))
+        case "禁用":
+            return place > 0 and words[place - 1].endswith(_PEOPLE) and not following.isalpha()
+    return words[place] in _FORBIDDING
+
+
 def _sense(words: Sequence[str], place: int, senses: Senses) -> Sense | None:
     word = words[place]
-    listed = senses.negative.get(word)
-    if listed and len(word) == 1:  # a dictionary's other senses of one character are not in use
-        listed = listed._replace(equivalents=())
-    if word in _FORBIDDING:
-        following = words[place + 1] if place + 1 < len(words) else "的"
-        # 别 is also "other", and 莫 spells names.
-        other = (
-            following == "的"
-            if word == "别"
-            else word == "莫" and part_of_speech(following)[:1] not in ("v", "a")
-        )
-        return None if other else Sense(_FORBIDDING[word], listed.equivalents if listed else ())
-    if word in _ASKING or word in WHETHER:
+    # A dictionary's other senses of one character are not in use.
+    listed = senses.negative.get(word) if len(word) > 1 else None
+    if _forbids(words, place):
+        other_words = listed.equivalents if listed and word != "禁用" else ()
+        return Sense(_FORBIDDING[word], _WAIVING if word == "免" else other_words)
+    if word in _ASKING or word in _WHETHER or (word in _FORBIDDING and word != "禁用"):
         return None
     return listed or (Sense("not", ()) if NEGATOR.fullmatch(word) else None)
 
@@ -97,7 +109,8 @@ class Polarity(NamedTuple):
         places = [
             place
             for place, word in enumerate(words)
-            if place not in claimed and (word in senses.negative or NEGATIVE_CHARACTER.search(word))
+            if place not in claimed
+            and (word in senses.negative or word in _FORBIDDING or NEGATOR.fullmatch(word))
         ]
         needed = {place: sense for place in places if (sense := _sense(words, place, senses))}
         return cls(words, needed, senses)
@@ -140,7 +153,7 @@ class Polarity(NamedTuple):
         spare = 0
         for place, chinese in enumerate(self.words):
             licences = self.senses.licences.get(chinese, ())
-            marked = chinese not in WHETHER and NEGATIVE_CHARACTER.search(chinese)
+            marked = chinese in _ASKING or _MAY_NEGATE.search(chinese)
             licensed = [each for each in strong if licence_of(*each) in licences]
             if licensed and place not in self.needed:
                 strong.remove(licensed[0])

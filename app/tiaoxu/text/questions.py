@@ -1,4 +1,4 @@
-"""Questions of the form A-not-A, as in 要不要, whose 不 negates nothing."""
+"""Questions such as 要不要 and 吃了没有？, whose negation negates nothing."""
 
 import re
 from collections.abc import Iterator
@@ -6,20 +6,23 @@ from collections.abc import Iterator
 from tiaoxu.text.segmenter import starts_word
 from tiaoxu.text.tokens import HAN, Token
 
-WHETHER = "是否"
 # The first two have rules enough of their own, and the others ask nothing.
 _SET_PHRASES = "是不是|有没有|动不动|时不时|不不|没没|要不要紧|[我你他她它这那的了]"
 _TAG = rf"(?:好不好|对不对|行不行)(?![{HAN}])"  # "all right?"
 _A_NOT = re.compile(rf"(?!{_SET_PHRASES}|{_TAG})([{HAN}]{{1,2}})[不没](?=\1)")
+_OR_NOT = re.compile("(?<=[了过])没有?(?=[？?])")
 _NEGATION = re.compile("[不没]")
 
 
 def find_questions(text: str, start: int, end: int) -> Iterator[Token]:
-    """The "A-not" of each such question, as the word for "whether"."""
+    """The "A-not" of A-not-A as the word for "whether", and a last "or not" as 吗."""
     for negation in _NEGATION.finditer(text, start, end):
+        if last := _OR_NOT.match(text, negation.start(), end):
+            yield Token("吗", *last.span())
+            start = last.end()
         for first in range(max(negation.start() - 2, start), negation.start()):
             found = _A_NOT.match(text, first, end)
             if found and found.end() == negation.end() and starts_word(text, first):
-                yield Token(WHETHER, *found.span())
+                yield Token("是否", *found.span())
                 start = found.end() + len(found[1])
                 break

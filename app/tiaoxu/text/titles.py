@@ -17,6 +17,7 @@ _TITLES = _HONORIFICS | {
     "老师": "Teacher",
     "师傅": "Master",
     "经理": "Manager",
+    "总": "President",
     "主任": "Director",
     "局长": "Director",
     "部长": "Minister",
@@ -30,9 +31,12 @@ _TITLES = _HONORIFICS | {
     "奶奶": "Grandma",
     "爷爷": "Grandpa",
 }
-# These are more often words than surnames, except before an honorific.
-_RARER_SURNAMES = frozenset("白方任常万文安包毛单解查区朴全时成关房车米连简管明乐苍花")
-_TITLE = re.compile("|".join(_TITLES))
+# These are more often words than surnames, except before an honorific or at a clause's start.
+_RARER_SURNAMES = frozenset("白方常万文安包单解查区朴关房车米连简明乐苍花")
+_UNLIKELY_SURNAMES = frozenset("任全时成管")  # 任经理 is "serves as manager"
+_TITLE = re.compile(
+    "(?!总[^说的表在和对，。好：])(?:" + "|".join(_TITLES) + ")"
+)  # 总 starts many words
 _CONTEXT = 6
 
 
@@ -41,12 +45,15 @@ def _surname_before(text: str, title: re.Match[str], start: int) -> str:
     words = segment(text[left : title.end()], "coarse")
     last = words.pop()
     surname = words[-1] if last == title[0] and words else last.removesuffix(title[0])
-    if surname and not (
-        part_of_speech(surname) or looks_like_name(surname)
-    ):  # the segmenter's wrong guess
-        surname = surname[-1:]
-    listed = is_surname(surname) or (surname in _RARER_SURNAMES and title[0] in _HONORIFICS)
-    return surname if listed and last.endswith(title[0]) else ""
+    if surname and not (part_of_speech(surname) or looks_like_name(surname)):
+        surname = surname[-1:]  # the segmenter guessed a word, and wrongly
+    before = text[left : title.start()].removesuffix(surname)
+    opens = not before[-1:].isalpha()
+    if title[0] in _HONORIFICS:
+        rare = surname in _RARER_SURNAMES | _UNLIKELY_SURNAMES or (opens and surname == "于")
+    else:
+        rare = opens and surname in _RARER_SURNAMES
+    return surname if (rare or is_surname(surname)) and last.endswith(title[0]) else ""
 
 
 def find_titled_names(text: str, start: int, end: int) -> Iterator[Token]:

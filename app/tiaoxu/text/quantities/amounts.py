@@ -7,11 +7,11 @@ where English puts them. The check of the finished sentence sees that they are t
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from decimal import Decimal
 
 from tiaoxu.text import tokens
+from tiaoxu.text.quantities.measuring import CURRENCY, PARTS, UNIT, with_unit
 from tiaoxu.text.quantities.numerals import SCALES, parse, plain, spelt_digits
 from tiaoxu.text.quantities.pieces import (
     AMOUNT,
@@ -25,65 +25,42 @@ from tiaoxu.text.quantities.pieces import (
     TO,
     Reader,
     Reading,
+    any_of,
     text_before,
 )
 from tiaoxu.text.quantities.quantity import Amount, Quantity
-from tiaoxu.text.quantities.units import CHINESE_UNITS, CURRENCIES, SPANNED_UNITS, YUAN
 from tiaoxu.text.segmenter import MEASURE_WORD, last_word, part_of_speech
 
-
-def _any_of(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"
-
-
 _SIGNS = {"负": "-", "零下": "-", "正负": "±"}
-_PARTS = {"百分之": "{}%", "千分之": "{}‰"}
 _MORE = "more than"
 _LESS = "less than"
 _BOUND = "不到|不足|未满|不满"
-_CURRENCY = _any_of(CURRENCIES)
-_YUAN = "(?:[元圆](?![素组旦件数气老首宵圈形])|块钱?)"
-_ONE_DIGIT = rf"(?:\d(?!\d)|{DIGIT}(?!{POWER}))"
-# 八毛五, 8角5分, and the bare 八 of 十二块八
-_CHANGE = (
-    rf"(?:(?P<tenths>{_ONE_DIGIT})[毛角](?:(?P<cents>{_ONE_DIGIT})(?:分|(?!{MEASURE_WORD}|[斤两])))?"
-    rf"|零(?P<only_cents>{_ONE_DIGIT})分?|(?P<bare_tenths>{_ONE_DIGIT})(?!\w)(?![.:]\d))钱?"
-)
-_UNIT = (
-    rf"(?:(?P<yuan>{_YUAN})(?:{_CHANGE})?)?(?P<currency>{_CURRENCY})?(?(yuan)|(?(currency)|(?!)))"
-    rf"|(?P<dimes>[毛角])(?P<dime_cents>{_ONE_DIGIT}分?)?(?P<qian>钱)?"
-    rf"|(?P<chinese>{_any_of(CHINESE_UNITS)})(?:(?<=斤)(?P<liang>{_ONE_DIGIT})两)?"
-    rf"|(?P<spanned>{_any_of(SPANNED_UNITS)}|个)(?=[半多])"
-    r"|(?P<times>倍)|(?P<percent>[%‰])"
-)
 _VALUE = (
     rf"(?P<vague>好?几|数|上)(?P<magnitude>(?:{SCALE}){{1,3}})"
     rf"|(?P<head>(?:{DIGIT}?十)?)(?P<first>{DIGIT})(?P<second>{DIGIT})(?P<tail>{POWER}{{0,2}})"
-    rf"(?={MEASURE_WORD}|{_CURRENCY}|[亩里]|(?<={POWER}))(?!{NUMERAL})"
+    rf"(?={MEASURE_WORD}|{CURRENCY}|[亩里]|(?<={POWER}))(?!{NUMERAL})"
     rf"|(?P<half>半)(?=斤|亩)"
 )
-_PRICE_CUE = re.compile("[花价钱付卖共要收值费贵资赚借找省欠才只给售租票薪]|便宜")
-_GROWTH_CUE = re.compile("(?:增长|增加|提高|提升|上涨|上升|涨|增|扩大|高出|多出)了?[约近]?$")
-_SCREEN_CUE = re.compile("屏|电视|显示|照|手机|电脑|笔记本|平板|蛋糕|披萨|比萨|轮|硬盘|箱")
 _ALREADY_OVER = ("超过", "逾", "超", "多于")
 _WEEKLY = re.compile("(?:(?<=每周)|(?<=每星期))[一二三四五六](?:天(?!气)|次|小时|个|节)")
 _COUNTED_IN_SCALE = re.compile("人次?(?!迷)|吨|户|平方|立方|公[里顷]|[台辆件股份名]")
+_WEIGHED = "[黄白纹]?[金银]|[白黄]?酒|[猪牛羊]?肉|米?饭|面条?(?!\\w)|茶|重"
 _DECADES = re.compile("好?[几数]十年")
 _LONG_AGO = re.compile("年(?:的?历史|之久)")
 
 
-def _pattern(amount: str, with_unit: bool = True) -> str:
-    gate = "" if with_unit else "(?!)"  # the groups must still be there
+def _pattern(amount: str, measured: bool = True) -> str:
+    gate = "" if measured else "(?!)"  # the groups must still be there
     return (
-        rf"(?:(?P<bound>{_BOUND}) ?)?(?:(?P<before>{_CURRENCY}) ?)?"
-        rf"(?:(?<![\d胜平])(?<!{NUMERAL})(?P<sign>{_any_of(_SIGNS)}) ?)?"
-        rf"(?:(?P<part>{_any_of(_PARTS)}) ?)?"
+        rf"(?:(?P<bound>{_BOUND}) ?(?!{SMALL}[成折点]))?(?:(?P<before>{CURRENCY}) ?)?"
+        rf"(?:(?<![\d胜平])(?<!{NUMERAL})(?P<sign>{any_of(_SIGNS)}) ?)?"
+        rf"(?:(?P<part>{any_of(PARTS)}) ?)?"
         rf"(?:(?P<low>{ARABIC}|{SMALL}(?:点{DIGIT}+)?)(?P<to>{TO})"
         rf"(?(part)(?:(?P=part))?|(?=(?:[\d.,]|{DIGIT}|十){{1,12}} ?(?:(?!十){SCALE}|%))))?"
         rf"(?:{_VALUE}|(?P<amount>{amount})(?![-~./:]\d|[²³¹⁰-⁹]))"
         rf"(?: ?(?P<more>[多余](?!少)|(?<=十)几|(?<=[十百千万0])来(?={MEASURE_WORD}|[万亿]))"
         r"(?: ?(?P<scale>[万亿]{1,2}))?)?"
-        rf"(?:{gate} ?(?:{_UNIT})(?P<after>半|多(?![少的了亏于])|(?<=[元块斤亩])余)?)?"
+        rf"(?:{gate} ?(?:{UNIT})(?P<after>半|多(?![少的了亏于])|(?<=[元块斤亩])余)?)?"
     )
 
 
@@ -141,80 +118,10 @@ def _value(found: re.Match[str]) -> Quantity | None:
 
 def _counts_in_scale(found: re.Match[str]) -> bool:
     """Whether a scale with no digits, as in 万元 and 近千人, is an amount."""
-    with_unit = any(found[name] for name in ("yuan", "currency", "more"))
-    with_unit |= found["chinese"] in ("斤", "亩")
+    measured = any(found[name] for name in ("yuan", "currency", "more"))
+    measured |= found["chinese"] in ("斤", "亩")
     counted = _COUNTED_IN_SCALE.match(found.string, found.end())
-    return bool(re.fullmatch(f"{POWER}+", found["amount"]) and (with_unit or counted))
-
-
-def _digit(text: str | None) -> int:
-    return int(spelt_digits(text[0])) if text else 0
-
-
-def _with_change(quantity: Quantity, change: Decimal) -> Quantity:
-    value = quantity.amount.value + change
-    return replace(quantity, amount=Amount(value, f"{value:,.2f}")) if change else quantity
-
-
-def _money(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    tenths = _digit(found["tenths"] or found["bare_tenths"])
-    change = Decimal(10 * tenths + _digit(found["cents"] or found["only_cents"])) / 100
-    currency = found["before"] or found["currency"]
-    if found["yuan"] == "块" and not (change or currency):  # which also counts pieces
-        following = found.string[found.end() : found.end() + 1]
-        alone = not following.isalpha() or following in "一的就吧了啊呢吗左以"
-        if not alone or not (quantity.amount.value > 10 or _PRICE_CUE.search(text_before(found))):
-            return None
-    form = CURRENCIES[currency] if currency else YUAN
-    return replace(_with_change(quantity, change), form=form, word=tokens.MONEY)
-
-
-def _dimes(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    priced = found["qian"] or _PRICE_CUE.search(text_before(found))
-    if not priced or quantity.low or quantity.amount.value > 9:
-        return None
-    change = quantity.amount.value / 10 + Decimal(_digit(found["dime_cents"])) / 100
-    return replace(quantity, amount=Amount(change, f"{change:.2f}"), form=YUAN, word=tokens.MONEY)
-
-
-def _chinese_unit(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    unit = found["chinese"]
-    around = found.string[max(found.start() - 8, 0) : found.end() + 8]
-    following = found.string[found.end() : found.end() + 1]
-    if unit == "里" and following.isalpha() and following not in "路地外远长的之":
-        return None  # "in"
-    if unit == "寸" and _SCREEN_CUE.search(around):
-        return replace(quantity, form="{}-inch")
-    liang = f" {_digit(found['liang'])} liang" if found["liang"] else ""
-    return replace(quantity, form=CHINESE_UNITS[unit] + liang)
-
-
-def _growth(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    """To grow by 两倍 is to triple, which "by two times" does not say."""
-    if quantity.low or quantity.amount.value >= 10 or not _GROWTH_CUE.search(text_before(found)):
-        return None
-    percent = Amount.of(100 * quantity.amount.value)
-    return replace(quantity, amount=percent, form="{}%", word=tokens.SHARE)
-
-
-def _with_unit(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    if found["part"] or found["percent"]:
-        form = _PARTS.get(found["part"]) or "{}" + found["percent"]
-        return replace(quantity, form=form, word=tokens.SHARE)
-    if found["yuan"] or found["currency"] or found["before"]:
-        return _money(found, quantity)
-    if found["dimes"]:
-        return _dimes(found, quantity)
-    if found["chinese"]:
-        return _chinese_unit(found, quantity)
-    if found["times"]:
-        return _growth(found, quantity)
-    if found["spanned"]:
-        unclear = not found["after"] or (found["spanned"], found["after"]) == ("分", "多")
-        return (
-            None if unclear else replace(quantity, form=SPANNED_UNITS.get(found["spanned"], "{}"))
-        )
-    return quantity
+    return bool(re.fullmatch(f"{POWER}+", found["amount"]) and (measured or counted))
 
 
 def _follows_verb(found: re.Match[str]) -> bool:
@@ -254,7 +161,7 @@ def _is_left_to_rules(found: re.Match[str], quantity: Quantity) -> bool:
 
 def _read(found: re.Match[str]) -> Reading | None:
     quantity = _value(found)
-    quantity = quantity and _with_unit(found, quantity)
+    quantity = quantity and with_unit(found, quantity)
     quantity = quantity and _with_bound(found, quantity)
     if quantity is None:
         return None
@@ -275,10 +182,17 @@ def _read(found: re.Match[str]) -> Reading | None:
     return reading
 
 
+def _liang(found: re.Match[str]) -> Reading | None:
+    """两 is "two", unless what follows is sold by weight."""
+    amount = Amount.read(found[1], spelt=True)
+    return amount and Quantity(amount, form="{} liang").reading()
+
+
 READERS = [
+    Reader(rf"({ARABIC}|[一二三四五六七八九十百千万]{{1,6}}) ?两(?={_WEIGHED})", _liang),
     Reader(_pattern(AMOUNT), _read),
-    Reader(_pattern(AMOUNT, with_unit=False), _read),  # what follows is a word after all
+    Reader(_pattern(AMOUNT, measured=False), _read),  # what follows is a word after all
     Reader(_pattern(SCALED), _read),  # the first of a list, as in 3万 5万
 ]
 # What an amount may open with, before its numeral.
-OPENINGS = f"{_BOUND}|{_CURRENCY}|{_any_of(_SIGNS)}|好?几|数|上"
+OPENINGS = f"{_BOUND}|{CURRENCY}|{any_of(_SIGNS)}|好?几|数|上"

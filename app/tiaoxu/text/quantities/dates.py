@@ -35,7 +35,10 @@ _YEAR = (
     rf"(?:(?:中华)?(?P<era>{_ERA}) ?(?P<of_era>元|\d{{1,3}}|{NUMERAL}{{1,5}})"
     rf"|(?P<year>{_WESTERN_YEAR}))"
 )
-_LASTING = re.compile("(?:为期|历时|持续|连续|长达|耗时|需要?|[共每满]|超过|不足|期限为?|期为)$")
+_LASTING = re.compile(
+    "(?:为期|历时|持续|连续|长达|耗时|需要?|[共每满]|超过|不足|期限为?|期为"
+    "|停[业课工产]|[放休请]假|休息|拘留|延[期长]|推迟|提前|逾期|等待)$"
+)
 
 
 def date_value(year: str | None, month: int, day: int | None) -> str:

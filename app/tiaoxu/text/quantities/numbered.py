@@ -19,7 +19,14 @@ from tiaoxu.text.quantities.pieces import (
 
 NUMBERED = "条章节款项页行列号卷段编目"  # "Article 5", not "the 5th article"
 # After 第 and a number. The others of `NUMBERED` have several senses, so the rules choose.
-_PARTS = {"页": "page", "步": "step", "章": "Chapter", "卷": "Volume", "集": "Episode"}
+_PARTS = {
+    "页": "page",
+    "步": "step",
+    "章": "Chapter",
+    "卷": "Volume",
+    "集": "Episode",
+    "季": "Season",
+}
 # After a number and 号.
 _PLACES = {
     "楼": "Building",
@@ -61,6 +68,10 @@ def _place(found: re.Match[str]) -> Reading | None:
     return Reading(tokens.NAME, f"{_PLACES[found['place']]} {number}") if number else None
 
 
+def _unit(found: re.Match[str]) -> Reading:
+    return Reading(tokens.NAME, f"Unit {found[1]}")
+
+
 def _numbered(found: re.Match[str]) -> Reading | None:
     digits = _digits(found[0])
     return Reading(tokens.NUMBER, digits, digits.replace(",", "")) if digits else None
@@ -84,10 +95,11 @@ _INDEX = rf"\d{{1,6}}+|{CHINESE}"
 READERS = [
     Reader(
         rf"第 ?(?P<first>{_INDEX})(?:{TO}第?(?P<last>{_INDEX}))? ?(?P<part>[{''.join(_PARTS)}])"
-        "(?![面骤团])",
+        "(?![面骤团度])",
         _part,
     ),
     Reader(rf"(?P<number>{_INDEX}) ?号(?P<place>{'|'.join(_PLACES)})(?![票口子路诊])", _place),
+    Reader(r"(?<=[楼栋幢])(\d{1,3}) ?单元", _unit),
     Reader(rf"(?:(?<=第)|(?<=第 ))(?!{NUMERAL}[页行列段]){AMOUNT}(?= ?[{NUMBERED}])", _numbered),
     Reader(rf"第 ?(?P<amount>\d{{1,6}}+(?![-.,/:]\d)|{CHINESE})(?! ?[{NUMBERED}])", _ordinal),
     Reader(rf"(?P<amount>{SMALL})(?= ?世纪)", _ordinal),

@@ -1,7 +1,7 @@
 """What the readers of quantities share: the patterns of numerals, and the form of a result."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from tiaoxu.text.quantities.numerals import DIGIT_CHARACTERS, UNIT_CHARACTERS
@@ -45,3 +45,8 @@ class Reader(NamedTuple):
 def text_before(found: re.Match[str]) -> str:
     """The few characters before a match, where a cue to its sense may be."""
     return found.string[max(found.start() - _CUE_REACH, 0) : found.start()].rstrip()
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A pattern for some words, which tries the longest first."""
+    return f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"

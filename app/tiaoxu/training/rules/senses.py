@@ -1,7 +1,7 @@
 """Learns which Chinese words negate, or say up or down, from how they are translated."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -130,12 +130,15 @@ def _senses(
     relevant = alone & chosen[uses.corpus.source]
     content = np.array([is_content(word) for word in uses.target])
     # "Guilty" is no equivalent of 无罪: it mostly comes with a "not".
-    beside = {(word, english): n for word, english, n, _ in uses.links(relevant & saying, content)}
+    beside = Counter[tuple[int, str]]()
+    for word, english, count, _ in uses.links(relevant & saying, content):
+        beside[word, stem_of(uses.target[english])] += count
     equivalents = defaultdict[int, set[str]](set)
     for word, english, count, listed in uses.links(relevant & ~saying, content):
         often = listed or count >= max(2, _EQUIVALENT * counts[word])
-        if often and count > 2 * beside.get((word, english), 0):
-            equivalents[word].add(stem_of(uses.target[english]))
+        stem = stem_of(uses.target[english])
+        if often and count > 2 * beside[word, stem]:
+            equivalents[word].add(stem)
     return {
         uses.source[word]: Sense(
             _plain(table, word, uses.target, signs.linked, equivalents[word]),

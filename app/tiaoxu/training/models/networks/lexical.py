@@ -22,7 +22,6 @@ from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import allocating, kernel
 
 EPOCHS = 3.5
-_MOST_EXAMPLES = 60_000_000  # that are shown, so that a large corpus takes no longer
 _SOURCES = 30_000
 _HISTORIES = 12_000
 _TARGETS = 20_000
@@ -166,6 +165,6 @@ def train_word_model(text: Phrases, path: Path, base: WordModel | None = None) -
                 fits = fits * torch.from_numpy(np.stack([words >= 0, words != NULL_WORD], 1))
                 yield -(fits[:, 0].sum() + fits[answers[chosen] != NULL_WORD, 1].sum()) / _BATCH
 
-    steps = math.ceil(min(EPOCHS * len(usable), _MOST_EXAMPLES) / _BATCH)
+    steps = math.ceil(EPOCHS * len(usable) / _BATCH)
     descend("Word model", scorer, losses(), steps, rate=3e-3 if base else 6e-3, decay=0.03)
     save_weights(path, scorer.export()._asdict(), levels=15)
