@@ -109,11 +109,11 @@ def test_why_not_names_the_check_that_failed(misled):
 
 def test_what_cannot_be_mended_is_reported_and_lowers_the_confidence(misled):
     translator = Translator(misled)
-    text = "老师喜欢苹果。\n老师喜欢苹果，我喜欢眼睛。"
+    text = "老师喜欢苹果。\n老师喜欢苹果，老师喜欢眼睛。"
     sure, doubted = translator.translate(text, confidence=True).confidence
     assert sure["checks"] == []
     (check,) = doubted["checks"]
-    assert (check["kind"], text[check["start"] : check["end"]]) == ("gender", "我喜欢眼睛。")
+    assert (check["kind"], text[check["start"] : check["end"]]) == ("gender", "老师喜欢眼睛。")
     assert doubted["confidence"] < sure["confidence"] / 2
     assert translator.explain(text)["sentences"][1]["checks"] == [check]
 
@@ -143,13 +143,12 @@ def test_placeholders_with_no_number_keep_their_order(request, model, choice):
             assert re.findall(r"%\S*?[sdfu@]", text) == slots, text
 
 
-def test_numbered_placeholders_still_move(small):
-    assert re.search(r"%2\$s.*%1\$s", small.translate("我在%1$s买了%2$s。"))
-    (sentence,) = small.explain(
-        "我在%s买了%d。",
-        expected=small.translate("我在%1$s买了%2$d。").replace("1$", "").replace("2$", ""),
-    )["sentences"]
-    assert "changed places" in sentence["expected"]["message"]
+def test_only_numbered_placeholders_move(toy_model):
+    translator = Translator(toy_model)
+    assert translator.translate("老师在%1$s购买%2$d。") == "The teacher buys %2$d in %1$s."
+    explained = translator.explain("老师在%s购买%d。", expected="The teacher buys %d in %s.")
+    assert re.search("%s.*%d", explained["translatedText"])
+    assert "changed places" in explained["sentences"][0]["expected"]["message"]
 
 
 @pytest.mark.parametrize(

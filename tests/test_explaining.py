@@ -102,7 +102,7 @@ def test_confidence_marks_guesses_and_trusts_the_glossary(small):
     translation = small.translate(TEXT, glossary={"云盒": "CloudBox"}, confidence=True)
     (sentence,) = small.explain(TEXT, glossary={"云盒": "CloudBox"})["sentences"]
     assert translation.confidence == [
-        {key: sentence[key] for key in ("translation", "confidence", "words")}
+        {key: sentence[key] for key in ("translation", "confidence", "words", "checks")}
     ]
     words = {word["text"]: word for word in sentence["words"]}
     assert all(translation[word["start"] : word["end"]] == text for text, word in words.items())

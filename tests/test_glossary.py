@@ -74,7 +74,7 @@ def test_a_broken_file_is_named_with_its_cause(tmp_path, name, content, message)
     ("text", "terms", "used"),
     [
         ("请打开云盒子。", {"云盒": "Short", "云盒子": "Long"}, ["Long"]),
-        ("甲乙丙丁", {"甲乙": "First", "乙丙丁": "Longest"}, ["Longest"]),
+        ("鬻鑫犇淼", {"鬻鑫": "First", "鑫犇淼": "Longest"}, ["Longest"]),
         (
             "甲乙丙丁戊己",
             {"甲乙": "Fits", "甲乙丙": "Blocked", "丙丁戊己": "Four"},

@@ -126,7 +126,7 @@ def test_another_translation_can_be_chosen(visit, server):
     other = page.locator(".choices button").nth(1)
     chosen = other.text_content()
     other.click()
-    expect(page.locator(".english")).to_have_text(chosen)
+    expect(page.locator(".english")).to_have_text(chosen[0].upper() + chosen[1:])
 
 
 def test_why_not_and_the_drawing_as_a_file(visit, server, toy_model):

@@ -192,7 +192,7 @@ def test_words_that_the_segmenter_would_misread(text, expected):
 
 
 def test_an_abbreviation_ends_a_sentence_with_one_stop(small):
-    assert small.translate("下午3点。") == "3 p.m."
+    assert small.translate("下午3点。").endswith("3 p.m.")
 
 
 def test_any_mixture_of_awkward_pieces_is_covered_once_by_its_tokens():

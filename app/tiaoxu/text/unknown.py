@@ -1,6 +1,7 @@
 """Words that the rule table lacks: split into known parts, or else romanised."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from tiaoxu.text import names
 from tiaoxu.text.quantities.numerals import CARDINALS
@@ -13,6 +14,7 @@ _ESSENTIALS = {
     "无": "no",
     "别": "don't",
     "勿": "don't",
+    "是否": "whether",
     "两": "two",
     **dict(zip("零一二三四五六七八九十", CARDINALS, strict=True)),
     **ENGLISH_MARKS,
@@ -53,7 +55,8 @@ def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     if word in _ESSENTIALS:
         return [Token(word, start, token.end, TokenKind.UNKNOWN, _ESSENTIALS[word])]
     if len(word) == 1:
-        return [_romanised(word, start, personal=False)]
+        # It may stand for more than it spells, as 吗 does for a last 没有.
+        return [replace(_romanised(word, start, personal=False), end=token.end)]
     parts = _parts(word, known)
     tag = part_of_speech(word)
     whole_words = all(len(part) > 1 for part in parts)

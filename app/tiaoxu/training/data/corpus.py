@@ -183,7 +183,7 @@ def _pair_weights(batch: _Batch, samples: Sequence[Sequence[str]]) -> Array:
     running = np.repeat(np.asarray(batch.genres) != Genre.ENTRY, batch.source.lengths)
     words = np.asarray(batch.source.words)[running]
     owners = np.repeat(files, batch.source.lengths)[running]
-    return weighting.file_weights(words, owners, numbered, files.max() + 1)[files]
+    return np.asarray(weighting.file_weights(words, owners, numbered, files.max() + 1)[files])
 
 
 def _save(batch: _Batch, folder: Path, known: Words, samples: Sequence[Sequence[str]]) -> None:

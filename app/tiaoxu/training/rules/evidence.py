@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiaoxu.checks.polarity import PLAIN_NEGATIONS
 from tiaoxu.grammar.table import NO_NODE, Trie, word_child
 from tiaoxu.grammar.vocabulary import Numbering
 from tiaoxu.text.english import is_content, stem_of
@@ -131,6 +132,8 @@ def gather_evidence(
     predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
     numbers = {word: number for number, word in enumerate(source)}
     parts = np.array([_split(word, numbers) for word in source], np.int32)
+    # The aligner often misses a "not", so the filters decide where one may be.
+    negations = np.array([word in PLAIN_NEGATIONS for word in target])
     first = offsets(np.bincount(pairs >> 32, minlength=len(source)))
     return Evidence(
         partners=Trie(pairs.astype(np.int32), first, first),
@@ -138,7 +141,7 @@ def gather_evidence(
         complete=_says_all(pairs, glossed, parts) & content_stems[pairs.astype(np.int32)],
         stems=stems,
         source_content=source_content,
-        target_content=target_content,
+        target_content=target_content & ~negations,
         parts=parts,
         needed=predicates[parts],
     )

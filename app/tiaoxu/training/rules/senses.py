@@ -106,7 +106,8 @@ def _plain(table: RuleTable, word: int, target: list[str], says: Array, stems: s
     ]
     saying = [side for side in sides if says[side].any()]
     equivalent = [side for side in sides if any(stem_of(target[each]) in stems for each in side)]
-    return " ".join(target[each] for each in [*saying, *equivalent, ()][0])
+    fitting = saying or equivalent
+    return " ".join(target[each] for each in fitting[0]) if fitting else ""
 
 
 def _senses(
@@ -161,8 +162,8 @@ def _licences(uses: _Uses, degrees: Array) -> dict[str, list[str]]:
             np.inf if listed else count
         )
     licences = defaultdict(list)
-    for (word, name, degree), count in tallies.items():
-        if count >= max(2, _LICENSED[degree] * counts[word]):
+    for (word, name, degree), tally in tallies.items():
+        if tally >= max(2, _LICENSED[degree] * counts[word]):
             licences[uses.source[word]].append(name)
     return licences
 
