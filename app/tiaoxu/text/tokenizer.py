@@ -9,7 +9,7 @@ from tiaoxu.text.folding import fold_width, narrow, simplify
 from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markers import find_marker
 from tiaoxu.text.quantities.finder import find_quantities, read_multiplier
-from tiaoxu.text.questions import find_questions
+from tiaoxu.text.questions import find_questions, without_whether
 from tiaoxu.text.segmenter import segment
 from tiaoxu.text.spans import find_spans
 from tiaoxu.text.terms import with_terms
@@ -247,7 +247,7 @@ def _tokenize_tidy(
             tokens += _gap(text, _with_multiplier(tokens, text, start, end), end, segmentation)
     tokens = _fused(_with_signs(tokens, frozenset(cuts)), written, frozenset(cuts))
     _pair_up(tokens, written)
-    return _joined_multipliers(tokens)
+    return without_whether(_joined_multipliers(tokens), text)
 
 
 def tokenize(

@@ -1,7 +1,6 @@
 """Words that the rule table lacks: split into known parts, or else romanised."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from tiaoxu.text import names
 from tiaoxu.text.quantities.numerals import CARDINALS
@@ -50,13 +49,18 @@ def _romanised(word: str, start: int, personal: bool) -> Token:
 
 def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     """The tokens that take the place of an unknown word."""
+    tokens = _resolve(token, known)
+    tokens[0].start = token.start  # a token may cover more than it spells, as 要 does in 要不要
+    return tokens
+
+
+def _resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     word = token.word
-    start = token.start
+    start = token.end - len(word)
     if word in _ESSENTIALS:
         return [Token(word, start, token.end, TokenKind.UNKNOWN, _ESSENTIALS[word])]
     if len(word) == 1:
-        # It may stand for more than it spells, as 吗 does for a last 没有.
-        return [replace(_romanised(word, start, personal=False), end=token.end)]
+        return [_romanised(word, start, personal=False)]
     parts = _parts(word, known)
     tag = part_of_speech(word)
     whole_words = all(len(part) > 1 for part in parts)

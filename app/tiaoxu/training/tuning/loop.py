@@ -1,7 +1,7 @@
 """Tunes a decoder's weights: translate the dev set, optimise on the lists so far, and repeat."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,7 +18,7 @@ from tiaoxu.engine.system import System
 from tiaoxu.formats.pairs import Pair
 from tiaoxu.grammar.runs import gather_runs
 from tiaoxu.job import Job
-from tiaoxu.model.manifest import SystemName, Weights
+from tiaoxu.model.manifest import FeatureRoles, SystemName, Weights
 from tiaoxu.options import Options
 from tiaoxu.text.document import Sentence
 from tiaoxu.training.data import english
@@ -33,6 +33,8 @@ type Method = Literal["risk", "mert"]
 _LIST_SIZE = 100
 _CLAUSE_ITEMS = 20
 _CHANCE = 0.15  # in BLEU
+_LENGTH_STEPS = 3
+_LENGTH_STEP = 0.3  # for each word, in nats of the language model
 _NOT_A_WORD = -1
 _log = logging.getLogger(__name__)
 
@@ -58,17 +60,17 @@ def _measure(words: Array, starts: Array, parts: Array, reference: Array) -> Arr
     return statistics
 
 
-def _translate(executor: PlanExecutor, example: _Example) -> Array:
+def _translate(executor: PlanExecutor, size: int, example: _Example) -> Array:
     """Add a line's best translations to its candidates; return the statistics of the very best."""
     scores = np.zeros(1)
     features = np.zeros((1, example.features.shape[1]))
     parts = np.zeros((1, 0), np.int64)
     words = [np.empty(0, np.int32)]
     lengths = list[int]()
-    for nbest in executor.run(example.sentences, _LIST_SIZE):
+    for nbest in executor.run(example.sentences, size):
         found = nbest.found
         totals = np.add.outer(scores, found.scores)
-        best = np.argsort(-totals, axis=None, kind="stable")[:_LIST_SIZE]
+        best = np.argsort(-totals, axis=None, kind="stable")[:size]
         earlier, latest = np.unravel_index(best, totals.shape)
         scores = totals[earlier, latest]
         features = features[earlier] + found.features[latest]
@@ -108,6 +110,25 @@ def _examples(job: Job, pairs: list[Pair]) -> list[_Example]:
     return examples
 
 
+def _mean_bleu(totals: list[Array]) -> float:
+    return geometric_mean([max(mert.bleu(each), 1e-9) for each in totals])
+
+
+def _lengthened(
+    best: tuple[float, Weights], roles: FeatureRoles, measure: Callable[[Weights], list[Array]]
+) -> tuple[float, Weights]:
+    """Favour longer output for as long as that gains. A list holds few of the longer translations
+    that a new search would find, so optimising on lists stops short."""
+    for _ in range(_LENGTH_STEPS):
+        weights = best[1]
+        lowered = weights[roles.words] - _LENGTH_STEP * abs(weights[roles.lm])
+        longer = {**weights, roles.words: round(lowered, 6)}
+        if (score := _mean_bleu(measure(longer))) <= best[0]:
+            break
+        best = score, longer
+    return best
+
+
 def tune(
     model: LoadedModel,
     sets: Sequence[list[Pair]],
@@ -130,23 +151,27 @@ def tune(
     weights = np.array([(start or {}).get(feature, value) for feature, value in current.items()])
     tried: list[tuple[float, Weights]] = []
     with (
-        bar(f"Tuning {'/'.join(name)}", rounds + 1) as advance,
+        bar(f"Tuning {'/'.join(name)}", rounds + 2) as advance,
         ThreadPoolExecutor(CORES) as threads,
     ):
+
+        def measure(named: Weights, size: int) -> list[Array]:
+            planner = Planner(System(system.bundle, name, named), settings)
+            translate = partial(_translate, replace(job.executor, planner=planner), size)
+            return [np.asarray(sum(threads.map(translate, group))) for group in groups]
+
         for number in range(rounds + 1):
             named = dict(zip(system.feature_names, weights.round(6).tolist(), strict=True))
-            planner = Planner(System(system.bundle, name, named), settings)
-            executor = replace(job.executor, planner=planner)
-            totals = [sum(threads.map(partial(_translate, executor), group)) for group in groups]
-            tried.append(
-                (geometric_mean([max(mert.bleu(np.asarray(each)), 1e-9) for each in totals]), named)
-            )
+            tried.append((_mean_bleu(measure(named, _LIST_SIZE)), named))
             if number < rounds and method == "mert":
                 weights = mert.optimise(_pool([*chain(*groups)]), weights, number)
             elif number < rounds:
                 weights = risk.optimise([_pool(group) for group in groups], weights)
             advance(1)
+        # Among rounds that differ only by chance, the later has seen more.
+        least = max(max(score for score, _ in tried) - _CHANCE, tried[0][0])
+        chosen = [each for each in tried if each[0] >= least][-1]
+        tried.append(_lengthened(chosen, system.settings.roles, partial(measure, size=1)))
+        advance(1)
     _log.info("BLEU on the tuning pairs, by round: %s", " ".join(f"{s:.2f}" for s, _ in tried))
-    # Among rounds that differ only by chance, the later has seen more.
-    top = max(score for score, _ in tried)
-    return [named for score, named in tried if score >= max(top - _CHANCE, tried[0][0])][-1]
+    return tried[-1][1]
