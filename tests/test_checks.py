@@ -16,6 +16,7 @@ SENSES = Senses(
     rising={"上涨": Sense("rose", [])},
     falling={"降低": Sense("lower", ["ease"])},
     licences={"违法": ["illega"], "难以": ["not"]},
+    bounds={"撑死": "at most"},
     affixed=["illegal", "unavailable"],
 )
 CHECKER = Checker(SENSES)
@@ -45,6 +46,10 @@ def kinds(chinese, english, rest=""):
         ("negation", "非常 好", "very good", "not very good"),
         ("negation", "孕妇 禁用 。", "not for pregnant women .", "pregnant women ."),
         ("gender", "他 妻子 说 自己", "his wife said she", "his wife said he"),
+        ("bound", "撑死 N", "at most N", "die N"),
+        ("bound", "N 天 左右", "about N days", "last N days"),
+        ("bound", "N 以上", "N or more", "N more"),
+        ("bound", "需要 N", "takes N", "takes up to N"),
         ("bound", "不到 一半", "less than half", "no half"),
         ("bound", "N 岁 以上", "over N", "N years old"),
         ("bound", "N 岁 以上", "at least N", "under N"),

@@ -108,6 +108,7 @@ class Job:
         reader = DocumentReader(
             segmentation=planner.settings.segmentation,
             known=planner.system.translates,
+            plain_english=planner.system.checker.plain_english,
             glossaries=self.glossaries,
             memory=self.memory if planner.tree is None and self.options.expected is None else {},
             html=self.options.format == "html",

@@ -1,7 +1,7 @@
 """Bounds and comparisons: more, less, about, and their negations."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tiaoxu.checks.claims import Claim, Doubt, Kind, added, any_word
 from tiaoxu.checks.measures import is_quantity
@@ -11,8 +11,8 @@ from tiaoxu.text.tokens import MONEY, NAME, NUMBER_CLASSES
 _NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
 _MORE = (
     any_word(
-        "over above more exceed* excess beyond surpass* past greater higher larger bigger longer "
-        "older upward* plus odd outnumber* top topp* overtak* overtook outpac*"
+        "over above or_more and_more exceed* excess beyond surpass* past greater higher larger "
+        "bigger longer older upward* plus odd outnumber* top topp* overtak* overtook outpac*"
     ).pattern
     + r"|(?<!less )(?<!fewer )(?<!lower )(?<!smaller )\bthan\b"
 )
@@ -29,9 +29,9 @@ _NOT_MORE = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_MOST}|{_LESS}))|{_NOT}.*(?:{
 _NEWER = any_word("later newer above higher up greater onward* plus beyond")
 _OLDER = any_word("earlier older below lower before prior under")
 _ABOUT = any_word(
-    "about around approx* roughly nearly almost some close or_so estimat* near last past recent* "
-    "circa more_or_less"
+    "about around approx* roughly nearly almost some close or_so estimat* near circa more_or_less"
 )
+_NEARLY = re.compile(rf"{_ABOUT.pattern}|\b(?:the (?:last|past)|recent)")  # 近三年 is either
 _SHORT_OF = re.compile(
     rf"{_LESS}|{_NOT} (?:even|yet|quite|enough|reach)|\b(?:insufficient|lack\w*|barely|before)\b"
 )
@@ -59,7 +59,16 @@ _BEFORE = {
     **dict.fromkeys(("最多", "至多", "顶多", "充其量"), (_UPPER_BOUND, "at most")),
     **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
     **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
-    **dict.fromkeys(("近", "将近", "接近"), (_ABOUT, "nearly")),
+    **dict.fromkeys(("近", "将近", "接近"), (_NEARLY, "nearly")),
+}
+# A dictionary's rare words with these glosses are bounds before a quantity too.
+GLOSSES = {
+    "at least": _LOWER_BOUND,
+    "more than": _LOWER_BOUND,
+    "no less than": _NOT_LESS,
+    "at most": _UPPER_BOUND,
+    "less than": _UPPER_BOUND,
+    "no more than": _NOT_MORE,
 }
 _AFTER = {
     **dict.fromkeys(("以上", "之上", "或以上", "及以上"), (_LOWER_BOUND, "or more")),
@@ -77,13 +86,13 @@ _REACH = 3  # words between a quantity and its bound
 _AMOUNT = "|".join(NUMBER_CLASSES)
 _SAID = {
     "more": re.compile(rf"(?<!\bno )(?<!not )\b(more than|at least) (?:{_AMOUNT})"),
-    "less": re.compile(rf"(?<!\bno )(?<!not )\b((?:less|fewer) than|at most) (?:{_AMOUNT})"),
+    "less": re.compile(rf"(?<!\bno )(?<!not )\b((?:less|fewer) than|at most|up to) (?:{_AMOUNT})"),
 }
 _HINTS = {
     "more": re.compile("[超多余逾上高大过起至满达久]|最少|不[少低小下]"),
-    "less": re.compile("[不少低小下内未短没]|[最至顶]多"),
+    "less": re.compile("[不少低下内未短没达至到限最多]|小(?!时)"),
 }
-WORDS = frozenset(("than", "least", "most"))  # without one of them, no bound has been added
+WORDS = frozenset(("than", "least", "most", "up"))  # without one of them, no bound has been added
 
 
 def _negated(words: Sequence[str], place: int) -> Claim | None:
@@ -128,8 +137,8 @@ def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | No
     return _ANYWHERE[word]
 
 
-def claims(words: Sequence[str]) -> Iterator[Claim]:
-    """One for each bound or comparison."""
+def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
+    """One for each bound or comparison. `glossed` are the dictionaries' bounds."""
     done = 0
     for place, word in enumerate(words):
         if place < done:
@@ -139,10 +148,16 @@ def claims(words: Sequence[str]) -> Iterator[Claim]:
             yield negated
         elif word in _CUES and (bound := _bound(words, place)):
             yield Claim(Kind.BOUND, place, place + 1, bound[0], [bound[1]])
+        elif (
+            word in glossed
+            and word not in _CUES
+            and any(map(is_quantity, words[place + 1 : place + 2]))
+        ):
+            yield Claim(Kind.BOUND, place, place + 1, GLOSSES[glossed[word]], [glossed[word]])
 
 
 def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:
     """A bound on a number that the Chinese leaves exact, or bounds the other way."""
     for side, pattern in _SAID.items():
         if (said := pattern.search(english)) and not _HINTS[side].search("".join(words)):
-            yield added(Kind.BOUND, said[1], words, [said[1].split()[-1]])
+            yield added(Kind.BOUND, said[1], words, [*WORDS.intersection(said[1].split())])

@@ -26,6 +26,13 @@ class Checker:
         sense = self.senses.negative.get(word)
         return sense is not None and not sense.plain and len(word) > 1
 
+    def plain_english(self, word: str, following: str) -> str:
+        """For a negation or a bound that a model lacks, whose parts would not say the same."""
+        if word in self.senses.bounds and measures.is_quantity(following):
+            return self.senses.bounds[word]
+        sense = self.senses.negative.get(word)
+        return sense.plain if sense and len(word) > 1 else ""
+
     def is_watched(self, word: str) -> bool:
         """Whether an English word could add something to a clause that claims nothing."""
         return word in _WATCHED or self.negativity(word) > Negativity.IMPLIED
@@ -43,7 +50,7 @@ class ClauseCheck:
         self._words = words
         self._own = own
         self.sentence = sentence
-        limits = list(bounds.claims(words))
+        limits = list(bounds.claims(words, checker.senses.bounds))
         self._claims = [*limits, *direction.claims(words, checker.senses), *measures.claims(words)]
         claimed = {place for claim in limits for place in range(claim.start, claim.end)}
         self._polarity = Polarity.read(words, checker.senses, claimed)

@@ -24,6 +24,7 @@ class Senses(NamedTuple):
     falling: Mapping[str, Sense]
     # Negative English that a word has with no negation in sight: "illegal" for 违法.
     licences: Mapping[str, Sequence[str]]
+    bounds: Mapping[str, str]  # the gloss of each word that means "at most" or the like
     affixed: Sequence[str]  # English words whose prefix or suffix negates
 
     def save(self, path: Path) -> None:
@@ -38,7 +39,7 @@ class Senses(NamedTuple):
             {word: Sense(*entry) for word, entry in saved[name].items()}
             for name in ("negative", "rising", "falling")
         )
-        return cls(negative, rising, falling, saved["licences"], saved["affixed"])
+        return cls(negative, rising, falling, saved["licences"], saved["bounds"], saved["affixed"])
 
     def over(self, other: Senses) -> Senses:
         """These, and for words that these lack, the other's."""
@@ -47,5 +48,6 @@ class Senses(NamedTuple):
             rising={**other.rising, **self.rising},
             falling={**other.falling, **self.falling},
             licences={**other.licences, **self.licences},
+            bounds={**other.bounds, **self.bounds},
             affixed=[*self.affixed, *other.affixed],
         )

@@ -4,7 +4,7 @@ import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -50,6 +50,7 @@ class DocumentReader:
 
     segmentation: str
     known: Callable[[str], bool]
+    plain_english: Callable[[str, str], str]  # of some unknown words, given the next word
     glossaries: Sequence[Glossary]
     memory: Mapping[str, str]  # whole translations, by `term_key`
     html: bool
@@ -133,7 +134,8 @@ class _Passage:
             yield from self._untranslated(tokens)
             return
         before, after = self._text[: tokens[0].start], self._text[tokens[-1].end :]
-        tokens = [part for token in tokens for part in self._known_parts(token)]
+        pairs = zip(tokens, [*(token.word for token in tokens[1:]), ""], strict=True)
+        tokens = [part for pair in pairs for part in self._known_parts(*pair)]
         starts = [token.start for token in tokens]
         # Zones were noted as they closed, so of two with one range the outer is the later.
         zones = [_over_tokens(zone, tokens, starts) for zone in reversed(self._zones)]
@@ -186,9 +188,11 @@ class _Passage:
         token = Token(NAME, self._starts[start], self._ends[end - 1], TokenKind.VERBATIM, literal)
         yield from (self._text[:start], self._sentence([token], []), self._text[end:])
 
-    def _known_parts(self, token: Token) -> list[Token]:
+    def _known_parts(self, token: Token, following: str) -> list[Token]:
         if token.kind != TokenKind.WORD or self._reader.known(token.word):
             return [token]
+        if english := self._reader.plain_english(token.word, following):
+            return [replace(token, kind=TokenKind.UNKNOWN, literal=english)]
         return resolve(token, self._reader.known)
 
     def _restore(self, token: Token, opens: bool) -> None:

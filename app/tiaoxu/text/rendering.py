@@ -59,6 +59,8 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             before = words[place - 1]
             if place and before.text in ("a", "an") and not before.verbatim and text[0].isalnum():
                 spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
+            if place and before.text == "the" and token.kind == TokenKind.NUMBER:
+                text = text.removeprefix("the ")  # of "the 26th"
             if capital and _takes_capital(token):
                 text = text[0].upper() + text[1:]
             if token.kind == TokenKind.NUMBER and not _opens_noun(words[place + 1 : place + 2]):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.checks import direction
+from tiaoxu.checks.bounds import GLOSSES
 from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, REFUSING, Negativity, licence_of
 from tiaoxu.checks.senses import Sense, Senses
 from tiaoxu.grammar.columns import Column
@@ -28,6 +29,9 @@ _IF_UNMARKED = 0.7
 _LEAST_USES = 20  # of an unmarked word
 _EQUIVALENT = 0.02  # the share of its uses that makes an English word one
 _LONGEST_GLOSS = 2  # words; one word of a longer gloss is no translation
+_NEGATOR_GLOSS = re.compile(
+    r"(?:\w+ )?not(?: yet)?|cannot|never|\w+n't|(?:be )?unable to|prohibit|forbid"
+)
 _LICENSED = {Negativity.LEXICAL: 0.01, Negativity.PLAIN: 0.08}
 _FORWARD = COLUMNS.index(Column.TARGET_GIVEN_SOURCE)
 _LEXICAL = COLUMNS.index(Column.LEXICAL_SOURCE_GIVEN_TARGET)
@@ -70,6 +74,20 @@ class _Uses:
     def totals(self, tokens: Array) -> Array:
         """For each source word, how many of the flagged tokens it is."""
         return np.bincount(self.corpus.source[tokens], minlength=len(self.source))
+
+    def glosses(self) -> Iterator[tuple[str, str]]:
+        """The dictionaries' short entries for words of two characters or more."""
+        corpus = self.corpus
+        starts = corpus.target_starts
+        short = np.diff(starts[: corpus.pairs + 1]) <= 2 * _LONGEST_GLOSS
+        single = (corpus.genres == Genre.ENTRY) & (np.diff(corpus.source_starts) <= 2)
+        for pair in np.flatnonzero(short & single).tolist():
+            # Out of context, the segmenter may cut a word in two.
+            parts = corpus.source[corpus.source_starts[pair] : corpus.source_starts[pair + 1]]
+            word = "".join(self.source[each] for each in parts.tolist())
+            if len(word) > 1:
+                english = corpus.target[starts[pair] : starts[pair + 1]].tolist()
+                yield word, " ".join(self.target[each] for each in english)
 
     def links(self, tokens: Array, english: Array) -> Iterator[tuple[int, int, int, bool]]:
         """The words that are linked among flagged ones, how often, and if in a dictionary."""
@@ -182,12 +200,22 @@ def learn_senses(
         for pattern in (direction.RISING, direction.FALLING, REFUSING)
     )
     none = np.zeros_like(plain)
+    signs = _Signs(degrees > 0, plain, plain | refusing)
+    negative = _senses(uses, table, NEGATIVE_CHARACTER, signs)
+    counts = dict(zip(uses.source, np.bincount(corpus.source).tolist(), strict=False))
+    bounds = {}
+    for word, gloss in uses.glosses():
+        if counts.get(word, 0) >= _LEAST_USES:  # only of a rare word does a gloss know best
+            continue
+        if gloss in GLOSSES:
+            bounds[word] = gloss
+        elif _NEGATOR_GLOSS.fullmatch(gloss):
+            negative[word] = Sense(gloss, ())
     return Senses(
-        negative=_senses(
-            uses, table, NEGATIVE_CHARACTER, _Signs(degrees > 0, plain, plain | refusing)
-        ),
+        negative=negative,
         rising=_senses(uses, table, direction.RISING_CHARACTER, _Signs(rising, rising, none)),
         falling=_senses(uses, table, direction.FALLING_CHARACTER, _Signs(falling, falling, none)),
+        bounds=bounds,
         licences=_licences(uses, degrees),
         affixed=sorted(affixed),
     )
