@@ -74,7 +74,7 @@ _AFTER = {
     **dict.fromkeys(("以上", "之上", "或以上", "及以上"), (_LOWER_BOUND, "or more")),
     **dict.fromkeys(("以下", "以内", "或以下", "及以下"), (_UPPER_BOUND, "or less")),
     **dict.fromkeys(("之内",), (re.compile(rf"{_UPPER_BOUND.pattern}|\bin\b"), "or less")),
-    **dict.fromkeys(("左右", "上下"), (_ABOUT, "or so")),
+    **dict.fromkeys(("左右", "上下", "前后"), (_ABOUT, "or so")),
     **dict.fromkeys(("出头", "开外"), (_LOWER_BOUND, "plus")),
 }
 _OF_VERSIONS = {"or more": (_NEWER, "or later"), "or less": (_OLDER, "or earlier")}
@@ -157,7 +157,7 @@ def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
 
 
 def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:
-    """A bound on a number that the Chinese leaves exact, or bounds the other way."""
+    """A bound on a number that the Chinese leaves exact."""
     for side, pattern in _SAID.items():
         if (said := pattern.search(english)) and not _HINTS[side].search("".join(words)):
             yield added(Kind.BOUND, said[1], words, [*WORDS.intersection(said[1].split())])

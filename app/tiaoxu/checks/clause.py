@@ -51,6 +51,7 @@ class ClauseCheck:
         self._own = own
         self.sentence = sentence
         limits = list(bounds.claims(words, checker.senses.bounds))
+        self._bounded = bool(limits)
         self._claims = [*limits, *direction.claims(words, checker.senses), *measures.claims(words)]
         claimed = {place for claim in limits for place in range(claim.start, claim.end)}
         self._polarity = Polarity.read(words, checker.senses, claimed)
@@ -73,7 +74,7 @@ class ClauseCheck:
         if self._polarity.needed or any(degrees):
             doubts += self._polarity.doubts(english, degrees)
         if not _WATCHED.isdisjoint(english):
-            doubts += bounds.additions(words, text)
+            doubts += () if self._bounded else bounds.additions(words, text)
             doubts += measures.additions(words, english)
             if not gender.WORDS.isdisjoint(english):
                 doubts += gender.additions(words, english, self._wrong_pronouns)

@@ -33,6 +33,8 @@ def _is_time(found: re.Match[str], period: str) -> bool:
     """点 is also the decimal point, and 分 also a point that is scored."""
     if period or found["colon"] or found["short"] or found["short_before"] or found["named"]:
         return True
+    if found[0].endswith("时") and text_before(found).endswith("日"):
+        return True
     minute = found["minute"] or ""
     if minute.endswith("分"):
         return "十" in minute or not _SCORE_CUE.search(text_before(found))
@@ -60,6 +62,7 @@ def _time(found: re.Match[str]) -> Reading | None:
         shown += " o'clock"
     if period and 0 < hour <= 12:
         shown += _half_of_day(period, hour)
+    shown = f"just after {shown}" if found["after"] else shown
     return Reading(tokens.TIME, shown, f"{hour % 12}:{minute}")
 
 
@@ -70,7 +73,8 @@ READERS = [
         rf"(?P<hour>{SMALL})"
         r"(?:(?P<colon>[:：])(?P<digits>\d\d)(?:[:：](?P<second>\d\d))?(?![\d:]|\.\d)"
         rf"| ?[点时](?:差(?P<short>{_SHORT_BY})|(?P<named>钟|整|半|[一三]刻)"
-        rf"|过? ?(?P<minute>零?{SMALL}(?: ?分(?![钟贝米])|(?!{POWER}|{MEASURE_WORD}))))?)",
+        rf"|过? ?(?P<minute>零?{SMALL}(?: ?分(?![钟贝米])|(?!{POWER}|{MEASURE_WORD}))))?)"
+        r"(?P<after>多钟?(?![少云雨数]))?",
         _time,
     )
 ]

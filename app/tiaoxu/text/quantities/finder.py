@@ -32,21 +32,21 @@ _NUMERAL_RUN = re.compile(f"{NUMERAL}{{25,}}")
 _MEASURE = re.compile(f"{MEASURE_WORD}|世纪|[分{numbered.NUMBERED}]")
 _SURE = re.compile("分之|^第|幺")
 _MULTIPLIER = re.compile(f" ?((?:{SCALE}){{1,3}})")
-# As the last character of a match, these may open the next word: 半导体, 多云, 里面.
-_WEAK_ENDS = "半多里"
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """Whether a match is made of whole words, unlike the numerals of 一五一十 or 统一时."""
     written = text[start:end]
     sure_start = written[0].isdecimal()
-    sure_end = written[-1] not in _WEAK_ENDS and any(map(str.isdecimal, written))
+    measure = _MEASURE.match(text, end)
+    weak_end = written[-1] == "半" or (written[-1] == "多" and not measure)  # 半导体, 多云
+    sure_end = not weak_end and any(map(str.isdecimal, written))
     if (sure_start and sure_end) or _SURE.search(written) or amounts.is_weekly(text, start):
         return True
     starts = starts_near(text, start, end)
-    measure = _MEASURE.match(text, end)
     begins = sure_start or start in starts or text[start - 1] in "第于达约近共为"
-    return begins and (sure_end or end in starts or bool(measure and measure.end() in starts))
+    counts = measure is not None and (measure.end() in starts or written[-1] == "多")
+    return begins and (sure_end or end in starts or counts)
 
 
 def _read(text: str, start: int, end: int) -> Token | None:
