@@ -57,7 +57,21 @@ def _weigh_lengths(
                 values[row, entry] = length * factors[row]
 
 
-class Length(SentenceFeature[Style]):
+class _ByStyle:
+    """Scores rules by their length, for a feature that reads a `Style`."""
+
+    def score_edges(
+        self,
+        reading: Style,
+        graph: Hypergraph,
+        grammars: tuple[Grammar, ...],
+        entries: Array,
+        values: Array,
+    ) -> None:
+        _weigh_lengths(tuple(reading), graph, grammars, entries, values)
+
+
+class Length(_ByStyle, SentenceFeature[Style]):
     """The number of English words, times each side of the sentence's `Style`."""
 
     names = ("length_if_rare", "length_if_short")
@@ -68,19 +82,8 @@ class Length(SentenceFeature[Style]):
         ranks = self.bundle.source.ids
         return _style([ranks.get(each.word, _RAREST) for each in source])
 
-    @override
-    def score_edges(
-        self,
-        reading: Style,
-        graph: Hypergraph,
-        grammars: tuple[Grammar, ...],
-        entries: Array,
-        values: Array,
-    ) -> None:
-        _weigh_lengths(tuple(reading), graph, grammars, entries, values)
 
-
-class ClauseLength(ClauseFeature[Style]):
+class ClauseLength(_ByStyle, ClauseFeature[Style]):
     """The same by a clause's own `Style`. That is a rougher guide, but it steers the search, where
     a sentence's can only choose among what the search found."""
 
@@ -90,14 +93,3 @@ class ClauseLength(ClauseFeature[Style]):
     @override
     def read(self, source: Array) -> Style:
         return _style(source.tolist())
-
-    @override
-    def score_edges(
-        self,
-        reading: Style,
-        graph: Hypergraph,
-        grammars: tuple[Grammar, ...],
-        entries: Array,
-        values: Array,
-    ) -> None:
-        _weigh_lengths(tuple(reading), graph, grammars, entries, values)

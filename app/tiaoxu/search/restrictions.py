@@ -21,14 +21,6 @@ class Restrictions(NamedTuple):
 
 
 @inlined
-def _holds(values: Array, value: int) -> bool:
-    for each in values:  # noqa: SIM110  # a kernel has no generators
-        if each == value:
-            return True
-    return False
-
-
-@inlined
 def _breaks(
     restrictions: Restrictions, graph: Hypergraph, edge: Record, grammar: Grammar, rule: int
 ) -> bool:
@@ -40,9 +32,9 @@ def _breaks(
         if symbol < 0:
             tail = graph.nodes[graph.tails[edge.first_tail + ~symbol]]
             start, end = tail.start, tail.end
-        elif _holds(restrictions.banned, symbol):
+        elif symbol in restrictions.banned:
             return True
-        elif _holds(restrictions.markers, symbol):
+        elif symbol in restrictions.markers:
             start = first_linked(grammar.links[position], restrictions.frontier)
             end = start + (start != ABSENT)
         if start < end and before[start] < before[end]:
