@@ -50,6 +50,8 @@ def kinds(chinese, english, rest=""):
         ("bound", "N 天 左右", "about N days", "last N days"),
         ("bound", "N 以上", "N or more", "N more"),
         ("bound", "需要 N", "takes N", "takes up to N"),
+        ("bound", "N 小时 以上", "over N hours", "N hours later"),
+        ("bound", "不 那么 重要", "not so important", "no less important"),
         ("bound", "不到 一半", "less than half", "no half"),
         ("bound", "N 岁 以上", "over N", "N years old"),
         ("bound", "N 岁 以上", "at least N", "under N"),

@@ -19,7 +19,7 @@ _MORE = (
 _LESS = any_word(
     "under below less fewer lower smaller shorter younger within short shy beneath"
 ).pattern
-_AT_LEAST = r"\b(?:least|minimum|min|up(?! to)|after|later|newer)\b"
+_AT_LEAST = r"\b(?:least|minimum|min|up(?! to)|(?:or|and) (?:after|later|newer))\b"
 _AT_MOST = r"\b(?:most|maximum|max|up to|limit\w*|cap\w*|as (?:many|much|high|long) as)\b"
 _LOWER_BOUND = re.compile(rf"{_MORE}|{_AT_LEAST}")
 _UPPER_BOUND = re.compile(rf"{_LESS}|{_AT_MOST}")
@@ -87,12 +87,16 @@ _AMOUNT = "|".join(NUMBER_CLASSES)
 _SAID = {
     "more": re.compile(rf"(?<!\bno )(?<!not )\b(more than|at least) (?:{_AMOUNT})"),
     "less": re.compile(rf"(?<!\bno )(?<!not )\b((?:less|fewer) than|at most|up to) (?:{_AMOUNT})"),
+    "no less": re.compile(r"\b(no less)\b"),  # which reverses "not so"
 }
 _HINTS = {
     "more": re.compile("[超多余逾上高大过起至满达久]|最少|不[少低小下]"),
     "less": re.compile("[不少低下内未短没达至到限最多]|小(?!时)"),
+    "no less": re.compile("[少低小下亚逊差]|同样|一样"),
 }
-WORDS = frozenset(("than", "least", "most", "up"))  # without one of them, no bound has been added
+WORDS = frozenset(
+    ("than", "least", "most", "up", "less")
+)  # without one of them, no bound has been added
 
 
 def _negated(words: Sequence[str], place: int) -> Claim | None:

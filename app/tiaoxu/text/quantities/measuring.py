@@ -47,8 +47,11 @@ def _money(found: re.Match[str], quantity: Quantity) -> Quantity | None:
     tenths = _digit(found["tenths"] or found["bare_tenths"])
     change = Decimal(10 * tenths + _digit(found["cents"] or found["only_cents"])) / 100
     currency = found["before"] or found["currency"]
+    following = found.string[found.end() : found.end() + 1]
+    binary = found[0] in ("一元", "二元", "三元") and (following.isalpha() or following == "/")
+    if binary and following not in "一的钱" and not _PRICE_CUE.search(text_before(found)):
+        return None  # as in 二元运算, a binary operation
     if found["yuan"] == "块" and not (change or currency):  # which also counts pieces
-        following = found.string[found.end() : found.end() + 1]
         alone = not following.isalpha() or following in "一的就吧了啊呢吗左以"
         if not alone or not (quantity.amount.value > 10 or _PRICE_CUE.search(text_before(found))):
             return None
