@@ -168,10 +168,10 @@ def test_no_rule_loses_or_invents_what_matters(tmp_path, source, target, links):
 
 
 EVERYDAY = [
-    *[pair("说", "said", "0-0")] * 300,
-    *[pair("他", "him", "0-0")] * 300,
-    *[pair("价格", "prices", "0-0")] * 30,
-    *[pair("上涨", "rise", "0-0")] * 30,
+    *[pair("说", "said", "0-0")] * 600,
+    *[pair("他", "him", "0-0")] * 600,
+    *[pair("价格", "prices", "0-0")] * 600,
+    *[pair("上涨", "rise", "0-0")] * 600,
 ]
 
 
@@ -190,6 +190,11 @@ EVERYDAY = [
 def test_each_word_of_substance_needs_a_counterpart(tmp_path, source, target, links, kept):
     rules = extracted(tmp_path, [pair(source, target, links), *EVERYDAY])
     assert ((source, target) in rules) == kept
+
+
+def test_a_small_corpus_judges_only_its_common_words(tmp_path):
+    pairs = [pair("说", "said him", "0-0 0-1"), *EVERYDAY[::10]]
+    assert ("说", "said him") in extracted(tmp_path, pairs)
 
 
 def test_a_dictionary_is_evidence(tmp_path):

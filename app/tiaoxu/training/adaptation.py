@@ -19,7 +19,7 @@ from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import write_binary
 from tiaoxu.model import layout, packing
 from tiaoxu.model.bundle import Bundle, seal
-from tiaoxu.model.manifest import Manifest
+from tiaoxu.model.manifest import Manifest, Weights
 from tiaoxu.text.glossary import term_key
 from tiaoxu.training import mixing
 from tiaoxu.training.checkpoints import share
@@ -38,6 +38,9 @@ _WEIGHTS: dict[str, float] = {
     "own": 0.25,
     "own_only": -0.1,
     Column.SPREAD: 0.0,
+    # These speak of the base's corpus: its files' weights, and which words are rare in it.
+    Column.DOMAIN: 0.0,
+    "words_if_rare": 0.0,
     Column.RARITY: -0.15,
     "rules": -0.2,
 }
@@ -68,6 +71,14 @@ def _write_memory(recipe: Recipe, path: Path) -> None:
     path.write_bytes(lzma.compress(json.dumps(memory).encode(), preset=1))
 
 
+def _starting(weights: Weights) -> Weights:
+    """An older base lacks some features, and goes without them."""
+    names = [*weights, *mixing.COLUMNS]
+    return frozendict(
+        {name: _WEIGHTS[name] if name in _WEIGHTS else weights[name] for name in names}
+    )
+
+
 def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
     decoders = {}
     for decoder, reorderings in recipe.reorderings().items():
@@ -75,7 +86,7 @@ def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
         changes = {
             "columns": [*old.columns, *mixing.COLUMNS],
             "rule_limit": max(old.rule_limit, 2 * RULE_LIMIT),
-            "weights": frozendict({each: old.weights[each] | _WEIGHTS for each in reorderings}),
+            "weights": frozendict({each: _starting(old.weights[each]) for each in reorderings}),
         }
         decoders[decoder] = old.model_copy(update=changes)
     return base.model_copy(update={"name": name, "decoders": decoders, "packed": False})

@@ -23,6 +23,9 @@ from tiaoxu.util.kernels import inlined
 _OFTEN = 0.01
 _MOSTLY = 0.2  # or with it left in, which is all that a rare word can show
 _AS_FUNCTION_WORD = 0.1  # of a Chinese word's uses, if a function word is to translate it
+# In a small corpus most true pairs are never seen twice, so only its commonest words are judged.
+_AMPLE_CORPUS = 2_000_000  # source tokens
+_WELL_KNOWN = 500  # uses
 _LISTED_STRENGTH = 0.2  # the least, for a pair that a dictionary has
 # A claim to an English word counts for nothing beside one that is this many times as strong. Words
 # of a phrase may share one English word more freely than parts of a compound.
@@ -128,7 +131,11 @@ def gather_evidence(
     np.maximum.at(strengths, places[: len(attested)], shares)
 
     tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
-    source_content = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
+    substantial = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
+    source_content = substantial.copy()
+    if known is None and len(corpus.source) < _AMPLE_CORPUS:
+        source_content &= source_uses >= _WELL_KNOWN
+        target_content &= stem_uses[stems] >= _WELL_KNOWN
     predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
     numbers = {word: number for number, word in enumerate(source)}
     parts = np.array([_split(word, numbers) for word in source], np.int32)
@@ -140,7 +147,7 @@ def gather_evidence(
         strengths=strengths,
         complete=_says_all(pairs, glossed, parts) & content_stems[pairs.astype(np.int32)],
         stems=stems,
-        source_content=source_content,
+        source_content=source_content | (substantial & predicates[parts].any(axis=1)),
         target_content=target_content & ~negations,
         parts=parts,
         needed=predicates[parts],
