@@ -208,8 +208,8 @@ def test_a_base_model_is_evidence_both_ways(tmp_path):
     pairs = [pair("说", "said him", "0-0 0-1"), *[pair("说", "said", "0-0")] * 20]
     pairs += [pair("他", "he", "0-0")]
     assert ("说", "said him") in extracted(tmp_path, pairs)  # "him" looks like a rare word
-    assert ("说", "said him") not in extracted(tmp_path, pairs, known=[("他", "him")] * 9)
-    assert ("说", "said him") in extracted(tmp_path, pairs, known=[("说", "him")] * 9)
+    assert ("说", "said him") not in extracted(tmp_path, pairs, known=[("他", "him")] * 600)
+    assert ("说", "said him") in extracted(tmp_path, pairs, known=[("说", "him")] * 600)
 
 
 def test_weights_and_labels_are_counted(tmp_path):

@@ -133,7 +133,7 @@ def gather_evidence(
     tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
     substantial = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
     source_content = substantial.copy()
-    if known is None and len(corpus.source) < _AMPLE_CORPUS:
+    if len(corpus.source) < _AMPLE_CORPUS:
         source_content &= source_uses >= _WELL_KNOWN
         target_content &= stem_uses[stems] >= _WELL_KNOWN
     predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
