@@ -188,6 +188,7 @@ def test_each_generated_share_comes_through():
         ("20里外", "20 li"),
         ("下午4点多", "just after 4 p.m."),
         ("日期为5月", "May"),
+        ("一元/二元运算符", "/"),  # and no price
         ("八毛。", "0.80 yuan"),
         ("三两黄金", "three liang"),
         ("用电300度", "300 kWh"),
@@ -249,7 +250,6 @@ def test_number(text, expected):
         "一个半导体",
         "三块蛋糕",
         "三元催化",
-        "一元/二元运算符",
         "早一点来",
         "每周五天气好",
         "目前年龄",
