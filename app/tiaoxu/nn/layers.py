@@ -97,3 +97,23 @@ def normalise(logits: Array) -> float:
     for place in range(len(logits)):
         logits[place] -= shift
     return float(shift)
+
+
+@vectorised
+def exponentiate(out: Array, logits: Array) -> tuple[float, float]:
+    """`out[:] = exp(logits - top)`, to 1e-5; libm's does not vectorise. Returns the top logit and
+    the sum of `out`."""
+    single = np.float32
+    top = logits[0]
+    for place in range(len(logits)):
+        top = max(top, logits[place])
+    total = single(0)
+    for place in range(len(logits)):
+        x = max(logits[place] - top, single(-32)) * single(1 / 32)
+        tail = single(1 / 24) + x * (single(1 / 120) + x * (single(1 / 720) + x * single(1 / 5040)))
+        power = single(1) + x * (single(1) + x * (single(1 / 2) + x * (single(1 / 6) + x * tail)))
+        for _ in range(5):  # from the 32nd root
+            power *= power
+        out[place] = power
+        total += power
+    return float(top), float(total)

@@ -8,16 +8,19 @@ import numpy as np
 from tiaoxu.util.arrays import Array, frozen
 
 _LARGE = 100_000
-_STEPS = ".steps"
+STEPS = ".steps"
 
 
-def save_weights(path: Path, arrays: Mapping[str, Array], levels: int = 31) -> None:
-    """A large float array keeps `levels` steps on each side of zero, scaled row by row."""
+def save_weights(
+    path: Path, arrays: Mapping[str, Array], levels: int = 31, large: int = _LARGE
+) -> None:
+    """A float matrix of `large` numbers or more keeps `levels` steps on each side of zero, scaled
+    row by row."""
     stored = {}
     for name, values in arrays.items():
-        if values.dtype.kind == "f" and values.size >= _LARGE:
+        if values.dtype.kind == "f" and values.ndim > 1 and values.size >= large:
             reach = np.maximum(np.abs(values).max(axis=-1, keepdims=True), 1e-3)
-            steps = stored[name + _STEPS] = (reach / levels).astype(np.float16)
+            steps = stored[name + STEPS] = (reach / levels).astype(np.float16)
             values = np.clip(np.round(values / steps), -levels, levels).astype(np.int8)
         stored[name] = values
     np.savez_compressed(path, allow_pickle=False, **stored)
@@ -27,9 +30,9 @@ def load_weights(path: Path) -> dict[str, Array]:
     """The arrays that `save_weights` wrote, with large ones scaled back to floats."""
     with np.load(path) as archive:
         arrays = dict(archive)
-    for name in [name for name in arrays if name.endswith(_STEPS)]:
+    for name in [name for name in arrays if name.endswith(STEPS)]:
         steps = arrays.pop(name).astype(np.float32)
-        arrays[name.removesuffix(_STEPS)] = arrays[name.removesuffix(_STEPS)] * steps
+        arrays[name.removesuffix(STEPS)] = arrays[name.removesuffix(STEPS)] * steps
     return {name: frozen(values) for name, values in arrays.items()}
 
 

@@ -26,7 +26,7 @@ def _winners(groups: Array, votes: Array) -> Array:
     return order[np.flatnonzero(np.diff(groups[order], prepend=-2))]
 
 
-def _telling(forms: list[str], words: Array, corpus: Corpus) -> tuple[Array, Array]:
+def telling_tokens(forms: list[str], words: Array, corpus: Corpus) -> tuple[Array, Array]:
     """For each token, whether its line has ordinary case, and whether it opens a sentence."""
     starts = corpus.target_starts
     capital = np.array([form[0].isupper() for form in forms])[words]
@@ -66,7 +66,7 @@ def learn(corpus: Corpus, target: Vocabulary, forms: list[str], words: Array) ->
     lowered = np.array([target.ids.get(form.lower(), OUT_OF_VOCABULARY) for form in forms])
     capital = np.array([form[0].isupper() for form in forms])
     voters = corpus.target_starts[corpus.english_sources()]
-    ordinary, opens = _telling(forms, words, corpus)
+    ordinary, opens = telling_tokens(forms, words, corpus)
     sure = ordinary & ~opens
     # A word's own case shows where its neighbours have no capitals; pairs will cover "White House".
     raised = capital[words] & ~opens

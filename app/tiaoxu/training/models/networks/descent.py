@@ -48,6 +48,8 @@ def embedding(rows: int, size: int, padding_idx: int | None = None) -> torch.nn.
 
 
 def mixed_precision(network: torch.nn.Module) -> torch.autocast:
-    """16-bit products while training, on a CPU that has them."""
+    """16-bit products on a GPU; and while training, on a CPU that has them."""
+    if next(network.parameters()).is_cuda:
+        return torch.autocast("cuda", torch.bfloat16)
     native = torch.cpu.get_capabilities().get("avx512_bf16", False)
     return torch.autocast("cpu", torch.bfloat16, enabled=network.training and native)

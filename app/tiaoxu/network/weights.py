@@ -1,0 +1,100 @@
+"""The translation network's file, in the form that its kernels take."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.nn.products import LANES, Matrix, new_matrix
+from tiaoxu.nn.weights import STEPS
+from tiaoxu.util.arrays import Array, frozen
+
+NETWORK = "network.npz"
+# Besides these two SentencePiece models, the file has each parameter under its name in torch.
+SOURCE_PIECES = "source_pieces"
+TARGET_PIECES = "target_pieces"
+IMPOSSIBLE = -1e9  # in place of a log probability
+
+
+class Attention(NamedTuple):
+    """Each matrix is a stack, with one for each layer."""
+
+    query: Matrix
+    memory: Matrix  # keys, and then values
+    output: Matrix
+
+
+class Layers(NamedTuple):
+    """What the encoder's and the decoder's have in common."""
+
+    own: Attention
+    widen: Matrix
+    narrow: Matrix
+
+
+class Table(NamedTuple):
+    """A vector for each piece or position."""
+
+    levels: Array
+    steps: Array
+
+
+class Weights(NamedTuple):
+    """See `training/network/transformer.py`."""
+
+    source_vectors: Table
+    source_positions: Table
+    vectors: Table
+    positions: Table
+    encoder: Layers
+    decoder: Layers
+    cross: Attention
+    scorer: Matrix
+    biases: Array
+    link_query: Matrix
+    link_key: Matrix
+    capital: Matrix
+
+
+def count_layers(arrays: Mapping[str, Array], side: str) -> int:
+    """Of the "encoder" or the "decoder"."""
+    return len({name.split(".")[1] for name in arrays if name.startswith(f"{side}.")})
+
+
+def read_weights(arrays: Mapping[str, Array]) -> Weights:
+    """From the arrays of a network's file, as they are stored."""
+
+    def table(name: str) -> Table:
+        return Table(frozen(arrays[name]), frozen(arrays[name + STEPS][:, 0], np.float32))
+
+    def stack(side: str, *parts: str) -> Matrix:
+        layers = [
+            [table(f"{side}.{layer}.{part}.weight") for part in parts]
+            for layer in range(count_layers(arrays, side))
+        ]
+        levels = [np.concatenate([part.levels for part in layer]) for layer in layers]
+        steps = [np.concatenate([part.steps for part in layer]) for layer in layers]
+        return new_matrix(np.stack(levels), np.stack(steps))
+
+    def attention(side: str, name: str) -> Attention:
+        memory = stack(side, f"{name}.key", f"{name}.value")
+        return Attention(stack(side, f"{name}.query"), memory, stack(side, f"{name}.output"))
+
+    def layers(side: str) -> Layers:
+        return Layers(attention(side, "own"), stack(side, "widen"), stack(side, "narrow"))
+
+    biases = arrays["scorer.biases"]
+    return Weights(
+        source_vectors=table("source_vectors"),
+        source_positions=table("source_positions"),
+        vectors=table("scorer.vectors"),
+        positions=table("positions"),
+        encoder=layers("encoder"),
+        decoder=layers("decoder"),
+        cross=attention("decoder", "cross"),
+        scorer=new_matrix(*table("scorer.vectors")),
+        biases=frozen(np.pad(biases, (0, -len(biases) % LANES), constant_values=IMPOSSIBLE)),
+        link_query=new_matrix(*table("link_query.weight")),
+        link_key=new_matrix(*table("link_key.weight")),
+        capital=new_matrix(*table("capital.weight")),
+    )

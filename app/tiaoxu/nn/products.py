@@ -1,0 +1,138 @@
+"""Products of a few vectors with an 8-bit matrix.
+
+The sums are in integers, so a vector's result is the same whatever other vectors are beside it. A
+BLAS would read four times the memory, and does not promise that.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from tiaoxu.util.arrays import Array, frozen
+from tiaoxu.util.kernels import allocating, vectorised
+
+LANES = 16  # outputs that are summed side by side
+_ROWS = 4  # vectors that share one pass over the matrix
+_REACH = 8191  # of a rounded input; 2,048 such products with 8-bit weights fit in 32 bits
+
+
+class Matrix(NamedTuple):
+    """The weights of a linear layer, or of a stack of them along a first axis."""
+
+    levels: Array  # [block of outputs, pair of inputs, output in the block, input in the pair]
+    steps: Array  # what one level is worth, for each output
+
+
+def new_matrix(levels: Array, steps: Array) -> Matrix:
+    """From `levels[..., output, input]`. Outputs of zero are added to fill the last block."""
+    *stack, outputs, inputs = levels.shape
+    padding = [(0, 0)] * len(stack) + [(0, -outputs % LANES)]
+    blocks = np.pad(levels, [*padding, (0, 0)]).reshape(*stack, -1, LANES, inputs // 2, 2)
+    return Matrix(
+        frozen(blocks.swapaxes(-2, -3), np.int8), frozen(np.pad(steps, padding), np.float32)
+    )
+
+
+def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    """Numba cannot spell a multiplication that adds neighbouring products, which processors do in
+    one instruction. In this form LLVM finds it, on any processor."""
+    whole, real = ir.IntType(32), ir.FloatType()
+    sums_type, pairs_type = ir.VectorType(whole, LANES), ir.VectorType(whole, 2 * LANES)
+    reals_type = ir.VectorType(real, LANES)
+    arrays = [
+        context.make_array(kind)(context, builder, value)
+        for kind, value in zip(signature.args[:5], arguments, strict=False)
+    ]
+    first, block = arguments[5:7]
+    rows = [
+        builder.add(first, first.type(row)) for row in range(signature.args[7].literal_value)
+    ]
+
+    def address(array: int, places: list[Any], element: Any) -> Any:
+        kind = signature.args[array]
+        places = places + [first.type(0)] * (kind.ndim - len(places))
+        pointer = cgutils.get_item_pointer(context, builder, kind, arrays[array], places)
+        return builder.bitcast(pointer, element.as_pointer())
+
+    def load(array: int, places: list[Any], element: Any) -> Any:
+        return builder.load(address(array, places, element), align=1)
+
+    def pick(vector: Any, places: Any) -> Any:
+        return builder.shuffle_vector(vector, vector, sums_type(list(places)))
+
+    def repeated(value: Any) -> Any:
+        empty = ir.VectorType(value.type, LANES)(None)
+        return pick(builder.insert_element(empty, value, whole(0)), [0] * LANES)
+
+    out, inputs, input_steps, weights, weight_steps = range(5)
+    sums = [cgutils.alloca_once_value(builder, sums_type(None)) for _ in rows]
+    with cgutils.for_range(builder, builder.extract_value(arrays[weights].shape, 1)) as loop:
+        levels = load(weights, [block, loop.index], ir.VectorType(ir.IntType(8), 2 * LANES))
+        for row, total in zip(rows, sums, strict=True):
+            pair = load(inputs, [row, builder.add(loop.index, loop.index)], whole)
+            pairs = builder.bitcast(repeated(pair), ir.VectorType(ir.IntType(16), 2 * LANES))
+            products = builder.mul(builder.sext(pairs, pairs_type), builder.sext(levels, pairs_type))
+            both = builder.add(*(pick(products, range(half, 2 * LANES, 2)) for half in (0, 1)))
+            builder.store(builder.add(builder.load(total), both), total)
+    column = builder.mul(block, block.type(LANES))
+    for row, total in zip(rows, sums, strict=True):
+        steps = repeated(load(input_steps, [row], real))
+        steps = builder.fmul(steps, load(weight_steps, [column], reals_type))
+        result = builder.fmul(builder.sitofp(builder.load(total), reals_type), steps)
+        builder.store(result, address(out, [row, column], reals_type), align=1)
+
+
+def _type_tile(context, out, inputs, input_steps, weights, weight_steps, first, block, rows):  # type: ignore[no-untyped-def]
+    """One block of outputs, for `rows` vectors from the `first`."""
+    arrays = out, inputs, input_steps, weights, weight_steps
+    return types.void(*arrays, types.int64, types.int64, rows), _emit_tile
+
+
+_tile = intrinsic(prefer_literal=True)(_type_tile)
+
+
+@vectorised
+def _round(levels: Array, vector: Array) -> float:
+    """Returns what one level is worth."""
+    magnitudes = vector.view(np.int32)  # which order like the floats, and vectorise better
+    largest = np.int32(1 << 23)
+    for place in range(len(vector)):
+        largest = max(largest, np.int32(magnitudes[place] & 0x7FFFFFFF))
+    scale = np.float32(_REACH) / max(np.int32(largest).view(np.float32), np.float32(1e-20))
+    for place in range(len(vector)):
+        levels[place] = np.int32(np.rint(vector[place] * scale))
+    return float(1 / scale)
+
+
+@allocating
+def multiply(vectors: Array, matrix: Matrix) -> Array:
+    """`vectors @ matrix.T`"""
+    inputs = np.empty(vectors.shape, np.int16)
+    input_steps = np.empty(len(vectors), np.float32)
+    for row in range(len(vectors)):
+        input_steps[row] = _round(inputs[row], vectors[row])
+    levels, steps = matrix
+    out = np.empty((len(vectors), len(steps)), np.float32)
+    left = len(vectors) % _ROWS
+    last = len(vectors) - left
+    for block in range(len(levels)):
+        for first in range(0, last, _ROWS):
+            _tile(out, inputs, input_steps, levels, steps, first, block, _ROWS)
+        # A tile's number of rows must be a constant.
+        if left == 3:
+            _tile(out, inputs, input_steps, levels, steps, last, block, 3)
+        elif left == 2:
+            _tile(out, inputs, input_steps, levels, steps, last, block, 2)
+        elif left == 1:
+            _tile(out, inputs, input_steps, levels, steps, last, block, 1)
+    return out
+
+
+@allocating
+def multiply_in_layer(vectors: Array, stack: Matrix, layer: int) -> Array:
+    """`multiply` by one matrix of a stack."""
+    return multiply(vectors, Matrix(stack.levels[layer], stack.steps[layer]))

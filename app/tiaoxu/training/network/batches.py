@@ -1,0 +1,143 @@
+"""Examples as arrays of pieces, and batches of them packed side by side into rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.network.pieces import END, LONGEST, NOT_CARRIED, PADDING, WIDTH
+from tiaoxu.util.arrays import Array, offsets
+from tiaoxu.util.kernels import kernel
+
+UNLABELLED = -1
+_FILL = 0.96  # of the rows; any fuller, and examples would often be left over
+
+
+class Side(NamedTuple):
+    """The sentences of one language, end to end."""
+
+    pieces: Array
+    carriers: Array  # for each piece
+    starts: Array
+
+
+class Examples(NamedTuple):
+    """Sentence pairs."""
+
+    source: Side
+    target: Side
+    # For each target piece, unless it is `UNLABELLED`.
+    links: Array  # the source piece that it translates, from 1; or 0 for none
+    capitals: Array  # whether its word starts with one
+    # For each pair.
+    openers: Array  # the piece that opens its source
+    weights: Array  # how often it is drawn
+
+
+class Batch(NamedTuple):
+    """Each is [row, column]. A row holds several examples, which `owners` tell apart."""
+
+    source: Array
+    carriers: Array
+    source_positions: Array
+    source_owners: Array
+    inputs: Array
+    outputs: Array
+    positions: Array
+    owners: Array
+    links: Array  # of the inputs, as columns
+    capitals: Array
+
+
+_EMPTY = Batch(PADDING, NOT_CARRIED, 0, -1, PADDING, UNLABELLED, 0, -1, UNLABELLED, UNLABELLED)  # type: ignore[arg-type]
+
+
+def unlabelled(source: Side, target: Side, openers: Array, weights: Array) -> Examples:
+    """Pairs whose links and capitals are not known."""
+    labels = np.full(len(target.pieces), UNLABELLED, np.int8)
+    return Examples(source, target, labels, labels, openers, weights)
+
+
+def concatenate_sides(sides: Sequence[Side]) -> Side:
+    """One side after another."""
+    pieces, carriers, starts = zip(*sides, strict=True)
+    lengths = np.concatenate([np.diff(each) for each in starts])
+    return Side(np.concatenate(pieces), np.concatenate(carriers), offsets(lengths, np.int64))
+
+
+def concatenate(sets: Sequence[Examples]) -> Examples:
+    """One set of examples after another."""
+    sources, targets, *others = zip(*sets, strict=True)
+    sides = concatenate_sides(sources), concatenate_sides(targets)
+    return Examples(*sides, *map(np.concatenate, others))
+
+
+@kernel
+def _place(
+    examples: Examples, number: int, batch: Batch, row: int, used: Array, owner: int
+) -> None:
+    source, target = examples.source, examples.target
+    first = source.starts[number]
+    length = source.starts[number + 1] - first
+    opener = used[0]
+    batch.source[row, opener] = examples.openers[number]
+    for place in range(length):
+        batch.source[row, opener + 1 + place] = source.pieces[first + place]
+        batch.carriers[row, opener + 1 + place] = source.carriers[first + place]
+    batch.source[row, opener + 1 + length] = END
+    for place in range(length + 2):
+        batch.source_positions[row, opener + place] = place
+        batch.source_owners[row, opener + place] = owner
+    used[0] += length + 2
+
+    first = target.starts[number]
+    length = target.starts[number + 1] - first
+    start = used[1]
+    batch.inputs[row, start] = batch.outputs[row, start + length] = END
+    for place in range(length):
+        carrier = target.carriers[first + place]
+        piece = target.pieces[first + place] if carrier == NOT_CARRIED else carrier
+        batch.outputs[row, start + place] = batch.inputs[row, start + place + 1] = piece
+        batch.capitals[row, start + place + 1] = examples.capitals[first + place]
+        if examples.links[first + place] != UNLABELLED:
+            batch.links[row, start + place + 1] = opener + examples.links[first + place]
+    for place in range(length + 1):
+        batch.positions[row, start + place] = place
+        batch.owners[row, start + place] = owner
+    used[1] += length + 1
+
+
+@kernel
+def _pack(examples: Examples, numbers: Array, batch: Batch, used: Array) -> None:
+    """Put each example into the emptiest row, if it fits there. The last column stays empty, so
+    that padding always has something to attend to."""
+    for owner, number in enumerate(numbers):
+        row = 0
+        for other in range(len(used)):
+            if max(used[other, 0], used[other, 1]) < max(used[row, 0], used[row, 1]):
+                row = other
+        source = examples.source.starts[number + 1] - examples.source.starts[number] + 2
+        target = examples.target.starts[number + 1] - examples.target.starts[number] + 1
+        if max(used[row, 0] + source, used[row, 1] + target) < WIDTH:
+            _place(examples, number, batch, row, used[row], owner)
+
+
+def pack(examples: Examples, numbers: Array, rows: int) -> Array:
+    """Some examples as the fields of a `Batch`, in one array."""
+    fields = np.empty((len(_EMPTY), rows, WIDTH), np.int16)
+    fields[:] = np.array(_EMPTY)[:, None, None]
+    _pack(examples, numbers, Batch(*fields), np.zeros((rows, 2), np.int64))
+    return fields
+
+
+def draw_batches(examples: Examples, rows: int, random: np.random.Generator) -> Iterator[Array]:
+    """Pass after pass over the examples, each as often as its weight says."""
+    source, target = np.diff(examples.source.starts), np.diff(examples.target.starts)
+    sizes = np.maximum(source + 2, target + 1)
+    weights = examples.weights * (np.maximum(source, target) <= LONGEST)
+    while True:
+        repeats = (weights + random.random(len(weights))).astype(np.int64)
+        order = random.permutation(np.repeat(np.arange(len(weights)), repeats))
+        batch_of = np.cumsum(sizes[order]) // int(_FILL * rows * WIDTH)
+        for numbers in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
+            yield pack(examples, numbers[np.argsort(-sizes[numbers])], rows)

@@ -1,0 +1,129 @@
+"""Trains a network for a set time, on a GPU if there is one, and resumes where it was stopped."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tiaoxu.training.models.networks.descent import mixed_precision
+from tiaoxu.training.network.batches import Examples, draw_batches
+from tiaoxu.training.network.transformer import Transformer
+from tiaoxu.util.folders import staged
+from tiaoxu.util.progress import bar
+
+RATE = 0.003
+_DECAY = 0.05
+_MOMENTUM = 0.95
+_WARM_UP = 0.02  # of the time
+_COOL_DOWN = 0.7  # of the time; a rate that falls to nothing does what averaging checkpoints would
+_SAVE_SECONDS = 120
+_ROWS = {"cpu": 32, "cuda": 256}
+_ITERATION = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s coefficients for Newton-Schulz
+
+
+def best_device() -> torch.device:
+    """A GPU, if torch finds one."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def _orthogonalised(matrices: Tensor) -> Tensor:
+    """Each of a stack of matrices, with all its singular values near one."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonalised(matrices.mT).mT
+    linear, cubic, quintic = _ITERATION
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    for _ in range(5):
+        gram = matrices @ matrices.mT
+        factor = torch.baddbmm(gram, gram, gram, beta=cubic, alpha=quintic)
+        matrices = torch.baddbmm(matrices, factor, matrices, beta=linear)
+    return matrices
+
+
+class _Muon(torch.optim.Optimizer):
+    """Momentum with orthogonal updates (Jordan et al. 2024). torch's own takes one matrix at a
+    time, which leaves a GPU idle when they are small; this one stacks those of a shape."""
+
+    def __init__(self, matrices: Sequence[Tensor]) -> None:
+        by_shape = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        super().__init__([{"params": each} for each in by_shape.values()], {"lr": 0.0})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            matrices = group["params"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            state = self.state[matrices[0]]
+            momentum = state.setdefault("momentum", torch.zeros_like(gradients))
+            momentum.lerp_(gradients, 1 - _MOMENTUM)
+            updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM)).float().contiguous()
+            like_adam = 0.2 * max(updates.shape[1:]) ** 0.5  # so that both take the same rate
+            torch._foreach_mul_(matrices, 1 - group["lr"] * _DECAY)
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * like_adam)
+
+
+def _optimisers(network: Transformer) -> list[torch.optim.Optimizer]:
+    matrices = [*network.encoder.parameters(), *network.decoder.parameters()]
+    inside = set(matrices)
+    others = [each for each in network.parameters() if each not in inside]
+    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
+    return [_Muon(matrices), adam]
+
+
+def _share_of_rate(progress: float) -> float:
+    return min(progress / _WARM_UP, 1.0, (1 - progress) / _COOL_DOWN)
+
+
+def fit(
+    network: Transformer, examples: Examples, seconds: float, saved: Path, rate: float = RATE
+) -> int:
+    """Returns how many steps it took. Its state is kept in the file `saved` as it goes."""
+    device = best_device()
+    network.to(device).train()
+    optimisers = _optimisers(network)
+    parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, *optimisers]
+    spent, steps = 0.0, 0
+    if saved.exists():
+        spent, steps, states = torch.load(saved, device)
+        for part, state in zip(parts, states, strict=True):
+            part.load_state_dict(state)
+    if device.type == "cuda":
+        for module in (*network.encoder, *network.decoder, network.scorer):
+            module.compile(dynamic=False)
+
+    def step(fields: Tensor) -> None:
+        with mixed_precision(network):
+            loss = network(fields.to(device, non_blocking=True))
+        loss.backward()
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate * _share_of_rate(spent / seconds)
+            with mixed_precision(network):
+                optimiser.step()
+            optimiser.zero_grad()
+
+    def save() -> None:
+        with staged(saved) as draft:
+            torch.save((spent, steps, [part.state_dict() for part in parts]), draft)
+
+    drawn = draw_batches(examples, _ROWS[device.type], np.random.default_rng(steps))
+    batches = map(torch.from_numpy, drawn)
+    if spent < seconds:
+        step(next(batches))  # which compiles, and so is not timed
+    with bar("Translation network", seconds) as advance:
+        started = time.monotonic() - spent
+        advance(spent)
+        while spent < seconds:
+            step(next(batches))
+            steps += 1
+            before, spent = spent, time.monotonic() - started
+            advance(spent - before)
+            if spent // _SAVE_SECONDS > before // _SAVE_SECONDS or spent >= seconds:
+                save()
+    network.eval()
+    return steps

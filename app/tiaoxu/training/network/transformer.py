@@ -1,0 +1,196 @@
+"""The translation network in torch. `network/transformer.py` runs the same one without it.
+
+It is a Transformer with RMS normalisation before each block, squared ReLUs, and no gains or biases
+inside. Besides the next piece, the decoder says of the piece that it has just read which source
+piece that translates, and whether its word takes a capital.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tiaoxu.network.pieces import NOT_CARRIED, WIDTH
+from tiaoxu.network.shape import EPSILON, HEAD, Shape
+from tiaoxu.training.network.batches import UNLABELLED, Batch
+
+_SMOOTHING = 0.1
+_LINK_LOSS = 0.15
+_CAPITAL_LOSS = 0.1
+
+
+class Memory(NamedTuple):
+    """The keys and values that a block attends to, as [row, head, column, dimension]."""
+
+    keys: Tensor
+    values: Tensor
+
+
+def normalised(states: Tensor) -> Tensor:
+    """Each vector at a root mean square of one."""
+    return functional.rms_norm(states, states.shape[-1:], eps=EPSILON)
+
+
+def _linear(inputs: int, outputs: int, scale: float = 1.0) -> nn.Linear:
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.normal_(layer.weight, std=scale * inputs**-0.5)
+    return layer
+
+
+def _heads(states: Tensor) -> Tensor:
+    return states.unflatten(-1, (-1, HEAD)).transpose(1, 2)
+
+
+def _positions(size: int) -> nn.Parameter:
+    """They start as waves, so that positions which are seldom trained still make sense."""
+    angles = torch.arange(WIDTH)[:, None] * 1000 ** -torch.linspace(0, 1, size // 2)
+    return nn.Parameter(torch.cat([angles.sin(), angles.cos()], dim=1) * size**-0.5)
+
+
+class Attention(nn.Module):
+    """Multi-head attention."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = _linear(size, size)
+        self.key = _linear(size, size)
+        self.value = _linear(size, size)
+        self.output = _linear(size, size, scale=0)
+
+    def remember(self, states: Tensor) -> Memory:
+        """What there is to attend to in some states."""
+        return Memory(_heads(self.key(states)), _heads(self.value(states)))
+
+    def forward(self, states: Tensor, memory: Memory, visible: Tensor | None) -> Tensor:
+        mixed = functional.scaled_dot_product_attention(
+            _heads(self.query(states)), *memory, visible
+        )
+        output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
+        return output
+
+
+class Layer(nn.Module):
+    """Self-attention; in the decoder, attention to the source; and a feed-forward block."""
+
+    def __init__(self, shape: Shape, dropout: float, decodes: bool) -> None:
+        super().__init__()
+        self.own = Attention(shape.size)
+        self.cross = Attention(shape.size) if decodes else None
+        self.widen = _linear(shape.size, shape.inner)
+        self.narrow = _linear(shape.inner, shape.size, scale=0)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(
+        self,
+        states: Tensor,
+        visible: Tensor | None,
+        source: Memory | None = None,
+        source_visible: Tensor | None = None,
+        past: Memory | None = None,
+    ) -> Tensor:
+        """To decode one step, give the `past`, whose last column is then filled in."""
+        inputs = normalised(states)
+        memory = self.own.remember(inputs)
+        if past is not None:
+            past.keys[:, :, -1:], past.values[:, :, -1:] = memory
+            memory = past
+        states = states + self.dropout(self.own(inputs, memory, visible))
+        if self.cross is not None:
+            states = states + self.dropout(self.cross(normalised(states), source, source_visible))
+        inner = self.widen(normalised(states)).relu()
+        states = states + self.dropout(self.narrow(inner * inner))
+        return states
+
+
+class Scorer(nn.Module):
+    """Predicts the next piece."""
+
+    def __init__(self, pieces: int, size: int) -> None:
+        super().__init__()
+        # These are also the decoder's inputs.
+        self.vectors = nn.Parameter(torch.randn(pieces, size) * size**-0.5)
+        self.biases = nn.Parameter(torch.zeros(pieces))
+
+    def logits(self, states: Tensor) -> Tensor:
+        """One for each piece."""
+        return functional.linear(states, self.vectors, self.biases)
+
+    def forward(self, states: Tensor, outputs: Tensor) -> Tensor:
+        smoothing = _SMOOTHING if self.training else 0.0
+        return _entropy(self.logits(states), outputs, smoothing)
+
+
+def _entropy(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
+    return functional.cross_entropy(
+        logits.flatten(0, 1).float(),
+        labels.flatten(),
+        ignore_index=UNLABELLED,
+        reduction="sum",
+        label_smoothing=smoothing,
+    )
+
+
+def same_owner(queries: Tensor, keys: Tensor) -> Tensor:
+    """Which keys each query may attend to, as [row, 1, query, key]."""
+    return queries[:, None, :, None] == keys[:, None, None, :]
+
+
+class Transformer(nn.Module):
+    """Called with a `Batch`'s fields, it gives the mean loss of a piece."""
+
+    def __init__(self, shape: Shape, dropout: float = 0.0) -> None:
+        super().__init__()
+        size = shape.size
+        self.shape = shape
+        self.source_vectors = nn.Parameter(torch.randn(shape.source_pieces, size) * size**-0.5)
+        self.source_positions = _positions(size)
+        self.positions = _positions(size)
+        self.encoder = nn.ModuleList(Layer(shape, dropout, False) for _ in range(shape.encoders))
+        self.decoder = nn.ModuleList(Layer(shape, dropout, True) for _ in range(shape.decoders))
+        self.scorer = Scorer(shape.target_pieces, size)
+        self.link_query = _linear(size, HEAD)
+        self.link_key = _linear(size, HEAD)
+        self.capital = _linear(size, 2, scale=0)
+
+    def encode(self, batch: Batch) -> Tensor:
+        """The source's final states."""
+        embed = functional.embedding
+        carried = (batch.carriers != NOT_CARRIED)[..., None]
+        states = embed(batch.source, self.source_vectors)
+        states = states + embed(batch.source_positions, self.source_positions)
+        states = states + carried * embed(batch.carriers, self.scorer.vectors)
+        states = states * self.shape.size**0.5
+        visible = same_owner(batch.source_owners, batch.source_owners)
+        for layer in self.encoder:
+            states = layer(states, visible)
+        return normalised(states)
+
+    def embed(self, inputs: Tensor, positions: Tensor) -> Tensor:
+        """The decoder's first states."""
+        states = functional.embedding(inputs, self.scorer.vectors)
+        scale: float = self.shape.size**0.5
+        return (states + functional.embedding(positions, self.positions)) * scale
+
+    def decode(self, batch: Batch, source: Tensor) -> Tensor:
+        """The decoder's final states, given all of its inputs at once."""
+        states = self.embed(batch.inputs, batch.positions)
+        visible = same_owner(batch.owners, batch.owners).tril()
+        source_visible = same_owner(batch.owners, batch.source_owners)
+        for layer in self.decoder:
+            states = layer(states, visible, layer.cross.remember(source), source_visible)
+        return normalised(states)
+
+    def link_logits(self, batch: Batch, source: Tensor, states: Tensor) -> Tensor:
+        """[row, column, source column]"""
+        logits: Tensor = self.link_query(states) @ self.link_key(source).mT * HEAD**-0.5
+        return logits.masked_fill(~same_owner(batch.owners, batch.source_owners)[:, 0], -1e4)
+
+    def forward(self, fields: Tensor) -> Tensor:
+        batch = Batch(*fields.long())
+        source = self.encode(batch)
+        states = self.decode(batch, source)
+        loss: Tensor = self.scorer(states, batch.outputs)
+        loss = loss + _LINK_LOSS * _entropy(self.link_logits(batch, source, states), batch.links)
+        loss = loss + _CAPITAL_LOSS * _entropy(self.capital(states), batch.capitals)
+        return loss / (batch.outputs != UNLABELLED).sum()
