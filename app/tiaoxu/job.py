@@ -10,15 +10,25 @@ from tiaoxu.engine.cache import Store
 from tiaoxu.engine.derivation import Node
 from tiaoxu.engine.executor import PlanExecutor
 from tiaoxu.engine.model import LoadedModel
-from tiaoxu.engine.nbest import NBest
 from tiaoxu.engine.plan import Planner
 from tiaoxu.errors import LimitError, OptionError, RequestError
 from tiaoxu.explain.details import detailed_tree
 from tiaoxu.explain.report import candidate, confidence_of, explain_best
-from tiaoxu.explain.schema import AlignedCandidate, Confidence, ExplainedSentence, Explanation
+from tiaoxu.explain.schema import (
+    AlignedCandidate,
+    Candidate,
+    Confidence,
+    ExplainedSentence,
+    Explanation,
+    Reachable,
+    Unreachable,
+)
 from tiaoxu.explain.svg import draw
-from tiaoxu.explain.why_not import why_not
+from tiaoxu.explain.target import letters_of
+from tiaoxu.explain.why_not import comparison, why_not
 from tiaoxu.options import Options
+from tiaoxu.proposals.contest import Contest
+from tiaoxu.proposals.proposer import Proposer, Ranked, proposer_of
 from tiaoxu.syntax.io import read_tree
 from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.casing import Casing
@@ -32,6 +42,8 @@ from tiaoxu.util.validation import require_unicode
 
 MAX_MESSAGE_DEPTH = 16
 _BATCH_COST = 30_000  # tokens times beam: a few hundredths of a second
+_NETWORK_COST = 400  # of a token, as a beam
+_PROPOSALS_TRIED = 16  # for an expected translation, before the rules are forced to make it
 _WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 
 type Batch = list[tuple[int, str | Sentence]]  # each part, after the number of its text
@@ -52,6 +64,7 @@ class Job:
     """What the library, the command line and the service's workers all translate with."""
 
     executor: PlanExecutor
+    proposer: Proposer | None  # for `quality: best`, if the model has a network
     casing: Casing
     glossaries: Sequence[Glossary]  # the first wins
     memory: Mapping[str, str]
@@ -83,6 +96,7 @@ class Job:
         own_terms = Glossary(options.glossary) if options.glossary else None
         return cls(
             executor=executor,
+            proposer=proposer_of(model) if options.quality == "best" else None,
             casing=model.casing,
             glossaries=[each for each in (own_terms, glossary) if each is not None],
             memory=model.memory,
@@ -127,6 +141,7 @@ class Job:
         options = self.options
         beam = max(self.executor.options.beam or 0, 50)
         per_token = beam * options.parses + 20 * options.alternatives
+        per_token += _NETWORK_COST * bool(self.proposer)
         parts = ((number, part) for number, text in enumerate(texts) for part in self.read(text))
         batch: Batch = []
         if options.tree is not None or options.expected is not None:
@@ -169,12 +184,18 @@ class Job:
             translatedText=text_of(pieces), signature=self.signature, sentences=details_of(pieces)
         )
 
+    def search(self, sentences: Sequence[Sentence], count: int = 1) -> Sequence[Ranked]:
+        """The best `count` derivations of each sentence."""
+        if self.proposer is None:
+            return self.executor.run(sentences, count)
+        return self.proposer.run(self.executor, sentences, count, from_rules=count)
+
     def _work[Details](
-        self, batch: Batch, finish: Callable[[Sentence, NBest], Piece[Details]]
+        self, batch: Batch, finish: Callable[[Sentence, Ranked], Piece[Details]]
     ) -> list[tuple[int, Piece[Details]]]:
         sentences = [part for _, part in batch if isinstance(part, Sentence)]
         # Twice as many as wanted, since derivations with different words can read the same.
-        results = iter(self.executor.run(sentences, 2 * self.options.alternatives + 1))
+        results = iter(self.search(sentences, 2 * self.options.alternatives + 1))
         return [
             (number, Piece(part) if isinstance(part, str) else finish(part, next(results)))
             for number, part in batch
@@ -189,7 +210,7 @@ class Job:
             capital=not self.options.phrase,
         )
 
-    def _alternatives(self, sentence: Sentence, nbest: NBest, best: str) -> dict[str, int]:
+    def _alternatives(self, sentence: Sentence, nbest: Ranked, best: str) -> dict[str, int]:
         """Their texts, each with its rank."""
         found = {best: 0}
         for rank in range(1, len(nbest)):
@@ -198,10 +219,10 @@ class Job:
         del found[best]
         return found
 
-    def _translated(self, sentence: Sentence, nbest: NBest) -> Piece[Confidence]:
+    def _translated(self, sentence: Sentence, nbest: Ranked) -> Piece[Confidence]:
         root = detailed_tree(nbest) if self.options.confidence else nbest.tree(0)
         best = self._render(sentence, root)
-        scores = nbest.found.scores
+        scores = nbest.scores
         others = [
             (float(scores[0] - scores[rank]), text)
             for text, rank in self._alternatives(sentence, nbest, best.text).items()
@@ -209,24 +230,42 @@ class Job:
         sure = confidence_of(sentence, nbest, root, best) if self.options.confidence else None
         return Piece(best.text, others, sure)
 
-    def _best_explained(self, sentence: Sentence, nbest: NBest) -> AlignedCandidate:
+    def _best_explained(self, sentence: Sentence, nbest: Ranked) -> AlignedCandidate:
         root = detailed_tree(nbest)
         explained = explain_best(sentence, nbest, root, self._render(sentence, root))
         if self.options.svg:
             explained["svg"] = draw(explained)
         return explained
 
-    def _explained(self, sentence: Sentence, nbest: NBest) -> Piece[ExplainedSentence]:
-        explain = partial(self._best_explained, sentence)
-        best = explain(nbest)
+    def _explained(self, sentence: Sentence, nbest: Ranked) -> Piece[ExplainedSentence]:
+        best = self._best_explained(sentence, nbest)
         alternatives = [
             candidate(sentence, nbest, rank, detailed_tree(nbest, rank), text)
             for text, rank in self._alternatives(sentence, nbest, best["translation"]).items()
         ]
         explained: ExplainedSentence = {**best, "alternatives": alternatives}  # type: ignore[typeddict-item]
         if (expected := self.options.expected) is not None:
-            explained["expected"] = why_not(self.executor, sentence, best, expected, explain)
+            explained["expected"] = self._why_not(sentence, best, expected)
         return Piece(best["translation"], details=explained)
+
+    def _why_not(
+        self, sentence: Sentence, best: Candidate, expected: str
+    ) -> Reachable | Unreachable:
+        (ranked,) = self.search([sentence], _PROPOSALS_TRIED) if self.proposer else (None,)
+        if self.proposer is None or not isinstance(ranked, Contest):
+            explain = partial(self._best_explained, sentence)
+            return why_not(self.executor, sentence, best, expected, explain)
+        for rank in range(len(ranked)):
+            if letters_of(self._render(sentence, ranked.tree(rank)).text) == letters_of(expected):
+                return comparison(best, self._best_explained(sentence, ranked.only(rank)))
+        rescore = partial(self.proposer.rescore, ranked)
+        return why_not(
+            self.executor,
+            sentence,
+            best,
+            expected,
+            lambda n: self._best_explained(sentence, rescore(n)),
+        )
 
     def _translate_branch(self, text: str, opens_sentence: bool) -> str:
         if self.depth == MAX_MESSAGE_DEPTH:

@@ -10,6 +10,7 @@ SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
 TARGET_LANGUAGES = ("en", "en-US", "en-GB")
 
 TextFormat = Literal["text", "html"]  # no `type`, which would make it a reference in the schema
+Quality = Literal["best", "fast"]
 
 
 def _language(code: str, supported: tuple[str, ...]) -> str:
@@ -25,6 +26,9 @@ class SearchOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
+    quality: Quality = Field(
+        default="best", description="`fast` leaves out the translation network"
+    )
     decoder: str | None = Field(default=None, description="By default, the model's first")
     reordering: str | None = Field(default=None, description="By default, the decoder's first")
     beam: int | None = Field(
@@ -74,6 +78,7 @@ class Options(SearchOptions):
 class TranslateKeywords(TypedDict, total=False):
     """`Options` as a type checker sees them in a call. A test keeps the two in step."""
 
+    quality: Quality
     decoder: str | None
     reordering: str | None
     beam: int | None

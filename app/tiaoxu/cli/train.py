@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -24,9 +25,10 @@ lazy from tiaoxu.text.folding import narrow
 lazy from tiaoxu.training import pipeline
 lazy from tiaoxu.training.moses.importer import import_moses
 lazy from tiaoxu.training.recipe import Recipe, select_systems
-lazy from tiaoxu.training.tuning import evaluation, loop
+lazy from tiaoxu.training.tuning import evaluation, loop, network
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The new model's folder.")]
+_ADAPTING_MINUTES = 3
 _log = logging.getLogger(__name__)
 
 
@@ -59,6 +61,13 @@ def train(
     ] = None,
     trees: Annotated[list[Path] | None, Option(help="Your parses of the corpus's Chinese.")] = None,
     lbfgs: Annotated[bool, Option("--lbfgs", help="Train neural reordering by L-BFGS.")] = False,
+    network_minutes: Annotated[
+        float | None,
+        Option(min=0, help="Train a translation network this long; 0 for none. See the manual."),
+    ] = None,
+    back_translate: Annotated[
+        bool, Option("--back-translate", help="Have the network learn from --mono too.")
+    ] = False,
     memory: Annotated[float, Option(min=1.5, metavar="GB", help="The memory to stay under.")] = 8.0,
     size: Annotated[
         float | None, Option(min=0.1, metavar="MB", help="Prune and pack to this size.")
@@ -84,7 +93,11 @@ def train(
         manifest = read_manifest(base)
         available = manifest.systems() if decoders or reordering else manifest.systems()[:1]
         text = manifest.text
+        if network_minutes is None and manifest.network:
+            network_minutes = _ADAPTING_MINUTES
         systems = select_systems(_names(decoders), _names(reordering), available)
+    if back_translate and not (mono and network_minutes):
+        raise TiaoxuError("--back-translate needs --mono and --network-minutes")
     recipe = Recipe(
         corpora=_files(corpus),
         dictionaries=_files(dictionary or []),
@@ -97,6 +110,8 @@ def train(
         treebanks=_files(treebank or []),
         trees=_files(trees or []),
         lbfgs=lbfgs,
+        network_minutes=network_minutes or 0,
+        back_translate=back_translate,
         base=base,
         gigabytes=memory,
     )
@@ -123,7 +138,8 @@ def tune(
     ] = "risk",
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
-    """Tune one decoder's weights for BLEU, in place unless -o names a copy."""
+    """Tune one decoder's weights for BLEU, and with the default one the network's; in place
+    unless -o names a copy."""
     if output is not None:
         require_free(output)
     elif model is None:
@@ -134,12 +150,12 @@ def tune(
     system = loaded.choose(decoder, reordering)
     weights = loop.tune(loaded, pairs, system, method=method)
     manifest = loaded.bundle.manifest.with_weights(system, weights)
-    if output is None:
-        write_manifest(model, manifest)
-        return
-    with staged(output.resolve()) as draft:
-        model.copy(draft)
-        write_manifest(draft, manifest)
+    with staged(output.resolve()) if output else nullcontext(model) as folder:
+        if output:
+            model.copy(folder)
+        write_manifest(folder, manifest)
+        if system == manifest.systems()[0]:
+            network.tune_in_place(folder, pairs)
 
 
 @options.with_search_options

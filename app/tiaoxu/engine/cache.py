@@ -67,21 +67,18 @@ class MemoryStore:
                     self._values[key] = value
 
 
-def _check(key: bytes, body: bytes) -> bytes:
-    return hashlib.sha256(key + body).digest()[:_CHECK_BYTES]
+def _check(key: bytes, variant: object, body: bytes) -> bytes:
+    return hashlib.sha256(key + repr(variant).encode() + body).digest()[:_CHECK_BYTES]
 
 
-def encode(key: bytes, found: Derivations) -> bytes:
-    """The value to store under a key."""
+def encode(found: Derivations) -> bytes:
+    """A search's result, as it is stored."""
     parts = [getattr(found, name) for name in _TYPES]
-    body = b"".join([_SIZES.pack(*(part.size for part in parts)), *(p.tobytes() for p in parts)])
-    return _check(key, body) + body
+    return b"".join([_SIZES.pack(*(part.size for part in parts)), *(p.tobytes() for p in parts)])
 
 
-def decode(key: bytes, value: bytes | None) -> Derivations | None:
-    """What was stored under a key, if the value is there and whole."""
-    if value is None or value[:_CHECK_BYTES] != _check(key, body := value[_CHECK_BYTES:]):
-        return None
+def decode(body: bytes) -> Derivations:
+    """What `encode` was given."""
     writable = bytearray(body)  # like a fresh search's, so that kernels compile once for both
     parts: dict[str, Array] = {}
     offset = _SIZES.size
@@ -109,16 +106,16 @@ class Values:
         self.known: dict[bytes, bytes | None] = {}
         self.fresh: dict[bytes, bytes] = {}
 
-    def recall(self, key: bytes, variant: object) -> Derivations | None:
+    def recall(self, key: bytes, variant: object) -> bytes | None:
         """One variant's result, if it is there and whole."""
         for result in islice(_results(self.known.get(key) or b""), _MOST_RESULTS):
-            if (found := decode(key + repr(variant).encode(), result)) is not None:
-                return found
+            if result[:_CHECK_BYTES] == _check(key, variant, body := result[_CHECK_BYTES:]):
+                return body
         return None
 
-    def remember(self, key: bytes, variant: object, found: Derivations) -> None:
+    def remember(self, key: bytes, variant: object, body: bytes) -> None:
         """Put a result before the key's others."""
         others = islice(_results(self.known.get(key) or b""), _MOST_RESULTS - 1)
-        results = [encode(key + repr(variant).encode(), found), *others]
+        results = [_check(key, variant, body) + body, *others]
         value = b"".join(_LENGTH.pack(len(result)) + result for result in results)
         self.known[key] = self.fresh[key] = value

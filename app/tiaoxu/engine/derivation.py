@@ -22,6 +22,7 @@ class Origin(StrEnum):
     MEMORY = auto()
     UNKNOWN = auto()
     CHECK = auto()  # a word's plain English, where every rule for it changed the meaning
+    NETWORK = auto()  # proposed for this sentence alone
 
 
 _ORIGINS = {
@@ -52,6 +53,7 @@ class Node:
     # These too are only for explanations.
     reordering: Decision | None = None
     doubts: Sequence[Doubt] = ()  # of a clause, with the places of tokens
+    replaces: Sequence[Node] = ()  # the rules' own clauses, where the network's English won
     fragment: str | None = None  # the source side of a syntactic rule
     # A clause's parse, given the sentence's tokens as written.
     parse: Callable[[Sequence[str]], str | Tree] | None = None

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from tiaoxu.checks.claims import Doubt
@@ -43,23 +45,45 @@ class PlanExecutor:
     counts: Counter[Count] = field(default_factory=Counter)
 
     def run(self, sentences: Sequence[Sentence], count: int = 1) -> list[NBest]:
-        """One round trip to the store to look all searches up, and one to save the new ones."""
+        """The best `count` derivations of each sentence."""
+        plans = self.plans(sentences, count)
+        with self.remembering(plans) as values:
+            return [self.carry_out(plan, values) for plan in plans]
+
+    def plans(self, sentences: Sequence[Sentence], count: int) -> list[Plan]:
+        """Those of some sentences, whose words are now counted."""
         self.cancellation.check()
-        plans = [self.planner.plan(sentence, count) for sentence in sentences]
         for sentence in sentences:
             self.counts[Count.WORDS] += len(sentence.tokens)
             self.counts[Count.UNKNOWN_WORDS] += sum(t.kind in _UNKNOWN for t in sentence.tokens)
+        return [self.planner.plan(sentence, count) for sentence in sentences]
+
+    @cached_property
+    def _shared(self) -> str:
+        return repr((self.identity, self.options))
+
+    def key_of(self, *described: object) -> bytes:
+        """The store's key for some work under these options."""
+        return hashlib.sha256(repr((self._shared, described)).encode()).hexdigest()[:32].encode()
+
+    @contextmanager
+    def remembering(
+        self, plans: Sequence[Plan], other_keys: Sequence[bytes] = ()
+    ) -> Iterator[cache.Values]:
+        """One round trip to the store to look all work up, and one to save what is new."""
         values = cache.Values()
         if self.store is not None and plans:
-            shared = repr((self.identity, self.options))
-            keys: list[bytes] = []
+            keys = list(other_keys)
             for plan in plans:
-                _set_key(plan, shared, keys)
+                self._set_key(plan, keys)
             values.known.update(zip(keys, self.store.get(keys), strict=True))
-        results = [self._carry_out(plan, values).nbest for plan in plans]
+        yield values
         if self.store is not None and values.fresh:
             self.store.put(values.fresh)
-        return results
+
+    def carry_out(self, plan: Plan, values: cache.Values) -> NBest:
+        """A plan's result, checked."""
+        return self._carry_out(plan, values).nbest
 
     def mended_plan(self, sentence: Sentence) -> Plan:
         """A sentence's plan, with all that the check forces and bans in it."""
@@ -115,8 +139,8 @@ class PlanExecutor:
         ]
         system = self.planner.system
         constraints = plan.constraints
-        found = values.recall(plan.key, history)
-        if found is not None:
+        if (body := values.recall(plan.key, history)) is not None:
+            found = cache.decode(body)
             self.counts[Count.SENTENCE_HIT if constraints.sentence else Count.CLAUSE_HIT] += 1
         else:
             least = self.planner.settings.clause_items if plan.check else 1
@@ -124,23 +148,21 @@ class PlanExecutor:
             found = system.search(inputs, self.options, constraints, count, self.cancellation)
             if plan.key:
                 self.counts[Count.SENTENCE_MISS if constraints.sentence else Count.CLAUSE_MISS] += 1
-                values.remember(plan.key, history, found)
+                values.remember(plan.key, history, cache.encode(found))
         return NBest(found, system, inputs, self.options, constraints, plan.markup, plan.check)
 
-
-def _set_key(plan: Plan, shared: str, keys: list[bytes]) -> bytes:
-    """A plan's key is a hash of all that its search reads, and of nothing else: not where it
-    stands, nor what its protected spans and numbers say."""
-    parts: list[object] = []
-    for part in plan.parts:
-        if isinstance(part, Plan):
-            parts.append(_set_key(part, shared, keys))
-        elif part.options is None:
-            parts.append((part.word, part.nesting))
-        else:
-            option = part.options.words.tolist(), part.options.features.tobytes()
-            parts.append((part.word, part.nesting, part.text, option))
-    described = repr((shared, plan.count, plan.constraints, parts))
-    plan.key = hashlib.sha256(described.encode()).hexdigest()[:32].encode()
-    keys.append(plan.key)
-    return plan.key
+    def _set_key(self, plan: Plan, keys: list[bytes]) -> bytes:
+        """A plan's key is a hash of all that its search reads, and of nothing else: not where it
+        stands, nor what its protected spans and numbers say."""
+        parts: list[object] = []
+        for part in plan.parts:
+            if isinstance(part, Plan):
+                parts.append(self._set_key(part, keys))
+            elif part.options is None:
+                parts.append((part.word, part.nesting))
+            else:
+                option = part.options.words.tolist(), part.options.features.tobytes()
+                parts.append((part.word, part.nesting, part.text, option))
+        plan.key = self.key_of(plan.count, plan.constraints, parts)
+        keys.append(plan.key)
+        return plan.key

@@ -13,6 +13,7 @@ from tiaoxu.errors import OptionError
 from tiaoxu.features.registry import features_used
 from tiaoxu.model.bundle import Bundle, bundled_model
 from tiaoxu.model.manifest import Manifest, SystemName
+from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.casing import Casing
@@ -29,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 def component_files(manifest: Manifest) -> set[str]:
     """The files that a model's features and decoders load. They are the same in both forms."""
-    names: set[str] = set()
+    names = {NETWORK} if manifest.network else set()
     for system in manifest.systems():
         settings = manifest.decoders[system.decoder]
         names.update(DECODERS[system.decoder].class_for(settings).files)

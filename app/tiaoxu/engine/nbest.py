@@ -19,10 +19,15 @@ from tiaoxu.engine.inputs import (
     first_options,
 )
 from tiaoxu.engine.system import System
+from tiaoxu.model.manifest import Weights
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.derivations import Derivations
 from tiaoxu.search.hypergraph import ABSENT
+from tiaoxu.search.searcher import lm_weight
 from tiaoxu.text.tokens import CLASSES, NAME, Word
+from tiaoxu.util.arrays import Array
+
+_TEMPERATURE = 2.0  # scores are surer of themselves than they have a right to be
 
 
 class Annotator(Protocol):
@@ -59,6 +64,22 @@ class NBest(TranslationOptions):
 
     def __len__(self) -> int:
         return len(self.found.scores)
+
+    @property
+    def scores(self) -> Array:
+        """Of each derivation."""
+        return self.found.scores
+
+    @property
+    def weights(self) -> Weights:
+        """Of each feature, in the order of `features`."""
+        return self.system.weights
+
+    def posteriors(self) -> Array:
+        """The probability of each derivation, among these."""
+        nat = _TEMPERATURE * lm_weight(self.system.scoring)
+        chances = np.exp((self.scores - self.scores.max()) / nat)
+        return np.asarray(chances / chances.sum())
 
     def select(self, ranks: Sequence[int]) -> NBest:
         """Some of the derivations."""

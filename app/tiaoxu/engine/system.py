@@ -55,6 +55,7 @@ class System:
         self.beam: int | None = self.settings.beam or bundle.manifest.beam
         self.decoder = DECODERS[name.decoder].class_for(self.settings)(bundle, name)
         self.features = FeatureSet(bundle, name, weights)
+        self.weights = weights
         self.feature_names = list(weights)
         self.checker = load_checker(bundle)
         self.scoring = self._scoring(weights)

@@ -11,35 +11,37 @@ from tiaoxu.decoders.syntactic import SyntacticDecoder
 from tiaoxu.engine.derivation import Node
 from tiaoxu.engine.inputs import FixedOption, InputToken
 from tiaoxu.engine.nbest import NBest, leaf_starts
+from tiaoxu.explain.proposed import describe_contest
 from tiaoxu.features.base import Decision
 from tiaoxu.grammar.columns import SyntaxColumn
+from tiaoxu.proposals.contest import Contest
+from tiaoxu.proposals.proposer import Ranked
 from tiaoxu.search.accounting import features_by_step
 from tiaoxu.search.derivations import Derivations
-from tiaoxu.search.searcher import lm_weight
 from tiaoxu.syntax.penn import Bracket
 from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.tokens import Word
 from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import allocating
 
-_TEMPERATURE = 2.0  # scores are surer of themselves than they have a right to be
 
-
-def detailed_tree(nbest: NBest, rank: int = 0) -> Node:
+def detailed_tree(ranked: Ranked, rank: int = 0) -> Node:
     """A derivation with all that an explanation shows."""
-    return nbest.tree(rank, _Details)
+    root = ranked.tree(rank, _Details)
+    if isinstance(ranked, Contest):
+        describe_contest(ranked, rank, root)
+    return root
 
 
 @allocating
-def _posteriors(found: Derivations, words: Array, nat: float) -> Array:
+def _posteriors(found: Derivations, words: Array, chances: Array) -> Array:
     """For each word, the probability of the derivations that have it."""
-    chances = np.exp((found.scores - found.scores.max()) / (_TEMPERATURE * nat))
     totals = np.zeros(len(words))
     for rank in range(len(chances)):
         others = found.words[found.first_word[rank] : found.first_word[rank + 1]]
         for place in range(len(words)):
             totals[place] += chances[rank] * (words[place] in others)
-    return np.asarray(totals / chances.sum())
+    return totals
 
 
 class _Details:
@@ -59,7 +61,7 @@ class _Details:
         self._brackets: set[Bracket] = set()
 
         words = found.words_of(rank)
-        posteriors = _posteriors(found, words, lm_weight(system.scoring))
+        posteriors = _posteriors(found, words, nbest.posteriors())
         self._posteriors = dict(zip(words.tolist(), posteriors.tolist(), strict=True))
         self._decisions: dict[int, Decision] = {}
         if not nbest.constraints.joins:

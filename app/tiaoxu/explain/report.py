@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tiaoxu.checks import placeholders
 from tiaoxu.checks.claims import Doubt
 from tiaoxu.engine.derivation import Node, Origin, origin_of
-from tiaoxu.engine.nbest import NBest
 from tiaoxu.explain.confidence import DOUBTFUL, sentence_confidence, word_confidences
 from tiaoxu.explain.schema import (
     AlignedCandidate,
@@ -20,6 +19,7 @@ from tiaoxu.explain.schema import (
     WordConfidence,
 )
 from tiaoxu.features.base import Decision
+from tiaoxu.proposals.proposer import Ranked
 from tiaoxu.syntax.conll import write_conll
 from tiaoxu.syntax.trees import join_trees
 from tiaoxu.text.document import Sentence
@@ -88,8 +88,8 @@ def _node(node: Node, tokens: list[Token], names: list[str], words: list[str]) -
 def _clauses(node: Node) -> Iterator[Node]:
     if node.parse:
         yield node
-    elif node.origin is Origin.GLUE:
-        for child in node.children:
+    elif node.replaces or node.origin is Origin.GLUE:
+        for child in node.replaces or node.children:
             yield from _clauses(child)
 
 
@@ -101,11 +101,10 @@ def _parse(root: Node, written: list[str]) -> str:
     return write_conll(join_trees([each for each in parses if not isinstance(each, str)]))
 
 
-def candidate(sentence: Sentence, nbest: NBest, rank: int, root: Node, text: str) -> Candidate:
+def candidate(sentence: Sentence, nbest: Ranked, rank: int, root: Node, text: str) -> Candidate:
     """One translation with its score and derivation; `root` is its detailed tree."""
-    names = nbest.system.feature_names
-    weights = nbest.system.scoring.weights.tolist()
-    pairs = list(zip(nbest.features[rank].tolist(), weights, strict=True))
+    names = list(nbest.weights)
+    pairs = list(zip(nbest.features[rank].tolist(), nbest.weights.values(), strict=True))
     return Candidate(
         translation=text,
         score=sum(value * weight for value, weight in pairs),
@@ -127,9 +126,9 @@ def _doubts(root: Node, tokens: list[Token]) -> list[Doubt]:
     return sorted(doubts, key=lambda doubt: doubt.start)
 
 
-def confidence_of(sentence: Sentence, nbest: NBest, root: Node, rendered: Rendered) -> Confidence:
+def confidence_of(sentence: Sentence, nbest: Ranked, root: Node, rendered: Rendered) -> Confidence:
     """How sure a translation is; `root` is its detailed tree."""
-    chances = word_confidences(root, sentence.tokens, nbest.system.feature_names)
+    chances = word_confidences(root, sentence.tokens, list(nbest.weights))
     texts = [rendered.text[start:end] for start, end in rendered.offsets]
     words = [
         WordConfidence(
@@ -147,7 +146,7 @@ def confidence_of(sentence: Sentence, nbest: NBest, root: Node, rendered: Render
 
 
 def explain_best(
-    sentence: Sentence, nbest: NBest, root: Node, rendered: Rendered
+    sentence: Sentence, nbest: Ranked, root: Node, rendered: Rendered
 ) -> AlignedCandidate:
     """The best translation in full; `root` is its detailed tree."""
     written = sentence.written()

@@ -19,7 +19,7 @@ from tiaoxu.text.document import Sentence
 _ROUNDING = 1e-4
 
 
-def _comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
+def comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
     losses = {
         name: feature["weight"] * (feature["value"] - own["features"][name]["value"])
         for name, feature in best["features"].items()
@@ -87,7 +87,7 @@ def why_not(
 
     nbest, coverage = force(planner.plan(sentence, 1))
     if nbest := nbest or force(executor.mended_plan(sentence))[0]:
-        return _comparison(best, explain(nbest))
+        return comparison(best, explain(nbest))
 
     missing = [
         word for word, span in target.pieces if not coverage.written.issuperset(range(*span))

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, override
 
 from tiaoxu.features.base import ClauseFeature, SentenceFeature
+from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.search.grammars import Grammar, is_word
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.text.tokens import Token
@@ -33,6 +34,11 @@ def _style(ranks: Sequence[int]) -> Style:
     size = len(ranks) + _PRIOR_WORDS
     rarity = (total + _PRIOR_WORDS * _USUAL_RARITY) / size - _USUAL_RARITY
     return Style(round(max(rarity, 0.0), 2), round(_PRIOR_WORDS / size, 2))
+
+
+def style_of(tokens: Sequence[Token], vocabulary: Vocabulary) -> Style:
+    """That of a sentence, or of a part of one."""
+    return _style([vocabulary.ids.get(each.word, _RAREST) for each in tokens])
 
 
 @kernel
@@ -79,8 +85,7 @@ class Length(_ByStyle, SentenceFeature[Style]):
 
     @override
     def read(self, source: Sequence[Token]) -> Style:
-        ranks = self.bundle.source.ids
-        return _style([ranks.get(each.word, _RAREST) for each in source])
+        return style_of(source, self.bundle.source)
 
 
 class ClauseLength(_ByStyle, ClauseFeature[Style]):

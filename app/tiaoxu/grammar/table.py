@@ -5,6 +5,7 @@ in the order of their labels, and so are its rules. A target symbol is a word's 
 the source side's k-th variable.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -66,6 +67,20 @@ class RuleTable(NamedTuple):
             symbols.append(int(self.labels[node]))
             node = int(self.first_child.searchsorted(np.int32(node), "right")) - 1
         return symbols[::-1], rules
+
+    def rules_of(self, source: Sequence[int]) -> range:
+        """Those that have a source side."""
+        node = TRIE_ROOT
+        for symbol in source:
+            first, end = self.first_child[node : node + 2].tolist()
+            node = first + int(self.labels[first:end].searchsorted(np.int32(symbol)))
+            if node == end or self.labels[node] != symbol:
+                return range(0)
+        return range(*self.first_rule[node : node + 2].tolist())
+
+    def target_of(self, rule: int) -> list[int]:
+        """A rule's target side."""
+        return list(self.symbols[self.first_symbol[rule] : self.first_symbol[rule + 1]].tolist())
 
     def sources(self, width: int) -> Array:
         """Each rule's source side as a padded row, as `build_trie` takes them."""

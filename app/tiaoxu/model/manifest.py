@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiaoxu.grammar.columns import SyntaxColumn
 
-FORMAT = 3
+FORMAT = 4
 MAX_BEAM = 2000
 NO_REORDERING = "none"  # the name of a system with no reordering model
 
@@ -79,6 +79,14 @@ class DecoderSettings(_Strict):
         return [*self.rule_columns, SyntaxColumn.FRAGMENT_GIVEN_ROOT]
 
 
+class NetworkSettings(_Strict):
+    """The translation network's search, and the weights that its proposals compete under."""
+
+    beam: int = Field(default=4, ge=1, le=64)
+    margin: float = Field(default=4.0, gt=0)  # in its nats; a hypothesis further behind is dropped
+    weights: _Values
+
+
 class Manifest(_Strict):
     """See docs/model-format.md."""
 
@@ -87,6 +95,7 @@ class Manifest(_Strict):
     beam: int = Field(ge=1, le=MAX_BEAM)
     text: TextSettings
     decoders: dict[str, DecoderSettings] = Field(min_length=1)  # the first is the default
+    network: NetworkSettings | None = None
     packed: bool = False
     files: dict[str, str] = {}  # the SHA-256 of each file, by its path in the folder
 

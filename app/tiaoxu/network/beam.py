@@ -71,7 +71,9 @@ def _grow(tree: _Hypotheses, guide: Guide, node: int, parent: int, piece: int) -
 @allocating
 def _read_off(tree: _Hypotheses, last_nodes: list[int]) -> Array:
     prefixes = tree.prefixes
-    nodes = [node for last in last_nodes for node in prefixes.paths[last, 1 : prefixes.lengths[last]]]
+    nodes = [
+        node for last in last_nodes for node in prefixes.paths[last, 1 : prefixes.lengths[last]]
+    ]
     written = np.empty(len(nodes), WRITTEN)
     for place, node in enumerate(nodes):
         written[place] = tree.written[node]
@@ -134,7 +136,7 @@ def search(weights: Weights, source: Encoded, guide: Guide, settings: Settings) 
     first, end = ROOT, ROOT + 1
     for _ in range(settings.longest + 1):
         logs = decode(weights, source, tree.prefixes, first, end)
-        choices = np.zeros(settings.width - len(finished), _CHOICE)
+        choices: Array = np.zeros(settings.width - len(finished), _CHOICE)
         choices["score"][:] = IMPOSSIBLE / 2
         for node in range(first, end):
             starts_word = tree.prefixes.pieces[node] < _FIRST_CARRIER + _CARRIER_COUNT

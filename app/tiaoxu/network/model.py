@@ -38,4 +38,4 @@ class Network:
 
     def gains(self, per_word: float) -> Array:
         """A search's `gains`."""
-        return self._forbidden + np.float32(per_word) * self.starts_word
+        return np.asarray(self._forbidden + np.float32(per_word) * self.starts_word)

@@ -1,7 +1,8 @@
 """The translation network as kernels. `training/network/transformer.py` describes it.
 
 The decoder works on a tree of prefixes. Each node is a piece after its parent's, so hypotheses that
-start alike share their keys and values.
+start alike share their keys and values. Rows are taken by index: Numba forgets that a row is
+contiguous when it iterates.
 """
 
 from typing import NamedTuple
@@ -84,7 +85,8 @@ def _add_vector(state: Array, table: Table, row: int) -> None:
 @allocating
 def _normalised(states: Array) -> Array:
     out = np.empty_like(states)
-    for row, state in enumerate(states):
+    for row in range(len(states)):
+        state = states[row]
         scale = np.float32(1 / np.sqrt(dot(state, state) / len(state) + EPSILON))
         for place in range(len(state)):
             out[row, place] = state[place] * scale
@@ -140,9 +142,9 @@ def _add_feed_forward(states: Array, layers: Layers, layer: int) -> None:
 @allocating
 def _whole_view(states: int, length: int) -> _View:
     rows = np.empty((states, length), np.int32)
-    for row in rows:
+    for row in range(states):
         for place in range(length):
-            row[place] = place
+            rows[row, place] = place
     return _View(rows, np.full(states, length, np.int32))
 
 
@@ -151,7 +153,8 @@ def encode(weights: Weights, pieces: Array, carriers: Array) -> Encoded:
     """A source, with its opening and closing pieces."""
     size = weights.vectors.levels.shape[1]
     states = np.zeros((len(pieces), size), np.float32)
-    for place, state in enumerate(states):
+    for place in range(len(states)):
+        state = states[place]
         _add_vector(state, weights.source_vectors, pieces[place])
         _add_vector(state, weights.source_positions, place)
         if carriers[place] != NOT_CARRIED:
@@ -164,9 +167,10 @@ def encode(weights: Weights, pieces: Array, carriers: Array) -> Encoded:
         _add_attention(states, inputs, layers.own, layer, memory, view)
         _add_feed_forward(states, layers, layer)
     states = _normalised(states)
-    memories = np.zeros((len(weights.cross.memory.steps), len(pieces), 2 * size), np.float32)
-    for layer, memory in enumerate(memories):
-        add(memory.ravel(), multiply_in_layer(states, weights.cross.memory, layer).ravel())
+    memories = np.empty((len(weights.cross.memory.steps), len(pieces), 2 * size), np.float32)
+    for layer in range(len(memories)):
+        memory = multiply_in_layer(states, weights.cross.memory, layer)
+        assign(memories[layer].ravel(), memory.ravel())
     return Encoded(memories, multiply(states, weights.link_key))
 
 
@@ -179,8 +183,8 @@ def _label(
     for row in range(len(states)):
         prefixes.capitals[first + row] = cases[row, 1] - cases[row, 0]
         best = -np.inf
-        for place, key in enumerate(source.link_keys):
-            logit = dot(queries[row], key)
+        for place in range(len(source.link_keys)):
+            logit = dot(queries[row], source.link_keys[place])
             if logit > best:
                 best = logit
                 prefixes.links[first + row] = place
@@ -199,16 +203,17 @@ def decode(weights: Weights, source: Encoded, prefixes: Prefixes, first: int, en
     """For each of the nodes `first:end`, the log probability of every piece that could follow.
     Their ancestors must be among them, or decoded already."""
     states = np.zeros((end - first, weights.vectors.levels.shape[1]), np.float32)
-    for row, state in enumerate(states):
-        _add_vector(state, weights.vectors, prefixes.pieces[first + row])
-        _add_vector(state, weights.positions, prefixes.lengths[first + row] - 1)
+    for row in range(len(states)):
+        _add_vector(states[row], weights.vectors, prefixes.pieces[first + row])
+        _add_vector(states[row], weights.positions, prefixes.lengths[first + row] - 1)
     view = _View(prefixes.paths[first:end], prefixes.lengths[first:end])
     whole = _whole_view(len(states), len(source.link_keys))
     layers = weights.decoder
-    for layer, memory in enumerate(prefixes.memories):
+    for layer in range(len(prefixes.memories)):
         inputs = _normalised(states)
-        for row, fresh in enumerate(multiply_in_layer(inputs, layers.own.memory, layer)):
-            assign(memory[first + row], fresh)
+        memory = prefixes.memories[layer]
+        fresh = multiply_in_layer(inputs, layers.own.memory, layer)
+        assign(memory[first:end].ravel(), fresh.ravel())
         _add_attention(states, inputs, layers.own, layer, memory, view)
         inputs = _normalised(states)
         _add_attention(states, inputs, weights.cross, layer, source.memories[layer], whole)
@@ -217,7 +222,7 @@ def decode(weights: Weights, source: Encoded, prefixes: Prefixes, first: int, en
     _label(weights, source, states, prefixes, first)
     logs = multiply(states, weights.scorer)
     room = np.empty(logs.shape[1], np.float32)
-    for row in logs:
-        add(row, weights.biases)
-        _log_softmax(row, room)
+    for row in range(len(logs)):
+        add(logs[row], weights.biases)
+        _log_softmax(logs[row], room)
     return logs

@@ -48,9 +48,7 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
         for kind, value in zip(signature.args[:5], arguments, strict=False)
     ]
     first, block = arguments[5:7]
-    rows = [
-        builder.add(first, first.type(row)) for row in range(signature.args[7].literal_value)
-    ]
+    rows = [builder.add(first, first.type(row)) for row in range(signature.args[7].literal_value)]
 
     def address(array: int, places: list[Any], element: Any) -> Any:
         kind = signature.args[array]
@@ -75,7 +73,9 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
         for row, total in zip(rows, sums, strict=True):
             pair = load(inputs, [row, builder.add(loop.index, loop.index)], whole)
             pairs = builder.bitcast(repeated(pair), ir.VectorType(ir.IntType(16), 2 * LANES))
-            products = builder.mul(builder.sext(pairs, pairs_type), builder.sext(levels, pairs_type))
+            products = builder.mul(
+                builder.sext(pairs, pairs_type), builder.sext(levels, pairs_type)
+            )
             both = builder.add(*(pick(products, range(half, 2 * LANES, 2)) for half in (0, 1)))
             builder.store(builder.add(builder.load(total), both), total)
     column = builder.mul(block, block.type(LANES))

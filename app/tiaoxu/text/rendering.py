@@ -17,6 +17,9 @@ _VOWEL_SOUND = re.compile(
     r"[AEFHILMNORSX](?![a-z])|(?!U[A-Z]|[Uu]ni|[Uu]s[aeu]|[Uu]rl|[Ee]u|[Oo]ne)[AEIOUaeiou]"
     r"|8|1[18](?!\d)"
 )
+# Log odds of a capital.
+_SURE_CAPITAL = 1.0
+_SURE_SMALL = -2.0
 
 
 class Rendered(NamedTuple):
@@ -46,6 +49,19 @@ def _takes_capital(token: Token) -> bool:
 
 def _opens_noun(following: Sequence[Word]) -> bool:
     return any(word.text != "of" and word.text not in _JOINS_LEFT for word in following)
+
+
+def _in_context(usual: str, odds: float | None) -> str:
+    """A word's usual form, unless the network is sure of another first letter for it here."""
+    if odds is None or usual[1:] != usual[1:].lower() or usual.partition("'")[0] == "I":
+        return usual
+    return (
+        usual.capitalize()
+        if odds > _SURE_CAPITAL
+        else usual.lower()
+        if odds < _SURE_SMALL
+        else usual
+    )
 
 
 def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: bool) -> list[str]:
@@ -83,6 +99,7 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             ):
                 text = ""  # the stop of "p.m." serves
         elif text[0].isalnum():
+            text = text if capital or not place else _in_context(text, word.capital)
             text = text[0].upper() + text[1:] if capital and text.islower() else text
             capital = False
         spelt[place] = text

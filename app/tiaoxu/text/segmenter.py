@@ -17,6 +17,7 @@ MEASURE_WORD = (
 _COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEASURE_WORD}$)")
 # The dictionary has signs such as 禁止停车 as words, too rare for a corpus to teach.
 _FORBIDDING = re.compile("(?:禁止|严禁|请勿|切勿|不许|不准(?![确时]))(?=[^性])")
+_OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the dictionary's tags
 _CONTEXT = 6  # characters enough to settle a word's edges
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
 
@@ -59,6 +60,11 @@ def last_word(text: str) -> str:
 def part_of_speech(word: str) -> str:
     """The dictionary's tag for a word that it lists."""
     return str(rjieba.tag(word, False)[0][1]) if rjieba.has_word(word) else ""
+
+
+def is_of_substance(word: str) -> bool:
+    """Whether a word is a noun, a verb, an adjective or the like. An unlisted one is."""
+    return word.isalpha() and (part_of_speech(word) or "n").startswith(_OF_SUBSTANCE)
 
 
 def _subwords(word: str) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ itself is put back at the end. No user text can spell a class, since its bracket
 """
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -79,7 +80,10 @@ class Word(NamedTuple):
     text: str
     sources: tuple[int, ...]
     verbatim: bool = False  # written as it stands, with no change of case
-    posterior: float = 1.0  # worked out only for explanations
+    capital: float | None = None  # the log odds that it starts with one, if the network has read it
+    # These are worked out only for explanations.
+    posterior: float = 1.0
+    values: Mapping[str, float] | None = None  # what it adds to the features of `quality: best`
 
 
 class Tag(NamedTuple):

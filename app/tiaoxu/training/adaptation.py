@@ -20,8 +20,9 @@ from tiaoxu.lm.arpa import write_binary
 from tiaoxu.model import layout, packing
 from tiaoxu.model.bundle import Bundle, seal
 from tiaoxu.model.manifest import Manifest, Weights
+from tiaoxu.network.weights import NETWORK
 from tiaoxu.text.glossary import term_key
-from tiaoxu.training import mixing
+from tiaoxu.training import defaults, mixing
 from tiaoxu.training.checkpoints import share
 from tiaoxu.training.data.alignment import Hint
 from tiaoxu.training.data.corpus import load_corpus
@@ -89,7 +90,9 @@ def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
             "weights": frozendict({each: _starting(old.weights[each]) for each in reorderings}),
         }
         decoders[decoder] = old.model_copy(update=changes)
-    return base.model_copy(update={"name": name, "decoders": decoders, "packed": False})
+    network = (base.network or defaults.NETWORK) if recipe.network_minutes else None
+    own = {"name": name, "decoders": decoders, "network": network, "packed": False}
+    return base.model_copy(update=own)
 
 
 def _component_folders(stages: Stages, base: Bundle, manifest: Manifest) -> dict[str, Path]:
@@ -101,6 +104,8 @@ def _component_folders(stages: Stages, base: Bundle, manifest: Manifest) -> dict
     for feature in dict.fromkeys(chain.from_iterable(used)):
         for folder in stages.train(feature.trainer) if feature.trainer else ():
             origins |= {path.name: folder for path in folder.iterdir()}
+    if manifest.network:
+        origins[NETWORK] = stages.network
     return origins
 
 

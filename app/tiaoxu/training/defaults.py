@@ -6,7 +6,7 @@ from typing import Any
 from tiaoxu.decoders.specs import DECODERS, SYSTEMS
 from tiaoxu.features.base import Feature
 from tiaoxu.grammar.columns import Column
-from tiaoxu.model.manifest import DecoderSettings, FeatureRoles, Manifest, Weights
+from tiaoxu.model.manifest import DecoderSettings, FeatureRoles, Manifest, NetworkSettings, Weights
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules import scoring, syntactic
 
@@ -34,6 +34,24 @@ _WEIGHTS = {
     "glue": -0.08,
     "unknown": -1.0,
 }
+NETWORK = NetworkSettings(
+    weights=frozendict(
+        network=1.0,
+        agreement_1=0.6,
+        agreement_2=0.2,
+        agreement_3=0.1,
+        agreement_4=0.1,
+        word_penalty=-0.4,
+        words_if_rare=0.3,
+        words_if_short=0.0,
+        lm=0.05,
+        invented=-0.5,
+        repeated=-1.0,
+        untranslated=-0.5,
+        dropped=-0.5,
+        proposed=0.0,
+    )
+)
 _ROLES = FeatureRoles(
     lm="lm",
     words="word_penalty",
@@ -72,5 +90,11 @@ def manifest(name: str, recipe: Recipe, features: Collection[type[Feature[Any, A
             beam=spec.beam,
             weights=frozendict(weights),
         )
-    packed = bool(recipe.megabytes)
-    return Manifest(name=name, beam=BEAM, text=recipe.text, decoders=decoders, packed=packed)
+    return Manifest(
+        name=name,
+        beam=BEAM,
+        text=recipe.text,
+        decoders=decoders,
+        network=NETWORK if recipe.network_minutes else None,
+        packed=bool(recipe.megabytes),
+    )

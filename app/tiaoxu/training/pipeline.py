@@ -25,7 +25,7 @@ from tiaoxu.training.models import ngrams, pruning
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules.scoring import TABLE
 from tiaoxu.training.stages import Stages
-from tiaoxu.training.tuning import loop
+from tiaoxu.training.tuning import loop, network
 from tiaoxu.util.arrays import offsets
 from tiaoxu.util.progress import bar
 
@@ -66,6 +66,8 @@ def _train_components(stages: Stages, name: str) -> tuple[Manifest, list[Path]]:
     trainers = [DECODERS[system.decoder].decoder.trainer for system in stages.recipe.systems]
     for trainer in dict.fromkeys(filter(None, trainers)):
         folders += stages.train(trainer)
+    if stages.recipe.network_minutes:
+        folders.append(stages.network)
     return defaults.manifest(name, stages.recipe, features), folders
 
 
@@ -133,6 +135,7 @@ def build(recipe: Recipe, work: Path, name: str) -> Path:
         model = _from_scratch(recipe, work, text, name)
     if dev:
         _tune_all(model, dev)
+        network.tune_in_place(model, dev)
     else:
         _log.info("There are too few pairs to tune on, so the weights are the defaults.")
     return model

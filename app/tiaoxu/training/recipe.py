@@ -25,6 +25,8 @@ class Recipe:
     treebanks: Sequence[Path] = ()  # to train a parser on, in place of the bundled one
     trees: Sequence[Path] = ()  # of the corpus's own Chinese
     lbfgs: bool = False
+    network_minutes: float = 0  # to train the translation network for
+    back_translate: bool = False
     base: Path | None = None  # a model to add the corpus to
     gigabytes: float = 8.0  # of memory
 

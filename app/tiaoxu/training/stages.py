@@ -14,6 +14,7 @@ from tiaoxu.decoders.syntactic import PARSER
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.model import layout
 from tiaoxu.model.bundle import Bundle, bundled_model
+from tiaoxu.network.weights import NETWORK
 from tiaoxu.syntax.io import read_trees
 from tiaoxu.syntax.parser import Parser
 from tiaoxu.training.budget import Budget
@@ -32,6 +33,8 @@ from tiaoxu.util.arrays import Array
 from tiaoxu.util.parallel import CORES
 from tiaoxu.util.progress import bar
 lazy from tiaoxu.training.models.networks.parser import train_parser
+lazy from tiaoxu.training.network.course import train_network
+lazy from tiaoxu.training.network.examples import Text
 
 _SYNTACTIC_RULES = 1 << 21  # the most that one table is counted with
 
@@ -142,6 +145,28 @@ class Stages:
             learn_senses(self.corpus, self._links(), words, table).save(folder / SENSES)
 
         return self.run("senses", self.rules.name, learn)
+
+    @cached_property
+    def network(self) -> Path:
+        """The translation network: from scratch, or on from the base's."""
+        recipe = self.recipe
+        base = self.base.folder / NETWORK if self.base and self.base.manifest.network else None
+        inputs = self.alignment.name, recipe.back_translate
+
+        def train(folder: Path) -> None:
+            forms = Vocabulary.load(self._text / CASED_FORMS).words
+            cased = layout.map_array(self._text / CASED_TEXT)
+            train_network(
+                Text(self.corpus, self.source.words, forms, cased),
+                self._links(),
+                folder / NETWORK,
+                seconds=60 * recipe.network_minutes,
+                kept=self.run("network's progress", inputs, lambda _: None),
+                base=base,
+                english_weights=self.english_weights() if recipe.back_translate else None,
+            )
+
+        return self.run("network", (inputs, recipe.network_minutes), train)
 
     @cached_property
     def parser(self) -> Path:

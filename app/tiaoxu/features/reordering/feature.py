@@ -1,7 +1,7 @@
 """A reordering model as the search uses it: on the source alone while searching, and with the
 variables' translations on the derivations that are found."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import override
 
@@ -105,6 +105,19 @@ def _step_instances(
     return instances[steps], steps
 
 
+@allocating
+def _one_instance(span: tuple[int, int], variables: Array, target: Array, length: int) -> Array:
+    instances = np.zeros(1, INSTANCE)
+    instance = instances[0]
+    for variable in range(len(variables)):
+        start, end, first, last = variables[variable]
+        place_variable(instance, variable, start, end)
+        instance.targets[2 * variable], instance.targets[2 * variable + 1] = first, last
+    place_rule(instance, len(variables), span[0], span[1], 0, length)
+    instance.label = target_pattern_of(target)
+    return instances
+
+
 @kernel
 def _score_steps(steps: Array, instances: Array, logs: Array, values: Array) -> None:
     for number in range(len(steps)):
@@ -164,16 +177,28 @@ class Reordering(ClauseFeature[Array]):
         self, words: Array, found: Derivations, grammars: tuple[Grammar, ...]
     ) -> dict[int, Decision]:
         instances, steps = _step_instances(found, grammars, len(words))
-        logs = self._classifier.log_probabilities(instances, words, found.words, full=True)
-        chances = np.exp(logs, dtype=float).tolist()
-        decisions = {}
-        for step, instance, row in zip(steps.tolist(), instances, chances, strict=True):
+        return dict(zip(steps.tolist(), self._decide(instances, words, found.words), strict=True))
+
+    def decision(
+        self,
+        sides: tuple[Sequence[int], Sequence[int]],
+        span: tuple[int, int],
+        variables: Sequence[tuple[int, int, int, int]],
+        target: Sequence[int],
+    ) -> Decision:
+        """For one rule that no search found. Each variable has its range on both `sides`."""
+        words, english, symbols = (np.array(each, np.int32) for each in (*sides, target))
+        instances = _one_instance(span, np.array(variables), symbols, len(words))
+        return next(self._decide(instances, words, english))
+
+    def _decide(self, instances: Array, words: Array, english: Array) -> Iterator[Decision]:
+        logs = self._classifier.log_probabilities(instances, words, english, full=True)
+        for instance, row in zip(instances, np.exp(logs, dtype=float).tolist(), strict=True):
             names = target_patterns(instance["pattern"])
             total = sum(row[label] for label in names)  # one, but for rounding
-            decisions[step] = Decision(
+            yield Decision(
                 model=self.system.reordering,
                 source_pattern=SOURCE_PATTERNS[instance["pattern"]],
                 chosen=names[instance["label"]],
                 probabilities={name: row[label] / total for label, name in names.items()},
             )
-        return decisions

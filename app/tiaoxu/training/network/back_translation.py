@@ -29,10 +29,10 @@ def _sample(network: Transformer, batch: Batch, steps: int) -> Tensor:
     """A translation for each row, which holds one sentence."""
     source = network.encode(batch)
     visible = (batch.source_owners >= 0)[:, None, None]
-    memories = [layer.cross.remember(source) for layer in network.decoder]
+    memories = network.remember(source)
     size = len(source), network.shape.size // HEAD, steps, HEAD
     pasts = [Memory(*each.keys.new_empty(2, *size)) for each in memories]
-    written = batch.source.new_full((len(source), steps + 1), END)
+    written: Tensor = batch.source.new_full((len(source), steps + 1), END)
     for step in range(steps):
         states = network.embed(written[:, step, None], written.new_full((1,), step))
         for layer, memory, past in zip(network.decoder, memories, pasts, strict=True):
@@ -58,7 +58,9 @@ def _translate(network: Transformer, english: Examples, numbers: Array) -> tuple
     carried = (written >= CARRIERS.start) & (written < CARRIERS.stop) & ~ended
     carriers = written * carried
     # Each carrier's class, and how much more often it was given than written.
-    classes = written.new_zeros(len(written), CARRIERS.stop).scatter(1, batch.carriers, batch.source)
+    classes = written.new_zeros(len(written), CARRIERS.stop).scatter(
+        1, batch.carriers, batch.source
+    )
     owed = torch.zeros_like(classes).scatter_add(1, batch.carriers, batch.carriers.sign())
     owed = owed.scatter_add(1, carriers, -carriers.sign())
     kept = ~ended & (ended[:, -1] & ~owed.any(dim=1))[:, None]
@@ -69,7 +71,9 @@ def _translate(network: Transformer, english: Examples, numbers: Array) -> tuple
 def back_translate(network: Transformer, lines: Examples) -> Examples:
     """`lines` with a source for each. Those that got none have no weight."""
     count = len(lines.weights)
-    english = unlabelled(lines.target, lines.source, np.full(count, pieces.TEXT, np.int8), lines.weights)
+    english = unlabelled(
+        lines.target, lines.source, np.full(count, pieces.TEXT, np.int8), lines.weights
+    )
     sizes = np.diff(lines.target.starts)
     order = np.argsort(sizes, kind="stable")[: np.count_nonzero(sizes <= _LONGEST)]
     batch_of = np.cumsum(sizes[order] + 2) // _PIECES_AT_ONCE[network.positions.device.type]

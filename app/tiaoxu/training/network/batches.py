@@ -1,13 +1,15 @@
 """Examples as arrays of pieces, and batches of them packed side by side into rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tiaoxu.network.pieces import END, LONGEST, NOT_CARRIED, PADDING, WIDTH
 from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import kernel
+
+type Grid = Any  # [row, column]: an array while it is packed, and a tensor in the network
 
 UNLABELLED = -1
 _FILL = 0.96  # of the rows; any fuller, and examples would often be left over
@@ -35,21 +37,21 @@ class Examples(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Each is [row, column]. A row holds several examples, which `owners` tell apart."""
+    """A row holds several examples, which `owners` tell apart."""
 
-    source: Array
-    carriers: Array
-    source_positions: Array
-    source_owners: Array
-    inputs: Array
-    outputs: Array
-    positions: Array
-    owners: Array
-    links: Array  # of the inputs, as columns
-    capitals: Array
+    source: Grid
+    carriers: Grid
+    source_positions: Grid
+    source_owners: Grid
+    inputs: Grid
+    outputs: Grid
+    positions: Grid
+    owners: Grid
+    links: Grid  # of the inputs, as columns
+    capitals: Grid
 
 
-_EMPTY = Batch(PADDING, NOT_CARRIED, 0, -1, PADDING, UNLABELLED, 0, -1, UNLABELLED, UNLABELLED)  # type: ignore[arg-type]
+_EMPTY = Batch(PADDING, NOT_CARRIED, 0, -1, PADDING, UNLABELLED, 0, -1, UNLABELLED, UNLABELLED)
 
 
 def unlabelled(source: Side, target: Side, openers: Array, weights: Array) -> Examples:
@@ -130,8 +132,11 @@ def pack(examples: Examples, numbers: Array, rows: int) -> Array:
     return fields
 
 
-def draw_batches(examples: Examples, rows: int, random: np.random.Generator) -> Iterator[Array]:
-    """Pass after pass over the examples, each as often as its weight says."""
+def draw_batches(
+    examples: Examples, rows: int, random: np.random.Generator
+) -> Iterator[tuple[Array, float]]:
+    """Pass after pass over the examples, each as often as its weight says. A batch comes with its
+    share of a pass."""
     source, target = np.diff(examples.source.starts), np.diff(examples.target.starts)
     sizes = np.maximum(source + 2, target + 1)
     weights = examples.weights * (np.maximum(source, target) <= LONGEST)
@@ -140,4 +145,5 @@ def draw_batches(examples: Examples, rows: int, random: np.random.Generator) -> 
         order = random.permutation(np.repeat(np.arange(len(weights)), repeats))
         batch_of = np.cumsum(sizes[order]) // int(_FILL * rows * WIDTH)
         for numbers in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
-            yield pack(examples, numbers[np.argsort(-sizes[numbers])], rows)
+            longest_first = numbers[np.argsort(-sizes[numbers])]
+            yield pack(examples, longest_first, rows), len(numbers) / len(order)

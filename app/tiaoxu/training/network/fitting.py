@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,17 +13,25 @@ from torch import Tensor
 from tiaoxu.training.models.networks.descent import mixed_precision
 from tiaoxu.training.network.batches import Examples, draw_batches
 from tiaoxu.training.network.transformer import Transformer
+from tiaoxu.util.arrays import Array
 from tiaoxu.util.folders import staged
 from tiaoxu.util.progress import bar
 
-RATE = 0.003
 _DECAY = 0.05
 _MOMENTUM = 0.95
-_WARM_UP = 0.02  # of the time
-_COOL_DOWN = 0.7  # of the time; a rate that falls to nothing does what averaging checkpoints would
+_WARM_UP = 0.02  # of the run
+_COOL_DOWN = 0.7  # of the run; a rate that falls to nothing does what averaging checkpoints would
 _SAVE_SECONDS = 120
 _ROWS = {"cpu": 32, "cuda": 256}
 _ITERATION = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s coefficients for Newton-Schulz
+
+
+class Schedule(NamedTuple):
+    """Training ends when the first of its two limits is reached."""
+
+    seconds: float
+    passes: float  # over the examples
+    rate: float  # at its highest
 
 
 def best_device() -> torch.device:
@@ -79,51 +88,53 @@ def _share_of_rate(progress: float) -> float:
     return min(progress / _WARM_UP, 1.0, (1 - progress) / _COOL_DOWN)
 
 
-def fit(
-    network: Transformer, examples: Examples, seconds: float, saved: Path, rate: float = RATE
-) -> int:
-    """Returns how many steps it took. Its state is kept in the file `saved` as it goes."""
+def _step(
+    network: Transformer, optimisers: list[torch.optim.Optimizer], fields: Array, rate: float
+) -> None:
+    with mixed_precision(network):
+        loss = network(torch.from_numpy(fields).to(network.positions.device, non_blocking=True))
+    loss.backward()
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"] = rate
+        with mixed_precision(network):
+            optimiser.step()
+        optimiser.zero_grad()
+
+
+def fit(network: Transformer, examples: Examples, schedule: Schedule, saved: Path) -> float:
+    """Returns how many passes it made. Its state is kept in the file `saved` as it goes."""
     device = best_device()
     network.to(device).train()
     optimisers = _optimisers(network)
     parts: list[torch.nn.Module | torch.optim.Optimizer] = [network, *optimisers]
-    spent, steps = 0.0, 0
+    spent = passes = 0.0
     if saved.exists():
-        spent, steps, states = torch.load(saved, device)
+        spent, passes, states = torch.load(saved, device)
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     if device.type == "cuda":
         for module in (*network.encoder, *network.decoder, network.scorer):
             module.compile(dynamic=False)
 
-    def step(fields: Tensor) -> None:
-        with mixed_precision(network):
-            loss = network(fields.to(device, non_blocking=True))
-        loss.backward()
-        for optimiser in optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = rate * _share_of_rate(spent / seconds)
-            with mixed_precision(network):
-                optimiser.step()
-            optimiser.zero_grad()
+    def progress() -> float:
+        return max(spent / schedule.seconds, passes / schedule.passes)
 
-    def save() -> None:
-        with staged(saved) as draft:
-            torch.save((spent, steps, [part.state_dict() for part in parts]), draft)
-
-    drawn = draw_batches(examples, _ROWS[device.type], np.random.default_rng(steps))
-    batches = map(torch.from_numpy, drawn)
-    if spent < seconds:
-        step(next(batches))  # which compiles, and so is not timed
-    with bar("Translation network", seconds) as advance:
-        started = time.monotonic() - spent
-        advance(spent)
-        while spent < seconds:
-            step(next(batches))
-            steps += 1
-            before, spent = spent, time.monotonic() - started
-            advance(spent - before)
-            if spent // _SAVE_SECONDS > before // _SAVE_SECONDS or spent >= seconds:
-                save()
+    batches = draw_batches(examples, _ROWS[device.type], np.random.default_rng(int(spent)))
+    _step(network, optimisers, next(batches)[0], 0.0)  # which compiles, and so is not timed
+    with bar("Translation network", 1) as advance:
+        advance(progress())
+        last_saved = started = time.monotonic()
+        started -= spent
+        while (before := progress()) < 1:
+            fields, share = next(batches)
+            _step(network, optimisers, fields, schedule.rate * _share_of_rate(before))
+            spent = time.monotonic() - started
+            passes += share
+            advance(progress() - before)
+            if time.monotonic() - last_saved > _SAVE_SECONDS or progress() >= 1:
+                with staged(saved) as draft:
+                    torch.save((spent, passes, [part.state_dict() for part in parts]), draft)
+                last_saved = time.monotonic()
     network.eval()
-    return steps
+    return passes

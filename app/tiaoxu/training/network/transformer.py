@@ -5,7 +5,7 @@ inside. Besides the next piece, the decoder says of the piece that it has just r
 piece that translates, and whether its word takes a capital.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -39,7 +39,7 @@ def _linear(inputs: int, outputs: int, scale: float = 1.0) -> nn.Linear:
 
 
 def _heads(states: Tensor) -> Tensor:
-    return states.unflatten(-1, (-1, HEAD)).transpose(1, 2)
+    return torch.unflatten(states, -1, (-1, HEAD)).transpose(1, 2)
 
 
 def _positions(size: int) -> nn.Parameter:
@@ -99,8 +99,8 @@ class Layer(nn.Module):
         if self.cross is not None:
             states = states + self.dropout(self.cross(normalised(states), source, source_visible))
         inner = self.widen(normalised(states)).relu()
-        states = states + self.dropout(self.narrow(inner * inner))
-        return states
+        change: Tensor = self.dropout(self.narrow(inner * inner))
+        return states + change
 
 
 class Scorer(nn.Module):
@@ -166,6 +166,10 @@ class Transformer(nn.Module):
             states = layer(states, visible)
         return normalised(states)
 
+    def remember(self, source: Tensor) -> list[Memory]:
+        """What each of the decoder's layers attends to in the source's states."""
+        return [cast(Attention, layer.cross).remember(source) for layer in self.decoder]
+
     def embed(self, inputs: Tensor, positions: Tensor) -> Tensor:
         """The decoder's first states."""
         states = functional.embedding(inputs, self.scorer.vectors)
@@ -177,8 +181,8 @@ class Transformer(nn.Module):
         states = self.embed(batch.inputs, batch.positions)
         visible = same_owner(batch.owners, batch.owners).tril()
         source_visible = same_owner(batch.owners, batch.source_owners)
-        for layer in self.decoder:
-            states = layer(states, visible, layer.cross.remember(source), source_visible)
+        for layer, memory in zip(self.decoder, self.remember(source), strict=True):
+            states = layer(states, visible, memory, source_visible)
         return normalised(states)
 
     def link_logits(self, batch: Batch, source: Tensor, states: Tensor) -> Tensor:
@@ -193,4 +197,4 @@ class Transformer(nn.Module):
         loss: Tensor = self.scorer(states, batch.outputs)
         loss = loss + _LINK_LOSS * _entropy(self.link_logits(batch, source, states), batch.links)
         loss = loss + _CAPITAL_LOSS * _entropy(self.capital(states), batch.capitals)
-        return loss / (batch.outputs != UNLABELLED).sum()
+        return loss / torch.count_nonzero(batch.outputs != UNLABELLED)

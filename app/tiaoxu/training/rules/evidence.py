@@ -12,7 +12,7 @@ from tiaoxu.checks.polarity import PLAIN_NEGATIONS
 from tiaoxu.grammar.table import NO_NODE, Trie, word_child
 from tiaoxu.grammar.vocabulary import Numbering
 from tiaoxu.text.english import is_content, stem_of
-from tiaoxu.text.segmenter import part_of_speech
+from tiaoxu.text.segmenter import is_of_substance, part_of_speech
 from tiaoxu.training.data.alignment import Links
 from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.training.rules.lexicon import linked_tokens
@@ -31,8 +31,7 @@ _LISTED_STRENGTH = 0.2  # the least, for a pair that a dictionary has
 # of a phrase may share one English word more freely than parts of a compound.
 _RIVAL_WORD = 15
 _RIVAL_PART = 3
-_OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the segmenter's tags
-_PREDICATES = ("v", "a")
+_PREDICATES = ("v", "a")  # the segmenter's tags
 _NO_PART = 0
 
 type WordPairs = tuple[Array, Array]  # source words, and an English word for each
@@ -130,13 +129,13 @@ def gather_evidence(
     strengths[places[len(attested) :]] = _LISTED_STRENGTH
     np.maximum.at(strengths, places[: len(attested)], shares)
 
-    tags = [part_of_speech(word) or "n" if word.isalpha() else "" for word in source]
-    substantial = np.array([tag.startswith(_OF_SUBSTANCE) for tag in tags]) & ~droppable
+    substantial = np.array(list(map(is_of_substance, source))) & ~droppable
     source_content = substantial.copy()
     if len(corpus.source) < _AMPLE_CORPUS:
         source_content &= source_uses >= _WELL_KNOWN
         target_content &= stem_uses[stems] >= _WELL_KNOWN
-    predicates = np.array([tag.startswith(_PREDICATES) for tag in tags]) & source_content
+    predicates = np.array([part_of_speech(word).startswith(_PREDICATES) for word in source])
+    predicates &= source_content
     numbers = {word: number for number, word in enumerate(source)}
     parts = np.array([_split(word, numbers) for word in source], np.int32)
     # The aligner often misses a "not", so the filters decide where one may be.

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.checks.measures import NUMERALS, UNITS
+from tiaoxu.checks.obscenity import CHINESE_OBSCENE, OBSCENE
 from tiaoxu.checks.polarity import NEGATIVE_CHARACTER, NEGATOR, Negativity
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.text.segmenter import part_of_speech
@@ -28,13 +29,6 @@ _OBSCENITY = 2 << len(_KEPT)
 _FULL_STOP, _QUESTION, _EXCLAMATION = 1, 2, 4  # the bits of the first three above
 _SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
 
-_OBSCENE = re.compile(
-    r"fuck|shit|cunt|bitch|asshole|damn|whore|slut|nigg|faggot"
-    r"|^(?:bastards?|ass|arse|cocks?ucker|dickhead|piss(?:ed|ing)?|crap(?:py)?|wtf)$"
-)
-_CHINESE_OBSCENE = re.compile(
-    "[他她你]妈的|^[他她]妈$|^妈的|^[我卧]?[操草艹靠]$|操你|肏|屎|屌|屄|婊|狗屁|该死|[混王]八?蛋|傻逼|贱人|杂种|狗娘"
-)
 # Brackets and quotes: an odd code opens, and the next even one closes.
 _PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
 # The share of a word's uses that must have no link before a rule may drop it. The aligner misses
@@ -103,9 +97,9 @@ def make_filters(
     gives |= _NEGATION * negative
 
     allows = needs & _SENTENCE_MARKS | _FULL_STOP * _flags(r"[,;:]|\.\.\.", source, True)
-    allows |= _NEGATION * (marked | (said_no > 0.1)) | _OBSCENITY * _flags(_CHINESE_OBSCENE, source)
+    allows |= _NEGATION * (marked | (said_no > 0.1)) | _OBSCENITY * _flags(CHINESE_OBSCENE, source)
     claims = gives * _flags("[.?!]", target, True) | _NEGATION * plain_no
-    claims |= _OBSCENITY * _flags(_OBSCENE, target)
+    claims |= _OBSCENITY * _flags(OBSCENE, target)
 
     unaligned = share_translated_as(lexicon, np.arange(len(target)) == NULL)
     return Filters(

@@ -1,0 +1,1 @@
+"""`quality: best`: the network proposes translations, which compete with the rules' own."""

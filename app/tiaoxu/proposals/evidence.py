@@ -1,0 +1,134 @@
+"""Whether a translation's words of substance have counterparts in its source, and the reverse.
+
+Training asks the same of each rule (`training/rules/evidence.py`). So the rules that were kept are
+the evidence here: a word's own, those of its parts, and those that the search used in this passage.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tiaoxu.engine.nbest import NBest
+from tiaoxu.grammar.table import RuleTable
+from tiaoxu.model.bundle import Bundle
+from tiaoxu.proposals.passages import Passage
+from tiaoxu.search.hypergraph import ABSENT
+from tiaoxu.text.english import is_content, stem_of
+from tiaoxu.text.segmenter import is_of_substance
+from tiaoxu.text.tokens import Word
+
+_REMEMBERED_WORDS = 1 << 14
+_LONGEST_PART = 4  # characters
+
+
+@lru_cache(4 * _REMEMBERED_WORDS)
+def content_stem(word: str) -> str:
+    """Nothing, for a word that only carries grammar."""
+    return stem_of(word) if word[0].isdigit() or is_content(word) else ""
+
+
+class Entry(NamedTuple):
+    """What the table says of a source word."""
+
+    stems: frozenset[str]
+    needed: bool  # whether a translation must have something for it
+
+
+class Counterparts:
+    """Looks source words up in a table. Safe to share between threads."""
+
+    def __init__(self, bundle: Bundle, table: RuleTable) -> None:
+        self._bundle = bundle
+        self._table = table
+        self.entry = lru_cache(_REMEMBERED_WORDS)(self._entry)
+
+    def _translations(self, word: str) -> list[list[str]]:
+        """The stems in each of a word's own rules."""
+        words = self._bundle.target.words
+        rules = self._table.rules_of([self._bundle.source.ids.get(word, -1)])
+        return [
+            [
+                stem
+                for symbol in self._table.target_of(rule)
+                if (stem := content_stem(words[symbol]))
+            ]
+            for rule in rules
+        ]
+
+    def _entry(self, word: str) -> Entry:
+        own = self._translations(word)
+        parts = {
+            word[start : start + length]
+            for length in range(1 if len(word) < 4 else 2, min(len(word), _LONGEST_PART + 1))
+            for start in range(len(word) - length + 1)
+        }
+        others = [rule for part in parts for rule in self._translations(part)]
+        stems = frozenset(stem for rule in (*own, *others) for stem in rule)
+        return Entry(stems, is_of_substance(word) and all(own))
+
+
+class Findings(NamedTuple):
+    """What one translation lacks evidence for."""
+
+    invented: list[int]  # positions of English words that nothing supports
+    repeated: list[int]  # and of those that it has more often than the source
+    untranslated: list[int]  # places of source words that have no counterpart
+    dropped: list[int]  # those of them that no English is linked to, either
+
+
+class Evidence:
+    """That of one passage."""
+
+    def __init__(
+        self, passage: Passage, counterparts: Counterparts, clauses: Sequence[NBest]
+    ) -> None:
+        tokens = passage.sentence.tokens
+        places = [p for p in range(passage.start, passage.end) if p not in passage.carriers]
+        entries = {place: counterparts.entry(tokens[place].word) for place in places}
+        self._needed = [place for place, entry in entries.items() if entry.needed]
+        self._stems = {place: entry.stems for place, entry in entries.items()}
+        self._used: dict[str, set[int]] = {}
+        for clause in clauses:
+            self._add_used(clause)
+        self._supporters: dict[str, set[int]] = {}
+
+    def _add_used(self, clause: NBest) -> None:
+        words = clause.system.bundle.target.words
+        pairs = np.unique(clause.found.words.astype(np.int64) << 32 | clause.found.places + 1)
+        for pair in pairs.tolist():
+            symbol, number = pair >> 32, (pair & 0xFFFFFFFF) - 1
+            if symbol < len(words) and (stem := content_stem(words[symbol])):
+                places = self._used.setdefault(stem, set())
+                if number != ABSENT:
+                    places.update(range(clause.inputs[number].start, clause.inputs[number].end))
+
+    def supporters(self, stem: str) -> set[int]:
+        """The places of the source words that could be translated so."""
+        if stem not in self._supporters:
+            listed = {place for place, stems in self._stems.items() if stem in stems}
+            self._supporters[stem] = listed.union(self._used.get(stem, ()))
+        return self._supporters[stem]
+
+    def weigh(self, words: Sequence[Word]) -> Findings:
+        """Of one translation."""
+        found = Findings([], [], [], [])
+        translated = set[int]()
+        linked = set[int]()
+        uses = Counter[str]()
+        for position, word in enumerate(words):
+            linked.update(word.sources)
+            if word.verbatim or not (stem := content_stem(word.text)):
+                continue
+            supporters = self.supporters(stem)
+            translated |= supporters
+            uses[stem] += 1
+            if uses[stem] > max(len(supporters), 1):
+                found.repeated.append(position)
+            elif not supporters and stem not in self._used:
+                found.invented.append(position)
+        found.untranslated.extend(place for place in self._needed if place not in translated)
+        found.dropped.extend(place for place in found.untranslated if place not in linked)
+        return found
