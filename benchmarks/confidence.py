@@ -1,6 +1,6 @@
 """How well confidence sorts a set's sentences, and what explaining costs.
 
-python -m benchmarks.confidence SET [--model DIR]
+python -m benchmarks.confidence SET [--model DIR] [--quality fast]
 python -m benchmarks.confidence SET... --fit      prints the weights for `confidence.py`
 """
 
@@ -9,13 +9,14 @@ import math
 import time
 from collections import Counter
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 from benchmarks.common import job_of
 from sacrebleu.metrics import CHRF
 
 from tiaoxu.engine.model import LoadedModel
-from tiaoxu.explain.confidence import WordFeatures, word_features
+from tiaoxu.explain.confidence import word_features
 from tiaoxu.explain.details import detailed_tree
 from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.text.rendering import spelling
@@ -26,9 +27,9 @@ def examples(job, chinese, reference):
     """Each uncertain word's features, and whether the reference has the word."""
     sentences = job.sentences(chinese)
     unused = Counter(word.lower() for word in english.tokenize(reference)[0])
-    for sentence, nbest in zip(sentences, job.executor.run(sentences), strict=True):
+    for sentence, nbest in zip(sentences, job.search(sentences), strict=True):
         root = detailed_tree(nbest)
-        features = word_features(root, sentence.tokens, nbest.system.feature_names)
+        features = word_features(root, sentence.tokens, list(nbest.weights))
         for word, own in zip(root.words(), features, strict=True):
             text = spelling(word, sentence.tokens).lower()
             copied = text != word.text or word.verbatim
@@ -37,21 +38,23 @@ def examples(job, chinese, reference):
             unused[text] -= 1
 
 
-def fit(model, pairs):
+def fit(model, pairs, quality):
     """Logistic regression, by Newton's method."""
-    job = job_of(model)
-    rows, answers = zip(*(each for pair in pairs for each in examples(job, *pair)), strict=True)
+    job = job_of(model, quality=quality)
+    found = [each for pair in pairs for each in examples(job, *pair)]
+    kind = mode(type(row) for row, _ in found)  # the network leaves a few sentences alone
+    rows, answers = zip(*(each for each in found if type(each[0]) is kind), strict=True)
     features = np.array(rows, float)
     weights = np.zeros(features.shape[1])
     for _ in range(10):
         chances = 1 / (1 + np.exp(-features @ weights))
         curvature = features.T * (chances * (1 - chances)) @ features + np.eye(len(weights))
         weights += np.linalg.solve(curvature, features.T @ (answers - chances) - weights)
-    print(WordFeatures(*weights.round(2).tolist()))
+    print(kind(*weights.round(2).tolist()))
 
 
-def report(model, pairs):
-    sure_job = job_of(model, confidence=True)
+def report(model, pairs, quality):
+    sure_job = job_of(model, quality=quality, confidence=True)
     rows = []
     for chinese, reference in pairs:
         english = sure_job.translate(chinese)
@@ -70,7 +73,7 @@ def report(model, pairs):
         )
         score = CHRF(lowercase=True).corpus_score(lines, [references]).score
         print(f"quarter {number + 1}: confidence {np.mean(sure):.2f}, chrF {score:.1f}")
-    job = job_of(model)
+    job = job_of(model, quality=quality)
     seconds = Counter()
     for chinese, _ in pairs:
         for work in (
@@ -87,9 +90,10 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--quality", default="best")
     arguments = parser.parse_args()
     pairs = [pair for path in arguments.sets for pair in read_test_pairs(path)]
-    (fit if arguments.fit else report)(LoadedModel(arguments.model), pairs)
+    (fit if arguments.fit else report)(LoadedModel(arguments.model), pairs, arguments.quality)
 
 
 if __name__ == "__main__":

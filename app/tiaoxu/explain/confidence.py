@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tiaoxu.engine.derivation import Node, Origin
 from tiaoxu.features.lexical import Lexical
 from tiaoxu.grammar.columns import Column
+from tiaoxu.text.english import is_content
 from tiaoxu.text.rendering import source_of
 from tiaoxu.text.tokens import Token, TokenKind, Word
 
@@ -31,7 +32,24 @@ class WordFeatures(NamedTuple):
     fluency: float  # the word model's gain for each of its rule's words
 
 
-# A logistic model of whether a reference has the word; `benchmarks/confidence.py` fits it.
+class NetworkFeatures(NamedTuple):
+    """The same under `quality: best`."""
+
+    bias: float
+    copied: float
+    guessed: float
+    split: float
+    unlinked: float
+    content: float  # it does more than carry grammar
+    probability: float  # the network's
+    log_probability: float
+    posterior: float  # of the rules' translations that have the word
+    in_context: float  # and of those that have it after the same word
+    fluency: float  # the language model's log probability
+    unsupported: float  # invented or repeated
+
+
+# Logistic models of whether a reference has the word; `benchmarks/confidence.py` fits them.
 WEIGHTS = WordFeatures(
     bias=-0.06,
     posterior=1.24,
@@ -44,12 +62,17 @@ WEIGHTS = WordFeatures(
     rarity=-0.45,
     fluency=0.29,
 )
-_CERTAIN = (Origin.GLOSSARY, Origin.MEMORY)
+NETWORK_WEIGHTS = NetworkFeatures(0, 0, 0, 0, 0, 0, 1, 0.3, 1, 0, 0, 0)
+_CERTAIN = (TokenKind.GLOSSARY, TokenKind.MEMORY, TokenKind.VERBATIM)
+_LEAST_LOG = -12.0  # so that one very long word is not judged by its length
 # An imported model has none of these, and a small one no word model. They then count as zero.
 _OPTIONAL = dict.fromkeys([*Column, *Lexical.names], 0.0)
 
 
-def word_features(node: Node, tokens: Sequence[Token], names: list[str]) -> Iterator[WordFeatures]:
+type Features = WordFeatures | NetworkFeatures
+
+
+def word_features(node: Node, tokens: Sequence[Token], names: list[str]) -> Iterator[Features]:
     """For each word under a detailed node, in the translation's order."""
     assert node.features is not None
     own = sum(isinstance(part, Word) for part in node.target)
@@ -59,25 +82,43 @@ def word_features(node: Node, tokens: Sequence[Token], names: list[str]) -> Iter
             yield from word_features(node.children[part], tokens, names)
             continue
         kinds = [tokens[place].kind for place in part.sources]
+        copied = source_of(part, tokens)
         guessed = node.origin is Origin.UNKNOWN and part.text[:1].isalpha()
-        yield WordFeatures(
-            bias=math.inf if node.origin in _CERTAIN or TokenKind.VERBATIM in kinds else 1.0,
-            posterior=part.posterior,
-            copied=not guessed and source_of(part, tokens) is not None,
-            guessed=guessed,
-            split=TokenKind.SPLIT in kinds,
-            unlinked=not kinds,
-            forward=values[Column.TARGET_GIVEN_SOURCE],
-            lexical=values[Column.LEXICAL_TARGET_GIVEN_SOURCE] / own,
-            rarity=values[Column.RARITY],
-            fluency=values["word_sequence"] / own,
-        )
+        guessed |= part.values is not None and TokenKind.ROMANISED in kinds
+        common = {
+            "bias": math.inf if copied and copied.kind in _CERTAIN else 1.0,
+            "copied": not guessed and copied is not None,
+            "guessed": guessed,
+            "split": TokenKind.SPLIT in kinds,
+            "unlinked": not kinds,
+        }
+        if part.values is None:
+            yield WordFeatures(
+                **common,
+                posterior=part.posterior,
+                forward=values[Column.TARGET_GIVEN_SOURCE],
+                lexical=values[Column.LEXICAL_TARGET_GIVEN_SOURCE] / own,
+                rarity=values[Column.RARITY],
+                fluency=values["word_sequence"] / own,
+            )
+        else:
+            yield NetworkFeatures(
+                **common,
+                content=is_content(part.text),
+                probability=math.exp(part.values["network"]),
+                log_probability=max(part.values["network"], _LEAST_LOG),
+                posterior=min(part.values["agreement_1"], 1),
+                in_context=min(part.values["agreement_2"], 1),
+                fluency=max(part.values["lm"], _LEAST_LOG),
+                unsupported=part.values["invented"] + part.values["repeated"],
+            )
 
 
-def _chance(features: WordFeatures) -> float:
+def _chance(features: Features) -> float:
     if features.bias == math.inf:
         return 1.0
-    chance = (1 + math.tanh(sum(map(operator.mul, WEIGHTS, features, strict=True)) / 2)) / 2
+    weights = WEIGHTS if isinstance(features, WordFeatures) else NETWORK_WEIGHTS
+    chance = (1 + math.tanh(sum(map(operator.mul, weights, features, strict=True)) / 2)) / 2
     return round(min(chance, _GUESSED) if features.guessed else chance, 3)
 
 

@@ -47,6 +47,11 @@ class Settings(NamedTuple):
     ordered: int  # those that must keep their order
 
 
+def translations(written: Array) -> list[Array]:
+    """Some pieces, cut after each `END`."""
+    return np.split(written, np.flatnonzero(written["piece"] == END) + 1)[:-1]
+
+
 class _Hypotheses(NamedTuple):
     """Each array has a row for each node of the prefixes."""
 

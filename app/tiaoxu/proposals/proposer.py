@@ -16,7 +16,7 @@ from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import NetworkSettings
 from tiaoxu.network import beam
 from tiaoxu.network.model import Network
-from tiaoxu.network.pieces import END, LONGEST
+from tiaoxu.network.pieces import LONGEST
 from tiaoxu.network.transformer import Encoded, encode
 from tiaoxu.network.weights import NETWORK
 from tiaoxu.proposals.candidates import AGREEMENT, LENGTH, NAMES, Candidate, Feature, Judge
@@ -83,8 +83,7 @@ class _Round:
         if body is None:
             body = self._follow(pieces).tobytes() + self._search().tobytes()
             values.remember(key, variant, body)
-        written = np.frombuffer(body, beam.WRITTEN)
-        own, *others = np.split(written, np.flatnonzero(written["piece"] == END)[:-1] + 1)
+        own, *others = beam.translations(np.frombuffer(body, beam.WRITTEN))
         found = [self.judge.of_rules(words, own, 0), *map(self.judge.of_network, others)]
         distinct: dict[tuple[str, ...], Candidate] = {}
         for each in filter(None, found):

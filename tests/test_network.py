@@ -1,0 +1,160 @@
+"""The translation network's kernels and search, against torch and brute force."""
+
+import itertools
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+
+from tiaoxu.network import beam
+from tiaoxu.network.guide import ORDER, Guide
+from tiaoxu.network.model import Network
+from tiaoxu.network.pieces import CARRIERS, END, FIRST_TEXT_PIECE, TEXT
+from tiaoxu.network.shape import Shape
+from tiaoxu.network.transformer import encode
+from tiaoxu.network.weights import IMPOSSIBLE
+from tiaoxu.nn.layers import exponentiate
+from tiaoxu.nn.products import multiply, new_matrix
+from tiaoxu.training.network import batches
+from tiaoxu.training.network.examples import learn_pieces
+from tiaoxu.training.network.files import Trainable, load_network, save_network
+from tiaoxu.training.network.transformer import Transformer
+from tiaoxu.util.arrays import offsets
+
+WORDS = range(FIRST_TEXT_PIECE, FIRST_TEXT_PIECE + 3)
+
+
+@pytest.fixture(scope="module")
+def random_network(tmp_path_factory):
+    """Its kernels, and the same rounded weights in torch."""
+    torch.manual_seed(0)
+    pieces = learn_pieces(["abc", "def", "ghi"], np.arange(3), 70, english=True)
+    network = Transformer(Shape(len(pieces), len(pieces), 128, 192, 2, 2))
+    for parameter in network.parameters():
+        parameter.data += 0.05 * torch.randn_like(parameter)  # some start at zero
+    path = tmp_path_factory.mktemp("network") / "network.npz"
+    save_network(path, Trainable(network, pieces, pieces))
+    return Network(path), load_network(path).network.eval()
+
+
+def guide_of(lines, posteriors):
+    pieces = np.array([piece for line in lines for piece in line], np.int16)
+    return Guide(pieces, offsets(list(map(len, lines))), np.array(posteriors, np.float32))
+
+
+def encoded(network, pieces, carriers):
+    source = np.array([TEXT, *pieces, END], np.int16)
+    return encode(network.weights, source, np.array([0, *carriers, 0], np.int16))
+
+
+def follow(network, source, guide, pieces):
+    return beam.follow(network.weights, source, guide, np.array([*pieces, END], np.int16))
+
+
+def examples_of(pairs):
+    """Each pair is a source, its carriers and a target."""
+    sides = [
+        batches.Side(
+            np.concatenate(pieces), np.concatenate(carriers), offsets(list(map(len, pieces)))
+        )
+        for pieces, carriers in (
+            ([each[0] for each in pairs], [each[1] for each in pairs]),
+            ([each[2] for each in pairs], [0 * each[2] for each in pairs]),
+        )
+    ]
+    return batches.unlabelled(*sides, np.full(len(pairs), TEXT), np.ones(len(pairs)))
+
+
+@pytest.mark.parametrize("rows", range(1, 10))
+def test_a_product_is_near_numpys_and_the_same_in_any_company(rows):
+    rng = np.random.default_rng(rows)
+    levels, steps = rng.integers(-127, 128, (37, 2048)), rng.random(37)
+    vectors = rng.normal(size=(rows, 2048)).astype(np.float32)
+    vectors[0] = np.sign(levels[0])  # the largest sum there can be
+    matrix = new_matrix(levels, steps)
+    found = multiply(vectors, matrix)
+    assert found[:, :37] == pytest.approx(vectors @ levels.T * steps, rel=1e-5, abs=2)
+    assert (multiply(vectors[-1:], matrix) == found[-1]).all()
+    assert not multiply(0 * vectors, matrix).any()
+
+
+def test_exponentials_are_near_numpys():
+    logits = np.linspace(-60, 9, 1001, dtype=np.float32)
+    out = np.empty_like(logits)
+    top, total = exponentiate(out, logits)
+    assert out == pytest.approx(np.exp(logits - 9), abs=1e-5)
+    assert (top, total) == pytest.approx((9, np.exp(logits - 9).sum()), rel=1e-5)
+
+
+def test_the_kernels_give_what_torch_gives_for_examples_packed_together(random_network):
+    network, twin = random_network
+    rng = np.random.default_rng(0)
+    pairs = [
+        (
+            rng.choice(WORDS, size),
+            rng.choice([0, 0, *CARRIERS[:2]], size),
+            rng.choice(WORDS, 41 - size),
+        )
+        for size in (1, 19, 40)
+    ]
+    fields = batches.pack(examples_of(pairs), np.arange(3), rows=1)
+    batch = batches.Batch(*torch.from_numpy(fields).long())
+    with torch.no_grad():
+        source = twin.encode(batch)
+        states = twin.decode(batch, source)
+        logs = twin.scorer.logits(states).log_softmax(-1)[0].numpy()
+        links = twin.link_logits(batch, source, states)[0].numpy()
+        capitals = twin.capital(states)[0].diff()[:, 0].numpy()
+    for owner, (pieces, carriers, target) in enumerate(pairs):
+        found = follow(network, encoded(network, pieces, carriers), guide_of([], []), target)
+        own = np.flatnonzero(batch.owners[0] == owner)
+        assert found["log"] == pytest.approx(logs[own, [*target, END]], abs=0.01)
+        assert found["capital"][:-1] == pytest.approx(capitals[own[1:]], abs=0.01)
+        first = np.flatnonzero(batch.source_owners[0] == owner)[0]
+        chosen = links[own[1:], first + found["link"][:-1]]
+        assert chosen == pytest.approx(links[own[1:]].max(axis=1), abs=0.01)
+
+
+def test_agreement_counts_each_piece_of_the_guide_once(random_network):
+    network, _ = random_network
+    source, rng = encoded(network, WORDS, [0, 0, 0]), random.Random(0)
+    for _ in range(30):
+        pieces, *lines = (rng.choices(WORDS, k=rng.randint(1, 8)) for _ in range(3))
+        found = follow(network, source, guide_of(lines, [0.75, 0.25]), pieces)["agreement"]
+        clipped = [(Counter(pieces) & Counter(line)).total() for line in lines]
+        assert found[:, 0].sum() == 0.75 * clipped[0] + 0.25 * clipped[1]
+        same = follow(network, source, guide_of([pieces], [1]), pieces)["agreement"]
+        assert same.sum(axis=0).tolist() == [max(len(pieces) - n, 0) for n in range(ORDER)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_wide_search_ranks_as_brute_force_does(random_network, seed, ordered):
+    (network, _), rng = random_network, random.Random(seed)
+    first, second = CARRIERS[:2]
+    source = encoded(network, rng.choices(WORDS, k=4), [first, 0, second, 0])
+    guide = guide_of([rng.choices([*WORDS, second], k=4) for _ in range(2)], [0.6, 0.4])
+    weights = [rng.uniform(0, 2) for _ in range(ORDER)]
+    gains = np.full((2, len(network.weights.biases)), IMPOSSIBLE, np.float32)
+    gains[:, [*WORDS, *CARRIERS]] = 3
+    gains[:, END] = 0
+
+    def score(written):
+        return written["log"].sum() + (written["agreement"] @ weights).sum() + 3 * len(written)
+
+    expected = {
+        pieces: score(follow(network, source, guide, pieces))
+        for size in (2, 3, 4)
+        for pieces in itertools.product([*WORDS, first, second], repeat=size)
+        if pieces.count(first) == pieces.count(second) == 1
+        and not (ordered and pieces.index(second) < pieces.index(first))
+    }
+    rewards = np.cumsum([0, *weights], dtype=np.float32)
+    settings = beam.Settings(2000, 1000.0, 4, gains, rewards, 0b11, 0b11 * ordered)
+    found = beam.translations(beam.search(network.weights, source, guide, settings))
+    assert {tuple(each["piece"][:-1]): score(each) for each in found} == pytest.approx(expected)
+    # Of the longest translations, the search itself must find the best one first.
+    longest = next(tuple(each["piece"][:-1]) for each in found if len(each) == 5)
+    assert longest == max((each for each in expected if len(each) == 4), key=expected.get)
