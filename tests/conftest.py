@@ -15,6 +15,7 @@ import pytest
 import toy
 from tiaoxu import Translator
 from tiaoxu.decoders.specs import SYSTEMS
+from tiaoxu.model.manifest import SystemName
 from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
 
@@ -36,6 +37,20 @@ def toy_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toy")
     corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(900, seed=1))
     pipeline.train(Recipe(corpora=[corpus]), folder / "model")
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def toy_network_model(tmp_path_factory):
+    """With a translation network, which has also learnt from English alone."""
+    folder = tmp_path_factory.mktemp("network")
+    corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(900, seed=1))
+    mono = folder / "mono.txt"
+    mono.write_text("".join(f"{english}\n" for _, english in toy.pairs(200, seed=3)))
+    with toy.small_networks():
+        options = {"mono": [mono], "network_minutes": 30, "back_translate": True, "megabytes": 5}
+        systems = [SystemName("hiero", "maxent"), SystemName("hiero", "none")]
+        pipeline.train(Recipe(corpora=[corpus], systems=systems, **options), folder / "model")
     return folder / "model"
 
 

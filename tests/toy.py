@@ -3,7 +3,9 @@
 import random
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from tiaoxu.engine.model import LoadedModel
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
 from tiaoxu.lm.arpa import write_arpa
 from tiaoxu.model.manifest import SystemName
+from tiaoxu.network.shape import Shape
 from tiaoxu.training.models import ngrams
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.util.arrays import offsets
@@ -79,6 +82,18 @@ def write_pairs(path, some_pairs):
 def plain(corpus, **options):
     """The recipe that is quickest to train."""
     return Recipe(corpora=[corpus], systems=[SystemName("hiero", "none")], **options)
+
+
+@contextmanager
+def small_networks():
+    """Translation networks that learn this language in seconds."""
+    shape = Shape(size=64, inner=128, encoders=2, decoders=1)
+    quick = {"SHAPE": shape, "_REVERSE_SHAPE": shape, "_RATE": 0.01, "_REVERSE_RATE": 0.01}
+    with (
+        patch.multiple("tiaoxu.training.network.course", _MOST_PASSES=20, **quick),
+        patch.dict("tiaoxu.training.network.fitting._ROWS", cpu=4),
+    ):
+        yield
 
 
 PLAIN = ("--decoders", "hiero", "--reordering", "none")

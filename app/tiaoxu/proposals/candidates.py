@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
@@ -56,8 +56,9 @@ class Candidate:
     words: list[Word]
     values: Array  # what each word adds to each feature; and last, what belongs to no word
     score: float
+    faults: int  # against the evidence
     rank: int | None  # of the rules' derivation that it is part of; none, if it is a proposal
-    doubts: Sequence[Doubt] = field(default=())
+    doubts: Sequence[Doubt] = ()
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -158,6 +159,7 @@ class Judge:
             words=[word._replace(capital=odds) for word, odds in zip(words, capitals, strict=True)],
             values=values,
             score=float((values.sum(axis=0) * self.weights).sum()),
+            faults=found.faults,
             rank=rank,
         )
 

@@ -4,6 +4,7 @@ Training asks the same of each rule (`training/rules/evidence.py`). So the rules
 the evidence here: a word's own, those of its parts, and those that the search used in this passage.
 """
 
+import string
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
@@ -22,6 +23,8 @@ from tiaoxu.text.tokens import Word
 
 _REMEMBERED_WORDS = 1 << 14
 _LONGEST_PART = 4  # characters
+_DIGITS = frozenset(string.digits)
+_WORDS_PER_FAULT = 8  # a good translation of a long passage seldom has a word for every word
 
 
 @lru_cache(4 * _REMEMBERED_WORDS)
@@ -77,6 +80,12 @@ class Findings(NamedTuple):
     repeated: list[int]  # and of those that it has more often than the source
     untranslated: list[int]  # places of source words that have no counterpart
     dropped: list[int]  # those of them that no English is linked to, either
+    baseless: list[int]  # invented words that are linked to nothing, or that hold a digit
+
+    @property
+    def faults(self) -> int:
+        """Those that are sure. Where the network links two words, the table may just lack them."""
+        return len(self.repeated) + len(self.dropped) + len(self.baseless)
 
 
 class Evidence:
@@ -89,6 +98,7 @@ class Evidence:
         places = [p for p in range(passage.start, passage.end) if p not in passage.carriers]
         entries = {place: counterparts.entry(tokens[place].word) for place in places}
         self._needed = [place for place, entry in entries.items() if entry.needed]
+        self.tolerance = len(self._needed) // _WORDS_PER_FAULT  # faults beyond the rules' own
         self._stems = {place: entry.stems for place, entry in entries.items()}
         self._used: dict[str, set[int]] = {}
         for clause in clauses:
@@ -114,7 +124,7 @@ class Evidence:
 
     def weigh(self, words: Sequence[Word]) -> Findings:
         """Of one translation."""
-        found = Findings([], [], [], [])
+        found = Findings([], [], [], [], [])
         translated = set[int]()
         linked = set[int]()
         uses = Counter[str]()
@@ -129,6 +139,8 @@ class Evidence:
                 found.repeated.append(position)
             elif not supporters and stem not in self._used:
                 found.invented.append(position)
+                if not word.sources or not _DIGITS.isdisjoint(word.text):
+                    found.baseless.append(position)
         found.untranslated.extend(place for place in self._needed if place not in translated)
         found.dropped.extend(place for place in found.untranslated if place not in linked)
         return found

@@ -7,7 +7,7 @@ from tiaoxu.proposals.cutting import TagError, cut, is_anchored
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text.tokens import ENGLISH_MARKS, WALL, Word
 
-_PAIRED = frozenset("()[]“”")
+_PAIRS = {mark: pair for pair in ("()", "[]", "“”") for mark in pair}
 _CLOSING = frozenset((")", "]", "”", WALL))
 _SENTENCE_MARKS = frozenset(".?!")
 _CLAUSE_MARKS = frozenset(",;:")
@@ -17,10 +17,14 @@ def _last_word(words: Sequence[str]) -> str:
     return next((word for word in reversed(words) if word not in _CLOSING), "")
 
 
+def _paired_marks(words: Sequence[str]) -> list[str]:
+    """Those of each kind together, in their order."""
+    return sorted([word for word in words if word in _PAIRS], key=_PAIRS.__getitem__)
+
+
 def _keeps_marks(source: Sequence[str], english: Sequence[str]) -> bool:
     """Brackets, quotes, questions and the closing mark. `source` has its marks in English."""
-    theirs, ours = ([word for word in each if word in _PAIRED] for each in (source, english))
-    if sorted(theirs) != sorted(ours) or ("?" in source) != ("?" in english):
+    if _paired_marks(source) != _paired_marks(english) or ("?" in source) != ("?" in english):
         return False
     wanted, last = _last_word(source), _last_word(english)
     if wanted in _SENTENCE_MARKS:

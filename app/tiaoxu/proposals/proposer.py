@@ -91,10 +91,14 @@ class _Round:
         return list(distinct.values())
 
     def ranked(self, candidates: list[Candidate], count: int) -> list[Candidate]:
-        """The best `count` of those that pass the guards, and that have the fewest doubts."""
+        """The best `count` of those that pass the guards, and that have the fewest doubts. The
+        first is the rules' own."""
+        most_faults = candidates[0].faults + self.judge.evidence.tolerance
         kept = []
         for each in sorted(candidates, key=lambda each: -each.score):
-            if each.rank is not None or is_permitted(self.passage, each.words):
+            if each.rank is not None or (
+                each.faults <= most_faults and is_permitted(self.passage, each.words)
+            ):
                 each.doubts = self.judge.doubts(each.words)
                 kept.append(each)
             if sum(not other.doubts for other in kept) == count:
