@@ -16,7 +16,13 @@ from tiaoxu.options import SearchOptions
 
 
 @pytest.mark.parametrize(
-    ("archive", "name"), [("format-1", "mapped"), ("format-1", "packed"), ("format-2", "adapted")]
+    ("archive", "name"),
+    [
+        ("format-1", "mapped"),
+        ("format-1", "packed"),
+        ("format-2", "adapted"),
+        ("format-3", "packed"),
+    ],
 )
 def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
     shutil.unpack_archive(toy.MODELS / f"{archive}.tar.xz", tmp_path, filter="data")
@@ -53,7 +59,7 @@ def test_each_system_of_format_2_finds_what_its_release_found(choice):
 
 def test_the_bundled_model_stays_above_a_floor(bundled, choice):
     pairs = read_test_pairs(toy.MODELS / "everyday.tsv")
-    english = bundled.translate([chinese for chinese, _ in pairs], **choice)
+    english = bundled.translate([chinese for chinese, _ in pairs], quality="fast", **choice)
     references = [[reference for _, reference in pairs]]
     # A model of Tatoeba alone, `frozen`, scores 25 to 37.
     assert sacrebleu.corpus_bleu(english, references, lowercase=True).score > 38
