@@ -48,9 +48,8 @@ def problems(job, chinese):
     tokens = [token for sentence in job.sentences(chinese) for token in sentence.tokens]
     spans = Counter(token.literal for token in tokens if token.kind in ("protected", "verbatim"))
     quantities = (token.literal.lower() for token in tokens if token.kind == "number")
-    numbers = Counter(
-        text.removesuffix(" of") for text in quantities
-    )  # "thousands" may end a clause
+    # "thousands" may end a clause.
+    numbers = Counter(text.removesuffix(" of") for text in quantities)
     yield from (("span", span) for span, count in spans.items() if english.count(span) < count)
     yield from (
         ("number", text) for text, count in numbers.items() if english.lower().count(text) < count

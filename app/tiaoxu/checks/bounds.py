@@ -40,27 +40,6 @@ _INFERIOR = re.compile(
     r"|better (?:to|off)|had better|(?:how|what) about)\b"
 )
 
-_GREATER = frozenset("超过 超出 高于 大于 多于 多过".split())
-_SMALLER = frozenset("低于 小于 少于".split())
-_MODALS = "不 不能 不得 不可 不可以 不应 不要 不会 不许 不宜 未 没有 没".split()
-_NEGATED = re.compile(f"(?:{'|'.join(_MODALS)})(?P<comparison>{'|'.join(_GREATER | _SMALLER)})")
-# Words that make a bound wherever they are, and those that do so only before or after a quantity.
-_ANYWHERE = {
-    **dict.fromkeys(_GREATER, (_LOWER_BOUND, "more than")),
-    **dict.fromkeys(_SMALLER, (_UPPER_BOUND, "less than")),
-    **dict.fromkeys(("至少", "起码"), (_LOWER_BOUND, "at least")),
-    **dict.fromkeys(("不如", "不及", "比不上", "不比"), (_INFERIOR, "not as good as")),
-}
-_BEFORE = {
-    **dict.fromkeys(("逾", "超"), (_LOWER_BOUND, "more than")),
-    "最少": (_LOWER_BOUND, "at least"),
-    **dict.fromkeys(("不下", "不下于", "不亚于"), (_NOT_LESS, "no less than")),
-    "不止": (re.compile(rf"{_MORE}|not (?:just|only)"), "more than"),
-    **dict.fromkeys(("最多", "至多", "顶多", "充其量"), (_UPPER_BOUND, "at most")),
-    **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
-    **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
-    **dict.fromkeys(("近", "将近", "接近"), (_NEARLY, "nearly")),
-}
 # A dictionary's rare words with these glosses are bounds before a quantity too.
 GLOSSES = {
     "at least": _LOWER_BOUND,
@@ -69,6 +48,35 @@ GLOSSES = {
     "at most": _UPPER_BOUND,
     "less than": _UPPER_BOUND,
     "no more than": _NOT_MORE,
+}
+
+type _Bound = tuple[re.Pattern[str], str]  # what its English must match, and its plain English
+
+
+def _glossed(words: str, gloss: str) -> dict[str, _Bound]:
+    return dict.fromkeys(words.split(), (GLOSSES[gloss], gloss))
+
+
+_GREATER = frozenset("超过 超出 高于 大于 多于 多过".split())
+_SMALLER = frozenset("低于 小于 少于".split())
+_MODALS = "不 不能 不得 不可 不可以 不应 不要 不会 不许 不宜 未 没有 没".split()
+_NEGATED = re.compile(f"(?:{'|'.join(_MODALS)})(?P<comparison>{'|'.join(_GREATER | _SMALLER)})")
+# Words that make a bound wherever they are, and those that do so only before or after a quantity.
+_ANYWHERE = {
+    **dict.fromkeys(_GREATER, (_LOWER_BOUND, "more than")),
+    **dict.fromkeys(_SMALLER, (_UPPER_BOUND, "less than")),
+    **_glossed("至少 起码", "at least"),
+    **dict.fromkeys(("不如", "不及", "比不上", "不比"), (_INFERIOR, "not as good as")),
+}
+_BEFORE = {
+    **_glossed("逾 超", "more than"),
+    **_glossed("最少", "at least"),
+    **_glossed("不下 不下于 不亚于", "no less than"),
+    "不止": (re.compile(rf"{_MORE}|not (?:just|only)"), "more than"),
+    **_glossed("最多 至多 顶多 充其量", "at most"),
+    **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
+    **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
+    **dict.fromkeys(("近", "将近", "接近"), (_NEARLY, "nearly")),
 }
 _AFTER = {
     **dict.fromkeys(("以上", "之上", "或以上", "及以上"), (_LOWER_BOUND, "or more")),
@@ -94,9 +102,8 @@ _HINTS = {
     "less": re.compile("[不少低下内未短没达至到限最多]|小(?!时)"),
     "no less": re.compile("[少低小下亚逊差]|同样|一样"),
 }
-WORDS = frozenset(
-    ("than", "least", "most", "up", "less")
-)  # without one of them, no bound has been added
+# Without one of these, no bound has been added.
+WORDS = frozenset(("than", "least", "most", "up", "less"))
 
 
 def _negated(words: Sequence[str], place: int) -> Claim | None:
@@ -110,7 +117,7 @@ def _negated(words: Sequence[str], place: int) -> Claim | None:
     return None
 
 
-def _after_quantity(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | None:
+def _after_quantity(words: Sequence[str], place: int) -> _Bound | None:
     pattern, plain = _AFTER[words[place]]
     before = words[max(place - _REACH, 0) : place]
     joined = bool(before) and before[-1] in _AND
@@ -125,8 +132,11 @@ def _after_quantity(words: Sequence[str], place: int) -> tuple[re.Pattern[str], 
     return pattern, plain.removeprefix("or ") if joined else plain
 
 
-def _bound(words: Sequence[str], place: int) -> tuple[re.Pattern[str], str] | None:
+def _bound(words: Sequence[str], place: int, glossed: Mapping[str, str]) -> _Bound | None:
     word = words[place]
+    if word not in _CUES:
+        counted = word in glossed and any(map(is_quantity, words[place + 1 : place + 2]))
+        return (GLOSSES[glossed[word]], glossed[word]) if counted else None
     if word in _AFTER:
         return _after_quantity(words, place)
     if word == "起":  # "from", after a price
@@ -150,14 +160,8 @@ def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
         if word[0] in "不未没" and (negated := _negated(words, place)):
             done = negated.end
             yield negated
-        elif word in _CUES and (bound := _bound(words, place)):
+        elif bound := _bound(words, place, glossed):
             yield Claim(Kind.BOUND, place, place + 1, bound[0], [bound[1]])
-        elif (
-            word in glossed
-            and word not in _CUES
-            and any(map(is_quantity, words[place + 1 : place + 2]))
-        ):
-            yield Claim(Kind.BOUND, place, place + 1, GLOSSES[glossed[word]], [glossed[word]])
 
 
 def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:

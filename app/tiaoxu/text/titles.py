@@ -34,9 +34,8 @@ _TITLES = _HONORIFICS | {
 # These are more often words than surnames, except before an honorific or at a clause's start.
 _RARER_SURNAMES = frozenset("白方常万文安包单解查区朴关房车米连简明乐苍花")
 _UNLIKELY_SURNAMES = frozenset("任全时成管")  # 任经理 is "serves as manager"
-_TITLE = re.compile(
-    "(?!总[^说的表在和对，。好：])(?:" + "|".join(_TITLES) + ")"
-)  # 总 starts many words
+# 总 starts many words.
+_TITLE = re.compile("(?!总[^说的表在和对，。好：])(?:" + "|".join(_TITLES) + ")")
 _CONTEXT = 6
 
 

@@ -24,9 +24,7 @@ _LONGEST_PART = 8
 
 def _parts(word: str, known: Callable[[str], bool]) -> list[str]:
     """The split with the fewest unknown characters, and then the fewest parts."""
-    best: list[tuple[int, int, int]] = [
-        (0, 0, 0)
-    ]  # unknown characters, parts, the last one's start
+    best = [(0, 0, 0)]  # unknown characters, parts, the last one's start
     for end in range(1, len(word) + 1):
         options = [(best[-1][0] + 1, best[-1][1] + 1, end - 1)]
         for start in range(max(0, end - _LONGEST_PART), end):

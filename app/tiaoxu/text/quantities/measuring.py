@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from tiaoxu.text import tokens
 from tiaoxu.text.quantities.numerals import spelt_digits
-from tiaoxu.text.quantities.pieces import DIGIT, POWER, any_of, text_before
+from tiaoxu.text.quantities.pieces import DIGIT, POWER, any_of, character_after, text_before
 from tiaoxu.text.quantities.quantity import Amount, Quantity
 from tiaoxu.text.quantities.units import CHINESE_UNITS, CURRENCIES, SPANNED_UNITS, YUAN
 from tiaoxu.text.segmenter import MEASURE_WORD
@@ -47,7 +47,7 @@ def _money(found: re.Match[str], quantity: Quantity) -> Quantity | None:
     tenths = _digit(found["tenths"] or found["bare_tenths"])
     change = Decimal(10 * tenths + _digit(found["cents"] or found["only_cents"])) / 100
     currency = found["before"] or found["currency"]
-    following = found.string[found.end() : found.end() + 1]
+    following = character_after(found)
     binary = found[0] in ("一元", "二元", "三元") and (following.isalpha() or following == "/")
     if binary and following not in "一的钱" and not _PRICE_CUE.search(text_before(found)):
         return None  # as in 二元运算, a binary operation
@@ -60,7 +60,7 @@ def _money(found: re.Match[str], quantity: Quantity) -> Quantity | None:
 
 
 def _dimes(found: re.Match[str], quantity: Quantity) -> Quantity | None:
-    alone = found["dimes"] == "毛" and not found.string[found.end() : found.end() + 1].isalpha()
+    alone = found["dimes"] == "毛" and not character_after(found).isalpha()
     priced = alone or found["qian"] or _PRICE_CUE.search(text_before(found))
     if not priced or quantity.low or quantity.amount.value > 9:
         return None
@@ -71,7 +71,7 @@ def _dimes(found: re.Match[str], quantity: Quantity) -> Quantity | None:
 def _chinese_unit(found: re.Match[str], quantity: Quantity) -> Quantity | None:
     unit = found["chinese"]
     around = found.string[max(found.start() - 8, 0) : found.end() + 8]
-    following = found.string[found.end() : found.end() + 1]
+    following = character_after(found)
     if unit == "里" and following.isalpha() and following not in "路地外远长的之":
         return None  # "in"
     if unit == "寸" and _SCREEN_CUE.search(around):

@@ -47,6 +47,11 @@ def text_before(found: re.Match[str]) -> str:
     return found.string[max(found.start() - _CUE_REACH, 0) : found.start()].rstrip()
 
 
+def character_after(found: re.Match[str]) -> str:
+    """The one that follows a match, if any does."""
+    return found.string[found.end() : found.end() + 1]
+
+
 def any_of(words: Iterable[str]) -> str:
     """A pattern for some words, which tries the longest first."""
     return f"(?:{'|'.join(sorted(words, key=len, reverse=True))})"
