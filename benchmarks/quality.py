@@ -1,6 +1,6 @@
 """Case-insensitive BLEU and chrF on each set, their means, and the speed.
 
-python -m benchmarks.quality SET... [--model DIR] [--beam N] [--without FILE]
+python -m benchmarks.quality SET... [--model DIR] [--beam N] [--quality fast] [--without FILE]
 """
 
 import argparse
@@ -24,9 +24,10 @@ def main():
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--beam", type=int)
+    parser.add_argument("--quality", default="best")
     parser.add_argument("--without", type=Path, help="pairs to leave out, such as the tuning set")
     arguments = parser.parse_args()
-    job = job_of(LoadedModel(arguments.model), beam=arguments.beam)
+    job = job_of(LoadedModel(arguments.model), beam=arguments.beam, quality=arguments.quality)
     left_out = set(read_test_pairs(arguments.without)) if arguments.without else set()
     reports = []
     for path in arguments.sets:

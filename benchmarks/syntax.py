@@ -140,7 +140,7 @@ def decoders(model, arguments):
         for system, options in systems.values()
     ]
     print("Timing.", file=sys.stderr, flush=True)
-    jobs = [job_of(system, **options) for system, options in systems.values()]
+    jobs = [job_of(system, quality="fast", **options) for system, options in systems.values()]
     lines = [chinese for pairs in sets for chinese, _ in pairs]
     row("system", *(path.stem for path in arguments.sets), "mean", "words/s")
     for name, own, speed in zip(

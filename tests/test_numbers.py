@@ -188,6 +188,10 @@ def test_each_generated_share_comes_through():
         ("20里外", "20 li"),
         ("下午4点多", "just after 4 p.m."),
         ("日期为5月", "May"),
+        ("至5月中旬", "mid-May"),
+        ("2020年三月下旬", "late March 2020"),
+        ("7亿余额宝用户", "700 million"),
+        ("3万余款应用", "more than 30,000"),
         ("一元/二元运算符", "/"),  # and no price
         ("八毛。", "0.80 yuan"),
         ("三两黄金", "three liang"),

@@ -19,6 +19,7 @@ from tiaoxu.network.pieces import END, WORD_START
 from tiaoxu.proposals.evidence import Evidence
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text import boundaries
+from tiaoxu.text.casing import SENTENCE_OPENERS
 from tiaoxu.text.tokens import CLASSES, NAME, Token, TokenKind, Word
 from tiaoxu.util.arrays import Array, offsets
 
@@ -70,6 +71,15 @@ def _carried_word(token: Token, place: int) -> Word:
     if token.word in CLASSES:
         return Word(token.word, (place,))
     return Word(token.literal or "", (place,), verbatim=token.kind != TokenKind.UNKNOWN)
+
+
+def _with_capitals(words: Sequence[Word], odds: Sequence[float]) -> list[Word]:
+    """The network is taught nothing of a sentence's first word."""
+    before = [".", *(word.text for word in words)]
+    return [
+        word if previous in SENTENCE_OPENERS else word._replace(capital=own)
+        for word, own, previous in zip(words, odds, before, strict=False)
+    ]
 
 
 def _visible(token: Token) -> str:
@@ -154,9 +164,8 @@ class Judge:
         values[-1, Feature.UNTRANSLATED] = len(found.untranslated)
         values[-1, Feature.DROPPED] = len(found.dropped)
         values[-1, Feature.PROPOSED] = rank is None
-        capitals = written["capital"][starts[1:] - 1].tolist()
         return Candidate(
-            words=[word._replace(capital=odds) for word, odds in zip(words, capitals, strict=True)],
+            words=_with_capitals(words, written["capital"][starts[1:] - 1].tolist()),
             values=values,
             score=float((values.sum(axis=0) * self.weights).sum()),
             faults=found.faults,

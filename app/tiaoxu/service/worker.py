@@ -57,7 +57,12 @@ def _store(settings: Settings) -> Store | None:
 def _describe(model: LoadedModel) -> dict[str, object]:
     manifest = model.bundle.manifest
     decoders = {name: list(decoder.weights) for name, decoder in manifest.decoders.items()}
-    return {"name": manifest.name, "checksum": model.bundle.checksum, "decoders": decoders}
+    return {
+        "name": manifest.name,
+        "checksum": model.bundle.checksum,
+        "decoders": decoders,
+        "network": manifest.network is not None,
+    }
 
 
 def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[str]]]:

@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from tiaoxu.text.tokens import WALL
+
+# After one of these, a word's capital says nothing of the word.
+SENTENCE_OPENERS = (".", "?", "!", ":", "“", "(", "—", WALL)
+
 
 class Casing:
     """Built from the usual forms of words (`Beijing`) and of pairs (`United States`)."""

@@ -99,7 +99,7 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             ):
                 text = ""  # the stop of "p.m." serves
         elif text[0].isalnum():
-            text = text if capital or not place else _in_context(text, word.capital)
+            text = _in_context(text, word.capital)
             text = text[0].upper() + text[1:] if capital and text.islower() else text
             capital = False
         spelt[place] = text

@@ -7,6 +7,7 @@ import { sentenceView } from "./sentence.js";
 
 const PAUSE = 250; // milliseconds after a keystroke
 const SENTENCES_AT_ONCE = 10;
+const BEST = "best";
 const [text, system, rival, results, error, keyForm] = ["text", "system", "rival", "results", "error", "key-form"].map((id) =>
   document.getElementById(id),
 );
@@ -32,7 +33,9 @@ function column({ translatedText, sentences }, chosen, name) {
 }
 
 async function loadSystems(signal) {
-  const { decoders } = (await call("health", null, signal)).model;
+  const { decoders, network } = (await call("health", null, signal)).model;
+  // Each system is offered by itself, since with the network they would nearly always agree.
+  for (const select of network ? [system, rival] : []) select.add(new Option("rules and the network", BEST));
   for (const [decoder, reorderings] of Object.entries(decoders)) {
     for (const reordering of reorderings) {
       const name = reorderings.length > 1 ? `${decoder}, ${reordering} reordering`.replace("none", "no") : decoder;
@@ -43,8 +46,9 @@ async function loadSystems(signal) {
 
 async function explain(select, signal) {
   const [decoder, reordering] = select.value.split("/");
-  const reply = await call("explain", { q: text.value, decoder, reordering, glossary: glossary(), svg: true }, signal);
-  return column(reply, { decoder, reordering }, select.selectedOptions[0].text);
+  const chosen = select.value === BEST ? { quality: BEST } : { quality: "fast", decoder, reordering };
+  const reply = await call("explain", { q: text.value, ...chosen, glossary: glossary(), svg: true }, signal);
+  return column(reply, chosen, select.selectedOptions[0].text);
 }
 
 async function translate() {

@@ -29,6 +29,7 @@ _RELATIVE = {
     "下下个月": "the month after next",
     "上上个月": "the month before last",
 }
+_THIRDS = {"上": "early ", "中": "mid-", "下": "late "}  # of a month
 _ERA = "|".join(_ERAS)
 _WESTERN_YEAR = rf"(?:\d{{4}}|{DIGIT}{{4}})"
 _YEAR = (
@@ -80,6 +81,8 @@ def _date(found: re.Match[str]) -> Reading | None:
         return None
     literal = MONTHS[month - 1] + (f" {day}" if day else "")
     literal += f"{',' if day else ''} {year}" if year else ""
+    if found["third"]:  # with no value, or training would pair it with the bare month
+        return Reading(tokens.MONTH, _THIRDS[found["third"]] + literal)
     return Reading(tokens.DATE if day else tokens.MONTH, literal, date_value(year, month, day))
 
 
@@ -111,7 +114,11 @@ READERS = [
         rf"(?<!每)(?P<count>{SMALL}) ?(?P<unit>[日月])(?! ?[\d元圆份]|{NUMERAL})(?=(?P<owner>的)?)",
         _duration,
     ),
-    Reader(rf"(?:{_YEAR} ?年 ?)?(?P<month>{SMALL}) ?月(?:份| ?(?P<day>{SMALL}) ?[日号])?", _date),
+    Reader(
+        rf"(?:{_YEAR} ?年 ?)?(?P<month>{SMALL}) ?月"
+        rf"(?:份?(?P<third>[上中下])旬|份| ?(?P<day>{SMALL}) ?[日号])?",
+        _date,
+    ),
     Reader(rf"((?!两){DIGIT}(?!两){DIGIT})月份?", _months),
     Reader(
         r"(?<![第续共每过满])(?<![第续共每过满] )"

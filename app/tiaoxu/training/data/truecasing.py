@@ -7,6 +7,7 @@ square root of its counts, and a capital needs a clear majority.
 import numpy as np
 
 from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, Vocabulary
+from tiaoxu.text.casing import SENTENCE_OPENERS
 from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.util.arrays import Array
 
@@ -17,7 +18,6 @@ _LEAST_VOTES = 1.4
 _NAME_SHARE = 0.7
 _LEAST_MIXED_VOTES = 3.0
 _MIXED_SHARE = 0.9
-_OPENERS = (".", "?", "!", ":", "“", "(", "—", "⟦wall⟧")
 
 
 def _winners(groups: Array, votes: Array) -> Array:
@@ -34,7 +34,7 @@ def telling_tokens(forms: list[str], words: Array, corpus: Corpus) -> tuple[Arra
     ordinary = np.logical_or.reduceat(capital, starts[:-1])
     ordinary &= np.logical_or.reduceat(small, starts[:-1])
     ordinary[: corpus.pairs] &= corpus.genres != Genre.LABEL
-    opens = np.roll(np.array([form in _OPENERS for form in forms])[words], 1)
+    opens = np.roll(np.array([form in SENTENCE_OPENERS for form in forms])[words], 1)
     opens[starts[:-1]] = True
     return np.repeat(ordinary, np.diff(starts)), opens
 
