@@ -135,7 +135,7 @@ def bleu(arguments):
             weights = tuning.tune(model, pairs, system, rounds=ROUNDS)
             tuned = LoadedModel(arguments.model)
             tuned.bundle.manifest = manifest.with_weights(system, weights)
-            runs.append(translate(tuned, sets, **system._asdict()))
+            runs.append(translate(tuned, sets, quality="fast", **system._asdict()))
         scores = np.array([bleu_scores(outputs, sets) for outputs in runs])
         own = resampled_bleu(runs, sets)
         chances = [

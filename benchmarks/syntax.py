@@ -54,7 +54,7 @@ def parser_accuracy(model, arguments):
 
 def chosen_ranks(model, pairs):
     """For each clause that used a syntactic rule, the first parse that has all its brackets."""
-    job = job_of(model, decoder="forest")
+    job = job_of(model, decoder="forest", quality="fast")
     sentences = [sentence for chinese, _ in pairs for sentence in job.sentences(chinese)]
     for nbest in job.executor.run(sentences):
         for node in detailed_tree(nbest).children:
@@ -136,7 +136,7 @@ def decoders(model, arguments):
         {"decoder": "tree"},
     )
     scores = [
-        bleu_scores(translate(system, sets, **options), sets)
+        bleu_scores(translate(system, sets, quality="fast", **options), sets)
         for system, options in systems.values()
     ]
     print("Timing.", file=sys.stderr, flush=True)

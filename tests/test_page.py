@@ -160,6 +160,17 @@ def test_nothing_is_wider_than_a_phone(visit, server):
     assert page.locator("html").evaluate("page => page.scrollWidth") == 360
 
 
+def test_the_network_is_the_default_and_can_be_compared_with_the_rules(visit, toy_network_model):
+    with Server(model=toy_network_model, workers=1) as server:
+        page = visit(server)
+        expect(page.locator("h2").first).to_have_text("English, by rules and the network")
+        asked = []
+        page.on("request", lambda sent: asked.append(sent.post_data_json["quality"]))
+        page.get_by_label("Compare with").select_option("hiero/maxent")
+        expect(page.locator(".english")).to_have_text([ENGLISH, ENGLISH])
+        assert asked == ["best", "fast"]
+
+
 def test_a_key_is_asked_for_and_errors_are_shown(visit, toy_model):
     with Server(model=toy_model, workers=1, api_keys="sesame", max_characters=20) as server:
         page = visit(server)

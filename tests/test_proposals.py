@@ -18,10 +18,10 @@ from tiaoxu.model.manifest import NetworkSettings
 from tiaoxu.network import beam
 from tiaoxu.network.pieces import LONGEST
 from tiaoxu.options import Options
-from tiaoxu.proposals import proposer
 from tiaoxu.proposals.cutting import TagError, cut
 from tiaoxu.proposals.guards import is_permitted
 from tiaoxu.proposals.passages import find_passages
+from tiaoxu.proposals.rounds import Round
 from tiaoxu.text.document import Zone
 from tiaoxu.text.tokens import CLASSES, Tag, Word
 
@@ -72,13 +72,13 @@ def insist(monkeypatch):
     def propose(english):
         def search(self):
             words = words_of(english)
-            spelt = self.judge.spell(words)
+            spelt = self._judge.spell(words)
             written = self._follow(self._spelling(words))
-            links = [self.passage.places.index(*word.sources or [None]) for word in words]
+            links = [self._passage.places.index(*word.sources or [None]) for word in words]
             written["link"] = np.repeat([*links, 0], list(map(len, spelt)))
             return written
 
-        monkeypatch.setattr(proposer._Round, "_search", search)
+        monkeypatch.setattr(Round, "_search", search)
 
     return propose
 
@@ -162,7 +162,7 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
     assert eager.translate(text, quality="fast") == "The doctor seeks apples in London."
     nodes = toy.nodes(sentence["derivation"])
     origins = {node["rule"]["target"]: node["rule"]["origin"] for node in nodes}
-    assert (origins["london"], origins[", apples"]) == ("table", "network")
+    assert (origins["london"], origins["are sought"]) == ("table", "network")
     for node in nodes:
         if node["children"] and node["rule"]["origin"] != "glue":
             assert sum(node["reordering"]["probabilities"].values()) == pytest.approx(1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 from tiaoxu.decoders.specs import DECODERS
@@ -10,6 +9,7 @@ from tiaoxu.engine.cache import Store
 from tiaoxu.engine.derivation import Node
 from tiaoxu.engine.executor import PlanExecutor
 from tiaoxu.engine.model import LoadedModel
+from tiaoxu.engine.nbest import NBest
 from tiaoxu.engine.plan import Planner
 from tiaoxu.errors import LimitError, OptionError, RequestError
 from tiaoxu.explain.details import detailed_tree
@@ -195,7 +195,10 @@ class Job:
     ) -> list[tuple[int, Piece[Details]]]:
         sentences = [part for _, part in batch if isinstance(part, Sentence)]
         # Twice as many as wanted, since derivations with different words can read the same.
-        results = iter(self.search(sentences, 2 * self.options.alternatives + 1))
+        count = 2 * self.options.alternatives + 1
+        if self.proposer and self.options.expected is not None:
+            count = max(count, _PROPOSALS_TRIED)
+        results = iter(self.search(sentences, count))
         return [
             (number, Piece(part) if isinstance(part, str) else finish(part, next(results)))
             for number, part in batch
@@ -210,62 +213,59 @@ class Job:
             capital=not self.options.phrase,
         )
 
-    def _alternatives(self, sentence: Sentence, nbest: Ranked, best: str) -> dict[str, int]:
+    def _alternatives(self, sentence: Sentence, ranked: Ranked, best: str) -> dict[str, int]:
         """Their texts, each with its rank."""
         found = {best: 0}
-        for rank in range(1, len(nbest)):
+        for rank in range(1, len(ranked)):
             if len(found) <= self.options.alternatives:
-                found.setdefault(self._render(sentence, nbest.tree(rank)).text, rank)
+                found.setdefault(self._render(sentence, ranked.tree(rank)).text, rank)
         del found[best]
         return found
 
-    def _translated(self, sentence: Sentence, nbest: Ranked) -> Piece[Confidence]:
-        root = detailed_tree(nbest) if self.options.confidence else nbest.tree(0)
+    def _translated(self, sentence: Sentence, ranked: Ranked) -> Piece[Confidence]:
+        root = detailed_tree(ranked) if self.options.confidence else ranked.tree(0)
         best = self._render(sentence, root)
-        scores = nbest.scores
+        scores = ranked.scores
         others = [
             (float(scores[0] - scores[rank]), text)
-            for text, rank in self._alternatives(sentence, nbest, best.text).items()
+            for text, rank in self._alternatives(sentence, ranked, best.text).items()
         ]
-        sure = confidence_of(sentence, nbest, root, best) if self.options.confidence else None
+        sure = confidence_of(sentence, ranked, root, best) if self.options.confidence else None
         return Piece(best.text, others, sure)
 
-    def _best_explained(self, sentence: Sentence, nbest: Ranked) -> AlignedCandidate:
-        root = detailed_tree(nbest)
-        explained = explain_best(sentence, nbest, root, self._render(sentence, root))
+    def _best_explained(self, sentence: Sentence, ranked: Ranked) -> AlignedCandidate:
+        root = detailed_tree(ranked)
+        explained = explain_best(sentence, ranked, root, self._render(sentence, root))
         if self.options.svg:
             explained["svg"] = draw(explained)
         return explained
 
-    def _explained(self, sentence: Sentence, nbest: Ranked) -> Piece[ExplainedSentence]:
-        best = self._best_explained(sentence, nbest)
+    def _explained(self, sentence: Sentence, ranked: Ranked) -> Piece[ExplainedSentence]:
+        best = self._best_explained(sentence, ranked)
         alternatives = [
-            candidate(sentence, nbest, rank, detailed_tree(nbest, rank), text)
-            for text, rank in self._alternatives(sentence, nbest, best["translation"]).items()
+            candidate(sentence, ranked, rank, detailed_tree(ranked, rank), text)
+            for text, rank in self._alternatives(sentence, ranked, best["translation"]).items()
         ]
         explained: ExplainedSentence = {**best, "alternatives": alternatives}  # type: ignore[typeddict-item]
         if (expected := self.options.expected) is not None:
-            explained["expected"] = self._why_not(sentence, best, expected)
+            explained["expected"] = self._why_not(sentence, ranked, best, expected)
         return Piece(best["translation"], details=explained)
 
     def _why_not(
-        self, sentence: Sentence, best: Candidate, expected: str
+        self, sentence: Sentence, ranked: Ranked, best: Candidate, expected: str
     ) -> Reachable | Unreachable:
-        (ranked,) = self.search([sentence], _PROPOSALS_TRIED) if self.proposer else (None,)
-        if self.proposer is None or not isinstance(ranked, Contest):
-            explain = partial(self._best_explained, sentence)
-            return why_not(self.executor, sentence, best, expected, explain)
-        for rank in range(len(ranked)):
-            if letters_of(self._render(sentence, ranked.tree(rank)).text) == letters_of(expected):
-                return comparison(best, self._best_explained(sentence, ranked.only(rank)))
-        rescore = partial(self.proposer.rescore, ranked)
-        return why_not(
-            self.executor,
-            sentence,
-            best,
-            expected,
-            lambda n: self._best_explained(sentence, rescore(n)),
-        )
+        def explain(forced: NBest) -> AlignedCandidate:
+            if self.proposer and isinstance(ranked, Contest):
+                return self._best_explained(sentence, self.proposer.rescore(ranked, forced))
+            return self._best_explained(sentence, forced)
+
+        if isinstance(ranked, Contest):  # the rules alone may be unable to make a proposal
+            for proposal in map(ranked.only, range(len(ranked))):
+                if letters_of(self._render(sentence, proposal.tree(0)).text) == letters_of(
+                    expected
+                ):
+                    return comparison(best, self._best_explained(sentence, proposal))
+        return why_not(self.executor, sentence, best, expected, explain)
 
     def _translate_branch(self, text: str, opens_sentence: bool) -> str:
         if self.depth == MAX_MESSAGE_DEPTH:

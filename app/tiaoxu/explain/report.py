@@ -101,10 +101,10 @@ def _parse(root: Node, written: list[str]) -> str:
     return write_conll(join_trees([each for each in parses if not isinstance(each, str)]))
 
 
-def candidate(sentence: Sentence, nbest: Ranked, rank: int, root: Node, text: str) -> Candidate:
+def candidate(sentence: Sentence, ranked: Ranked, rank: int, root: Node, text: str) -> Candidate:
     """One translation with its score and derivation; `root` is its detailed tree."""
-    names = list(nbest.weights)
-    pairs = list(zip(nbest.features[rank].tolist(), nbest.weights.values(), strict=True))
+    names = list(ranked.weights)
+    pairs = list(zip(ranked.features[rank].tolist(), ranked.weights.values(), strict=True))
     return Candidate(
         translation=text,
         score=sum(value * weight for value, weight in pairs),
@@ -126,9 +126,9 @@ def _doubts(root: Node, tokens: list[Token]) -> list[Doubt]:
     return sorted(doubts, key=lambda doubt: doubt.start)
 
 
-def confidence_of(sentence: Sentence, nbest: Ranked, root: Node, rendered: Rendered) -> Confidence:
+def confidence_of(sentence: Sentence, ranked: Ranked, root: Node, rendered: Rendered) -> Confidence:
     """How sure a translation is; `root` is its detailed tree."""
-    chances = word_confidences(root, sentence.tokens, list(nbest.weights))
+    chances = word_confidences(root, sentence.tokens, list(ranked.weights))
     texts = [rendered.text[start:end] for start, end in rendered.offsets]
     words = [
         WordConfidence(
@@ -146,7 +146,7 @@ def confidence_of(sentence: Sentence, nbest: Ranked, root: Node, rendered: Rende
 
 
 def explain_best(
-    sentence: Sentence, nbest: Ranked, root: Node, rendered: Rendered
+    sentence: Sentence, ranked: Ranked, root: Node, rendered: Rendered
 ) -> AlignedCandidate:
     """The best translation in full; `root` is its detailed tree."""
     written = sentence.written()
@@ -160,8 +160,8 @@ def explain_best(
         ],
         "targetTokens": [spelling(word, sentence.tokens) for word in words],
         "alignment": sorted([i, j] for j, word in enumerate(words) for i in word.sources),
-        **candidate(sentence, nbest, 0, root, rendered.text),
-        **confidence_of(sentence, nbest, root, rendered),  # type: ignore[typeddict-item]
+        **candidate(sentence, ranked, 0, root, rendered.text),
+        **confidence_of(sentence, ranked, root, rendered),  # type: ignore[typeddict-item]
     }
     if parse := _parse(root, written):
         explained["parse"] = parse

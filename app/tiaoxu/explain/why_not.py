@@ -20,6 +20,7 @@ _ROUNDING = 1e-4
 
 
 def comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
+    """Why the user's `own` translation, which has a derivation, is not the `best`."""
     losses = {
         name: feature["weight"] * (feature["value"] - own["features"][name]["value"])
         for name, feature in best["features"].items()

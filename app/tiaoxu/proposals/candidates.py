@@ -61,10 +61,10 @@ class Candidate:
     rank: int | None  # of the rules' derivation that it is part of; none, if it is a proposal
     doubts: Sequence[Doubt] = ()
 
-    @property
-    def texts(self) -> tuple[str, ...]:
-        """What tells it from any other."""
-        return tuple(word.text for word in self.words)
+
+def texts_of(words: Sequence[Word]) -> tuple[str, ...]:
+    """What tells one translation from another. Two classes differ in what they stand for."""
+    return tuple(word.text + str(word.sources[:1]) * (word.text in CLASSES) for word in words)
 
 
 def _carried_word(token: Token, place: int) -> Word:

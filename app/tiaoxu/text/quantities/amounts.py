@@ -58,7 +58,8 @@ def _pattern(amount: str, measured: bool = True) -> str:
         rf"(?:(?P<low>{ARABIC}|{SMALL}(?:点{DIGIT}+)?)(?P<to>{TO})"
         rf"(?(part)(?:(?P=part))?|(?=(?:[\d.,]|{DIGIT}|十){{1,12}} ?(?:(?!十){SCALE}|%))))?"
         rf"(?:{_VALUE}|(?P<amount>{amount})(?![-~./:]\d|[²³¹⁰-⁹]))"
-        rf"(?: ?(?P<more>多(?!少)|余(?![额下震])|(?<=十)几|(?<=[十百千万0])来(?={MEASURE_WORD}|[万亿]))"
+        rf"(?: ?(?P<more>多(?!少)|余(?![额下震])|(?<=十)几"
+        rf"|(?<=[十百千万0])来(?={MEASURE_WORD}|[万亿]))"
         r"(?: ?(?P<scale>[万亿]{1,2}))?)?"
         rf"(?:{gate} ?(?:{UNIT})(?P<after>半|多(?![少的了亏于])|(?<=[元块斤亩])余)?)?"
     )

@@ -99,8 +99,7 @@ class Layer(nn.Module):
         if self.cross is not None:
             states = states + self.dropout(self.cross(normalised(states), source, source_visible))
         inner = self.widen(normalised(states)).relu()
-        change: Tensor = self.dropout(self.narrow(inner * inner))
-        return states + change
+        return torch.add(states, self.dropout(self.narrow(inner * inner)))
 
 
 class Scorer(nn.Module):
