@@ -162,7 +162,7 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
     assert eager.translate(text, quality="fast") == "The doctor seeks apples in London."
     nodes = toy.nodes(sentence["derivation"])
     origins = {node["rule"]["target"]: node["rule"]["origin"] for node in nodes}
-    assert (origins["london"], origins["are sought"]) == ("table", "network")
+    assert (origins["london"], origins[", apples are X1"]) == ("table", "network")
     for node in nodes:
         if node["children"] and node["rule"]["origin"] != "glue":
             assert sum(node["reordering"]["probabilities"].values()) == pytest.approx(1)

@@ -261,9 +261,8 @@ class Job:
 
         if isinstance(ranked, Contest):  # the rules alone may be unable to make a proposal
             for proposal in map(ranked.only, range(len(ranked))):
-                if letters_of(self._render(sentence, proposal.tree(0)).text) == letters_of(
-                    expected
-                ):
+                text = self._render(sentence, proposal.tree(0)).text
+                if letters_of(text) == letters_of(expected):
                     return comparison(best, self._best_explained(sentence, proposal))
         return why_not(self.executor, sentence, best, expected, explain)
 
