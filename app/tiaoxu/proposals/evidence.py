@@ -1,7 +1,7 @@
 """Whether a translation's words of substance have counterparts in its source, and the reverse.
 
 Training asks the same of each rule (`training/rules/evidence.py`). So the rules that were kept are
-the evidence here: a word's own, those of its parts, and those that the search used in this passage.
+the evidence here: a word's own, those of a compound's parts, and those that the search used.
 """
 
 import string
@@ -22,7 +22,6 @@ from tiaoxu.text.segmenter import is_of_substance
 from tiaoxu.text.tokens import Word
 
 _REMEMBERED_WORDS = 1 << 14
-_LONGEST_PART = 4  # characters
 _DIGITS = frozenset(string.digits)
 _WORDS_PER_FAULT = 8  # a good translation of a long passage seldom has a word for every word
 
@@ -63,11 +62,8 @@ class Counterparts:
 
     def _entry(self, word: str) -> Entry:
         own = self._translations(word)
-        parts = {
-            word[start : start + length]
-            for length in range(1 if len(word) < 4 else 2, min(len(word), _LONGEST_PART + 1))
-            for start in range(len(word) - length + 1)
-        }
+        cuts = range(2, len(word) - 1)  # a shorter word does not mean what its characters do
+        parts = [part for cut in cuts for part in (word[:cut], word[cut:])]
         others = [rule for part in parts for rule in self._translations(part)]
         stems = frozenset(stem for rule in (*own, *others) for stem in rule)
         return Entry(stems, is_of_substance(word) and all(own))
