@@ -24,6 +24,7 @@ from tiaoxu.proposals.passages import find_passages
 from tiaoxu.proposals.rounds import Round
 from tiaoxu.text.document import Zone
 from tiaoxu.text.tokens import CLASSES, Tag, Word
+from tiaoxu.training import pipeline
 
 
 @pytest.fixture(scope="module")
@@ -201,6 +202,17 @@ def test_terms_numbers_and_tags_hold_in_a_proposal(eager, insist):
         node["translation"]: node["rule"]["origin"] for node in toy.nodes(sentence["derivation"])
     }
     assert origins["Pomes"] == "glossary"
+
+
+def test_a_proposal_keeps_a_teams_own_word(eager_model, insist, tmp_path):
+    pairs = [(zh, en.replace("computers", "machines")) for zh, en in toy.pairs(150, seed=2)]
+    own = toy.write_pairs(tmp_path / "own.tsv", pairs)
+    pipeline.train(toy.plain(own, base=eager_model, network_minutes=1), tmp_path / "model")
+    adapted = partial(Translator(tmp_path / "model", cache=False).translate, "律师需要 77 电脑")
+    insist("⟦number⟧/2 computers/3 are what the lawyer/0 needs/1")
+    assert adapted() == "The lawyer needs 77 machines"
+    insist("⟦number⟧/2 machines/3 are what the lawyer/0 needs/1")
+    assert adapted() == "77 machines are what the lawyer needs"
 
 
 def test_an_expected_translation_is_compared_under_the_same_features(eager, insist):

@@ -209,6 +209,7 @@ TEXTS = [
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_distributions_sum_to_one_and_features_add_up(bundled, choice, text):
+    choice |= {"quality": "fast"}
     (sentence,) = bundled.explain(text, format="html", alternatives=3, **choice)["sentences"]
     assert sentence["translation"] == bundled.translate(text, format="html", **choice)
     for candidate in (sentence, *sentence["alternatives"]):

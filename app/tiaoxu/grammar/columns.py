@@ -23,6 +23,13 @@ class Column(StrEnum):
     AS_LABEL = auto()
 
 
+class AdaptedColumn(StrEnum):
+    """Those that an adapted model's table adds."""
+
+    OWN = auto()  # the team's pairs have the rule
+    OWN_ONLY = auto()  # and the base does not
+
+
 class SyntaxColumn(StrEnum):
     """Those that only syntactic rules have."""
 

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.engine.nbest import NBest
-from tiaoxu.grammar.table import RuleTable
+from tiaoxu.grammar.columns import AdaptedColumn
+from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.search.hypergraph import ABSENT
@@ -29,7 +30,7 @@ _WORDS_PER_FAULT = 8  # a good translation of a long passage seldom has a word f
 @lru_cache(4 * _REMEMBERED_WORDS)
 def content_stem(word: str) -> str:
     """Nothing, for a word that only carries grammar."""
-    return stem_of(word) if word[0].isdigit() or is_content(word) else ""
+    return stem_of(word) if word and (word[0].isdigit() or is_content(word)) else ""
 
 
 class Entry(NamedTuple):
@@ -37,36 +38,38 @@ class Entry(NamedTuple):
 
     stems: frozenset[str]
     needed: bool  # whether a translation must have something for it
+    terms: frozenset[str]  # the stems that an adapted model has for it, and its base did not
 
 
 class Counterparts:
-    """Looks source words up in a table. Safe to share between threads."""
+    """Looks source words up in a model's table. Safe to share between threads."""
 
-    def __init__(self, bundle: Bundle, table: RuleTable) -> None:
+    def __init__(self, bundle: Bundle) -> None:
+        settings = next(iter(bundle.manifest.decoders.values()))
         self._bundle = bundle
-        self._table = table
+        self._table = bundle.table(settings.table)
+        self._own_only = np.array([name == AdaptedColumn.OWN_ONLY for name in settings.columns])
         self.entry = lru_cache(_REMEMBERED_WORDS)(self._entry)
 
-    def _translations(self, word: str) -> list[list[str]]:
+    def _translations(self, word: str) -> dict[int, set[str]]:
         """The stems in each of a word's own rules."""
         words = self._bundle.target.words
-        rules = self._table.rules_of([self._bundle.source.ids.get(word, -1)])
-        return [
-            [
-                stem
-                for symbol in self._table.target_of(rule)
-                if (stem := content_stem(words[symbol]))
-            ]
-            for rule in rules
-        ]
+        return {
+            rule: {content_stem(words[symbol]) for symbol in self._table.target_of(rule)} - {""}
+            for rule in self._table.rules_of([self._bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
+        }
 
     def _entry(self, word: str) -> Entry:
         own = self._translations(word)
-        cuts = range(2, len(word) - 1)  # a shorter word does not mean what its characters do
-        parts = [part for cut in cuts for part in (word[:cut], word[cut:])]
-        others = [rule for part in parts for rule in self._translations(part)]
-        stems = frozenset(stem for rule in (*own, *others) for stem in rule)
-        return Entry(stems, is_of_substance(word) and all(own))
+        stems = frozenset[str]().union(*own.values())
+        in_base = (
+            own[rule] for rule in own if not self._table.features[rule, self._own_only].any()
+        )
+        terms = stems.difference(*in_base)
+        for cut in range(2, len(word) - 1):  # a shorter word does not mean what its characters do
+            for part in (word[:cut], word[cut:]):
+                stems = stems.union(*self._translations(part).values())
+        return Entry(stems, is_of_substance(word) and all(own.values()), terms)
 
 
 class Findings(NamedTuple):
@@ -96,6 +99,7 @@ class Evidence:
         self._needed = [place for place, entry in entries.items() if entry.needed]
         self.tolerance = len(self._needed) // _WORDS_PER_FAULT  # faults beyond the rules' own
         self._stems = {place: entry.stems for place, entry in entries.items()}
+        self._terms = frozenset[str]().union(*(entry.terms for entry in entries.values()))
         self._used: dict[str, set[int]] = {}
         for clause in clauses:
             self._add_used(clause)
@@ -117,6 +121,10 @@ class Evidence:
             listed = {place for place, stems in self._stems.items() if stem in stems}
             self._supporters[stem] = listed.union(self._used.get(stem, ()))
         return self._supporters[stem]
+
+    def terms_in(self, words: Sequence[Word]) -> frozenset[str]:
+        """The team's own words that a translation has."""
+        return self._terms.intersection(content_stem(word.text) for word in words if self._terms)
 
     def weigh(self, words: Sequence[Word]) -> Findings:
         """Of one translation."""

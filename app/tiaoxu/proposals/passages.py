@@ -18,6 +18,7 @@ from tiaoxu.text.tokens import Token, TokenKind
 from tiaoxu.util.arrays import Array
 
 _USUAL_PIECES = 64  # it seldom saw longer sentences, and would leave parts of one out
+_LONGEST_WORD = 24  # characters; only a glossary term has more, and its start says enough
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +68,9 @@ def is_carried(token: Token) -> bool:
 class _Finder:
     def __init__(self, sentence: Sentence, network: Network) -> None:
         self._sentence = sentence
-        self._pieces = [network.source_pieces(token.word) for token in sentence.tokens]
+        self._pieces = [
+            network.source_pieces(token.word[:_LONGEST_WORD]) for token in sentence.tokens
+        ]
         self._carried = list(map(is_carried, sentence.tokens))
         self._pieces_before = list(accumulate(map(len, self._pieces), initial=0))
         self._carried_before = list(accumulate(self._carried, initial=0))

@@ -35,8 +35,7 @@ class Proposer:
             raise bundle.damaged("network: its own weight must be above zero")
         self.settings = settings
         self.network = network
-        table = bundle.table(bundle.manifest.decoders[bundle.manifest.systems()[0].decoder].table)
-        self._counterparts = Counterparts(bundle, table)
+        self._counterparts = Counterparts(bundle)
         self.weights = np.array([settings.weights[name] for name in NAMES])
         self._named = frozendict(zip(NAMES, self.weights.tolist(), strict=True))
 

@@ -13,7 +13,7 @@ from tiaoxu.engine.model import component_files, open_bundle
 from tiaoxu.errors import InputError
 from tiaoxu.features.registry import features_used
 from tiaoxu.formats.pairs import read_pairs
-from tiaoxu.grammar.columns import Column
+from tiaoxu.grammar.columns import AdaptedColumn, Column
 from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import write_binary
@@ -36,8 +36,8 @@ from tiaoxu.util.progress import bar
 _HINTS = 3  # translations of each word
 # Where tuning starts. In a small, narrow corpus a rule that was seen once is worth more.
 _WEIGHTS: dict[str, float] = {
-    "own": 0.25,
-    "own_only": -0.1,
+    AdaptedColumn.OWN: 0.25,
+    AdaptedColumn.OWN_ONLY: -0.1,
     Column.SPREAD: 0.0,
     # These speak of the base's corpus: its files' weights, and which words are rare in it.
     Column.DOMAIN: 0.0,

@@ -34,20 +34,21 @@ _WEIGHTS = {
     "glue": -0.08,
     "unknown": -1.0,
 }
+# These lean on the rules, as a network that is not well trained needs.
 NETWORK = NetworkSettings(
     weights=frozendict(
         network=1.0,
-        agreement_1=0.6,
-        agreement_2=0.2,
-        agreement_3=0.1,
-        agreement_4=0.1,
-        word_penalty=-0.4,
-        words_if_rare=0.3,
+        agreement_1=1.5,
+        agreement_2=0.7,
+        agreement_3=0.5,
+        agreement_4=0.5,
+        word_penalty=-0.8,
+        words_if_rare=0.6,
         words_if_short=0.0,
-        lm=0.05,
-        invented=-0.5,
+        lm=0.4,
+        invented=-1.0,
         repeated=-1.0,
-        untranslated=-0.5,
+        untranslated=-1.5,
         dropped=-0.5,
         proposed=0.0,
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tiaoxu.grammar.columns import Column
+from tiaoxu.grammar.columns import AdaptedColumn, Column
 from tiaoxu.grammar.table import (
     NO_NODE,
     PADDING,
@@ -18,7 +18,7 @@ from tiaoxu.training.rules.hiero import MAX_SOURCE
 from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import allocating
 
-COLUMNS = ("own", "own_only")  # whether the team's pairs have a rule, and whether only they do
+COLUMNS = tuple(AdaptedColumn)
 OWN_NGRAMS = 0.8  # their share of each probability
 # A source side that the team's pairs have n times takes this share of n / (n + 0.7) from them.
 _OWN_RULES = 0.98
