@@ -13,16 +13,19 @@ from tiaoxu import RequestError, Translator
 from tiaoxu.engine.derivation import Origin
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.job import Job
-from tiaoxu.model.bundle import read_manifest, write_manifest
+from tiaoxu.model.bundle import read_manifest, seal, write_manifest
 from tiaoxu.model.manifest import NetworkSettings
 from tiaoxu.network import beam
 from tiaoxu.network.pieces import LONGEST
+from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import Options
 from tiaoxu.proposals.cutting import TagError, cut
 from tiaoxu.proposals.guards import is_permitted
 from tiaoxu.proposals.passages import find_passages
 from tiaoxu.proposals.rounds import Round
+from tiaoxu.text.casing import Casing
 from tiaoxu.text.document import Zone
+from tiaoxu.text.rendering import render
 from tiaoxu.text.tokens import CLASSES, Tag, Word
 from tiaoxu.training import pipeline
 
@@ -263,6 +266,27 @@ def test_neither_the_cache_nor_alternatives_nor_explaining_change_the_best(
             scores = [each["score"] for each in (sentence, *sentence["alternatives"])]
             assert all(first > second - 1e-6 for first, second in pairwise(scores))
             assert CLASSES.isdisjoint(sentence["targetTokens"])
+
+
+def test_every_decoder_can_guide_the_network(toy_model, eager_model, tmp_path, choice):
+    folder = toy_model.copy(tmp_path / "model")
+    (eager_model / NETWORK).copy_into(folder)
+    network = read_manifest(eager_model).network
+    seal(folder, read_manifest(folder).model_copy(update={"network": network}))
+    explain = partial(
+        Translator(folder).explain, "北京的老师需要USB苹果，医生不喜欢汽车。", **choice
+    )
+    (best,), (fast,) = (explain(quality=quality)["sentences"] for quality in ("best", "fast"))
+    assert "the doctor does not like cars" in best["translation"]
+    assert best["features"]["network"]["value"] < 0
+    assert best.get("parse") == fast.get("parse")
+
+
+def test_the_network_sets_a_capital_only_where_it_is_sure():
+    casing = Casing(["London", "iPhone", "Agency"])
+    odds = {"see": None, "park": 9, "road": 1, "london": -1, "agency": -9, "iphone": -9}
+    words = [Word(text, (), capital=each) for text, each in odds.items()]
+    assert render(words, [], casing).text == "See Park road London agency iPhone"
 
 
 def test_a_known_passage_is_not_given_to_the_network_again(toy_network_model, monkeypatch):

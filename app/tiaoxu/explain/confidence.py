@@ -62,7 +62,20 @@ WEIGHTS = WordFeatures(
     rarity=-0.45,
     fluency=0.29,
 )
-NETWORK_WEIGHTS = NetworkFeatures(0, 0, 0, 0, 0, 0, 1, 0.3, 1, 0, 0, 0)
+NETWORK_WEIGHTS = NetworkFeatures(
+    bias=-0.57,
+    copied=0.39,
+    guessed=0.13,
+    split=-0.23,
+    unlinked=-0.07,
+    content=-0.25,
+    probability=0.96,
+    log_probability=0.05,
+    posterior=1.53,
+    in_context=-0.27,
+    fluency=0.05,
+    unsupported=-0.93,
+)
 _CERTAIN = (TokenKind.GLOSSARY, TokenKind.MEMORY, TokenKind.VERBATIM)
 _LEAST_LOG = -12.0  # so that one very long word is not judged by its length
 # An imported model has none of these, and a small one no word model. They then count as zero.

@@ -18,8 +18,8 @@ _VOWEL_SOUND = re.compile(
     r"|8|1[18](?!\d)"
 )
 # Log odds of a capital.
-_SURE_CAPITAL = 1.0
-_SURE_SMALL = -2.0
+_SURE_CAPITAL = 2.5
+_SURE_SMALL = -3.0
 
 
 class Rendered(NamedTuple):
