@@ -103,6 +103,13 @@ def test_back_translation_finds_the_chinese_and_carries_numbers(prepared, tmp_pa
     assert right > 45
 
 
+def test_an_empty_file_of_english_gives_no_pairs(prepared):
+    nothing = batches.Side(np.empty(0, np.int16), np.empty(0, np.int8), np.zeros(1, np.int64))
+    lines = batches.unlabelled(nothing, nothing, np.empty(0, np.int8), np.empty(0))
+    found = back_translate(Transformer(Shape(64, 64, 64, 64, 1, 1)), lines)
+    assert len(batches.concatenate([prepared[0], found]).weights) == len(prepared[0].weights)
+
+
 def test_training_resumes_where_it_was_stopped(prepared, tmp_path, monkeypatch):
     examples, _, source, target = prepared
     shape = Shape(len(source), len(target), 64, 128, 1, 1)

@@ -268,17 +268,16 @@ def test_neither_the_cache_nor_alternatives_nor_explaining_change_the_best(
             assert CLASSES.isdisjoint(sentence["targetTokens"])
 
 
-def test_every_decoder_can_guide_the_network(toy_model, eager_model, tmp_path, choice):
+def test_a_proposal_can_win_with_any_decoder(toy_model, eager_model, insist, tmp_path, choice):
     folder = toy_model.copy(tmp_path / "model")
     (eager_model / NETWORK).copy_into(folder)
     network = read_manifest(eager_model).network
     seal(folder, read_manifest(folder).model_copy(update={"network": network}))
-    explain = partial(
-        Translator(folder).explain, "北京的老师需要USB苹果，医生不喜欢汽车。", **choice
-    )
+    insist("apples/2 are what the teacher/0 needs/1 ./3")
+    explain = partial(Translator(folder).explain, "老师需要苹果。", **choice)
     (best,), (fast,) = (explain(quality=quality)["sentences"] for quality in ("best", "fast"))
-    assert "the doctor does not like cars" in best["translation"]
-    assert best["features"]["network"]["value"] < 0
+    assert best["translation"] == "Apples are what the teacher needs."
+    assert any(node["reordering"] for node in toy.nodes(best["derivation"]))
     assert best.get("parse") == fast.get("parse")
 
 

@@ -55,13 +55,9 @@ def _in_context(usual: str, odds: float | None) -> str:
     """A word's usual form, unless the network is sure of another first letter for it here."""
     if odds is None or usual[1:] != usual[1:].lower() or usual.partition("'")[0] == "I":
         return usual
-    return (
-        usual.capitalize()
-        if odds > _SURE_CAPITAL
-        else usual.lower()
-        if odds < _SURE_SMALL
-        else usual
-    )
+    if odds > _SURE_CAPITAL:
+        return usual.capitalize()
+    return usual.lower() if odds < _SURE_SMALL else usual
 
 
 def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: bool) -> list[str]:

@@ -76,6 +76,8 @@ def back_translate(network: Transformer, lines: Examples) -> Examples:
     )
     sizes = np.diff(lines.target.starts)
     order = np.argsort(sizes, kind="stable")[: np.count_nonzero(sizes <= _LONGEST)]
+    if not len(order):
+        return lines._replace(weights=0 * lines.weights)
     batch_of = np.cumsum(sizes[order] + 2) // _PIECES_AT_ONCE[network.positions.device.type]
     parts = []
     with bar("Back-translating", len(order)) as advance:

@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from tiaoxu.network.shape import Shape
 from tiaoxu.training.data.alignment import Links
@@ -69,6 +70,7 @@ def train_network(
 ) -> None:
     """Train from scratch, or on from the network in the file `base`. With `english_weights`, the
     monolingual text is back-translated. The folder `kept` holds what a second run resumes from."""
+    torch.manual_seed(0)
     trained = load_network(base, _DROPOUT) if base else _new_network(text)
     network, source, target = trained
     examples = parallel_examples(text, links, source, target)
