@@ -35,7 +35,7 @@ node_modules: package-lock.json
 
 .venv/serving: pyproject.toml constraints.txt .venv/python-$(VERSION)
 	@echo "Installing what serving needs. $(COMPILING)" >&2
-	$(INSTALL) .
+	$(INSTALL) '.[files]'
 	@touch $@
 
 .venv/developing: pyproject.toml constraints.txt .venv/python-$(VERSION)

@@ -9,7 +9,7 @@ RUN python -m venv /opt/tiaoxu \
 COPY pyproject.toml README.md ./
 COPY app app
 COPY models models
-RUN /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt '.[files]'
 
 FROM python:3.15-slim
 RUN useradd --uid 10001 --no-create-home tiaoxu \

@@ -54,6 +54,12 @@ def toy_network_model(tmp_path_factory):
     return folder / "model"
 
 
+@pytest.fixture(scope="session")
+def files(toy_model):
+    """Translates a file's content with the toy model."""
+    return toy.Files(toy_model)
+
+
 @pytest.fixture(params=SYSTEMS, ids="-".join)
 def choice(request):
     """The options that name each decoder with each of its reordering models."""

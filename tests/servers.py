@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -119,3 +120,8 @@ class Redis:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+
+
+needs_redis = pytest.mark.skipif(
+    not Redis.installed and not os.environ.get("CI"), reason="no redis-server"
+)

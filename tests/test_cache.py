@@ -1,4 +1,3 @@
-import os
 import random
 import shutil
 import signal
@@ -6,7 +5,7 @@ import signal
 import pytest
 
 import toy
-from servers import Redis, Server, wait_until
+from servers import Redis, Server, needs_redis, wait_until
 from tiaoxu import Translator
 from tiaoxu.engine.cache import MemoryStore
 from tiaoxu.engine.counts import Count
@@ -16,9 +15,6 @@ from tiaoxu.model.bundle import read_manifest, write_manifest
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.options import Options
 
-needs_redis = pytest.mark.skipif(
-    not Redis.installed and not os.environ.get("CI"), reason="no redis-server"
-)
 REQUESTS = [
     (
         "/translate",

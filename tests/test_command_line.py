@@ -89,6 +89,12 @@ def test_translating_imports_nothing_of_training(toy_model):
         ("translate --beam 0", b"", "--beam"),
         ("translate --beam 99999999999999999999", b"", "--beam"),
         ("translate a.po --tokenized", b"", "a.po does not hold"),
+        ("translate a.pdf", b"", "a.pdf: a .pdf file cannot be translated"),
+        ("translate a.json --update", b"", "--update needs a FILE, and -o"),
+        ("translate a.md -o b.md --update", b"", "a .md file cannot be updated by key"),
+        ("translate a.json --report a.json", b"", "would overwrite a.json"),
+        ("translate --report a.txt", b"", "must end in .json or .csv"),
+        ("train -o absent-model", b"", "name a corpus"),
         ("translate --n-best 2", b"", "needs --tokenized"),
         ("translate --encoding klingon", b"", "unknown encoding"),
         (

@@ -136,3 +136,42 @@ def test_the_file_is_followed_and_the_last_good_one_kept(tmp_path, toy_model, ca
     assert "terms.tsv, line 2" in caplog.text
     path.unlink()
     assert "Second" in translator.translate("老师喜欢苹果。")
+
+
+def termbase(*entries):
+    def side(code, terms):
+        return f'<langSet xml:lang="{code}">{"".join(f"<tig>{term}</tig>" for term in terms)}</langSet>'
+
+    body = (
+        f"<termEntry>{side('zh', [f'<term>{zh}</term>'])}{side('en', en)}</termEntry>"
+        for zh, *en in entries
+    )
+    return f"<martif><text><body>{''.join(body)}</body></text></martif>"
+
+
+def test_a_termbase_gives_its_preferred_terms_and_says_what_it_skips(tmp_path, caplog):
+    def term(text, status="admitted"):
+        return f'<term>{text}</term><termNote type="administrativeStatus">{status}Term-admn-sts</termNote>'
+
+    entries = [
+        (
+            "白名单",
+            term("whitelist", "deprecated"),
+            term("passlist"),
+            term("allowlist", "preferred"),
+        ),
+        ("文件", term("file")),
+        ("文件", term("document")),
+        ("云盒", "<term/>"),
+        ("从机", term("slave", "superseded")),
+    ]
+    (tmp_path / "a.tbx").write_text(termbase(*entries), "utf-8")
+    assert read_glossary(tmp_path / "a.tbx", "utf-8").terms == {
+        "白名单": "allowlist",
+        "文件": "file",
+    }
+    assert [message.partition(", ")[2][:7] for message in caplog.messages] == [
+        "entry 3",
+        "entry 4",
+        "entry 5",
+    ]

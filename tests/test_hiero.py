@@ -4,7 +4,7 @@ import random
 import pytest
 
 from moses_systems import RandomSystem
-from tiaoxu import InputError, ModelError
+from tiaoxu import InputError, ModelError, Translator
 from tiaoxu.engine.tokenized import n_best_lines, search_line, words_of
 from tiaoxu.options import SearchOptions
 from tiaoxu.training.moses.importer import import_moses
@@ -127,3 +127,15 @@ def test_a_bad_system_is_named_by_file_line_and_cause(tmp_path, name, old, new, 
     with pytest.raises((InputError, ModelError), match=message):
         import_moses(oracle.ini, tmp_path / "model")
     assert [path.name for path in tmp_path.iterdir()] == ["moses"]
+
+
+def test_moses_escapes_reach_only_tokenized_output(tmp_path):
+    oracle = RandomSystem(tmp_path / "moses", 0)
+    escaped = "a &apos;s &quot; b &quot; &amp; c"
+    rule = f"甲 [X] ||| {escaped} [X] ||| 1 1 ||| 0-0\n"
+    (tmp_path / "moses" / "rules").write_text(rule, "utf-8")
+    import_moses(oracle.ini, tmp_path / "model")
+    translator = Translator(tmp_path / "model")
+    assert translator.translate("甲") == 'A\'s "b" & c'
+    assert translator.translate("甲", format="html") == 'A\'s "b" &amp; c'
+    assert words_of(search(system_of(tmp_path / "model"), "甲", 10)) == escaped

@@ -130,7 +130,15 @@ def test_a_parser_learns_its_treebank(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "written", [PENN, CONLL, CONLL.replace("\t", " "), "\ufeff" + CONLL.replace("\n", "\r\n")]
+    "written",
+    [
+        PENN,
+        PENN.replace("(NP (NN 会谈))", "(WHNP 会谈)"),
+        PENN.replace("(NP ", "(WHNP-1 "),
+        CONLL,
+        CONLL.replace("\t", " "),
+        "\ufeff" + CONLL.replace("\n", "\r\n"),
+    ],
 )
 def test_both_forms_come_to_our_labels_and_binarisation(written):
     tree = over_tokens(read_tree(written), TEXT, tokenize(TEXT, "medium"))

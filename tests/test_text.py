@@ -125,7 +125,7 @@ def random_markup(rng, names, depth=0):
         name = f"W{next(names)}x"
         inner = random_markup(rng, names, depth + 1) if depth < 3 and rng.random() < 0.5 else name
         tag = rng.choice(["b", "a", "span", "em", "p", "code"])
-        element = f'<{tag} id="{name}" title="标题&amp;">{rng.choice(["", "云盒子", "我们"])}{inner}</{tag}>'
+        element = f'<{tag} id="{name}" data-note="标题&amp;">{rng.choice(["", "云盒子", "我们"])}{inner}</{tag}>'
         parts.append(
             rng.choice([element, element, "<br/>", "<!-- 注释 -->", f"&lt;{name}&gt;", "<i></i>"])
         )
@@ -161,7 +161,7 @@ def test_tags_stay_well_nested_around_what_they_enclosed(translator, choice):
         "<style>p::after{content:'好'}</style>",
         "<span TRANSLATE=no>甲<span>乙</span>丙</span>",
         '<span class="x notranslate">甲乙</span>',
-        "<img alt='图 > 表' src=a.png>",
+        "<img data-name='图 > 表' src=a.png>",
         "<!-- 你好 <b> -->",
         "&nbsp;",
         "&copy;",
@@ -200,7 +200,8 @@ def test_icu_syntax_is_kept_and_each_branch_translated(small):
     text = "你有{n, plural, offset:1\n  =0 {没有文件}\n  other {{g, select, f {她的} other {他的}}#个文件}}。"
     assert small.translate(text) == (
         "Do you have a {n, plural, offset:1\n  =0 {no papers}\n"
-        "  other {{g, select, f {her} other {his}}# is a papers}}."
+        "  one {{g, select, f {her} other {his}}# is a paper} "
+        "other {{g, select, f {her} other {his}}# is papers}}."
     )
     with pytest.raises(RequestError, match="nested ICU"):
         small.translate("{a, select, b {" * 20 + "好" + "}}" * 20)

@@ -1,14 +1,14 @@
 import gzip
+import io
+import json
 import lzma
-import re
+from collections import Counter
 
+import openpyxl
 import pytest
-from lxml import etree
 
 from tiaoxu import InputError
-from tiaoxu.formats.pairs import read_pairs
-from tiaoxu.formats.registry import format_of
-from toy import command
+from tiaoxu.formats.pairs import Locales, read_pairs
 
 PAIRS = [("保存文件", "Save the file"), ("他说“好”", '"Fine," he said')]
 TSV = "".join(f"{zh}\t{en}\n" for zh, en in PAIRS)
@@ -46,37 +46,30 @@ XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" 
 <unit id="1"><segment><source>保存文件</source><target>Save the file</target></segment>
 <segment><source>他说“好”</source><target>"Fine," he said</target></segment></unit>
 <unit id="2"><segment><source>老师喜欢<pc id="g">苹果</pc>。</source></segment></unit></file></xliff>"""
-PO = """# A comment.
-msgid ""
-msgstr ""
-"Language: en\\n"
-"Content-Type: text/plain; charset=UTF-8\\n"
 
-#: a.py:1
-msgid "保存"
-msgstr "Keep "
-"this wrapping"
 
-#: a.py:2
-#, c-format
-msgctxt "menu"
-msgid "老师喜欢%s。\\n"
-msgstr ""
-
-msgid "%d个苹果"
-msgid_plural "%d个苹果"
-msgstr[0] ""
-msgstr[1] ""
-
-#~ msgid "旧"
-#~ msgstr ""
-"""
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    saved = io.BytesIO()
+    book.save(saved)
+    return saved.getvalue()
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
         ("a.tsv", TSV.encode()),
+        ("a.txt", TSV.encode("utf-16")),
+        (
+            "a.xlsx",
+            workbook(
+                [["Read me"]], [["id", "English", "中文"], *((1, en, zh) for zh, en in PAIRS)]
+            ),
+        ),
         ("a.tsv.gz", gzip.compress(TSV.encode())),
         ("a.tsv.xz", lzma.compress(TSV.encode())),
         (
@@ -108,11 +101,12 @@ def test_every_form_gives_the_same_pairs(tmp_path, name, content):
         ("a.tsv", f"{TSV}没有制表符\n".encode(), "line 3: .*found no separator"),
         ("a.tsv", f"{TSV}甲\tone\ttwo\n".encode(), "line 3: .*found 3 columns"),
         ("a.tsv", TSV.encode() + TSV.encode("gb18030"), "line 3: this is not utf-8 text"),
-        ("a.tsv", TSV.encode("utf-16"), "line 1: .*utf-16"),
+        ("a.xlsx", b"text", "damaged"),
+        ("a.docx", b"", "cannot be read as pairs"),
         ("a.tsv.xz", lzma.compress(TSV.encode())[:-20], "cannot read it"),
         ("a.tsv.gz", TSV.encode(), "cannot read it"),
-        ("a.po", b'msgid "a"\nnonsense\n', "not a valid PO file"),
-        ("a.xlf", b"<xliff><file>", "not a valid XLIFF file"),
+        ("a.po", b'msgid "a"\nnonsense\n', "not a valid PO entry"),
+        ("a.xlf", b"<xliff><file>", "not well-formed XML"),
         ("a.xlf", b"<html/>", "not a valid XLIFF file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -123,61 +117,53 @@ def test_a_bad_corpus_is_named_with_its_cause(tmp_path, name, content, message):
         list(read_pairs(tmp_path / name))
 
 
-def filled(tmp_path, translator, name, content, encoding="utf-8"):
-    path = tmp_path / name
-    path.write_bytes(content.encode(encoding))
-    written, count = format_of(path).fill(
-        path, "utf-8", lambda text, text_format: translator.translate(text, format=text_format)
+def pairs_and_left_out(tmp_path, name, content):
+    (tmp_path / name).write_bytes(content)
+    left_out = Counter()
+    return list(read_pairs(tmp_path / name, left_out=left_out)), dict(left_out)
+
+
+def test_a_cell_of_several_lines_is_one_pair_but_stray_quotes_join_nothing(tmp_path):
+    sheet = '中文\t英文\r\n"第一行\n第二行"\t"Line one\n""two"""\r\n云盒\tCloudBox\r\n'
+    found, _ = pairs_and_left_out(tmp_path, "a.txt", sheet.encode())
+    assert found == [("第一行 第二行", 'Line one "two"'), ("云盒", "CloudBox")]
+    found, _ = pairs_and_left_out(tmp_path, "a.txt", '“好。\t"Fine.\n走吧。”\tGo."\n'.encode())
+    assert found == [("“好。", '"Fine.'), ("走吧。”", 'Go."')]
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-8"])
+def test_a_chinese_plural_is_paired_with_the_english_plural(tmp_path, encoding):
+    plural = 'msgid "One file"\nmsgid_plural "%d files"\nmsgstr[0] "%d个文件"\n'
+    content = f'{PO_FROM_ENGLISH.replace("UTF-8", "GBK")}\ndomain "b"\n\n{plural}'
+    assert pairs_and_left_out(tmp_path, "a.po", content.encode(encoding)) == (
+        [*PAIRS, ("%d个文件", "%d files")],
+        {"untranslated or not yet reviewed": 1},
     )
-    return written.decode(), count
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_filling_a_po_file_changes_only_the_untranslated(tmp_path, bundled, newline):
-    english, count = filled(tmp_path, bundled, "a.po", PO.replace("\n", newline))
-    one, several = bundled.translate(["老师喜欢%s。", "%d个苹果"])
-    expected = PO.replace("#, c-format", "#, c-format, fuzzy").replace(
-        '。\\n"\nmsgstr ""', f'。\\n"\nmsgstr "{one}\\n"'
+def test_other_languages_and_our_own_output_are_left_out_and_counted(tmp_path, files):
+    german = XLIFF.replace('target-language="en"', 'target-language="de"')
+    assert pairs_and_left_out(tmp_path, "a.xlf", german.encode()) == (
+        [],
+        {"in another language": 4},
     )
-    expected = expected.replace('msgid "%d', '#, fuzzy\nmsgid "%d').replace(
-        '] ""', f'] "{several}"'
-    )
-    assert (english, count) == (expected.replace("\n", newline), 2)
+    for content, count in ((XLIFF, 2), (XLIFF_2, 1)):
+        ours = files.translate("a.xlf", content).encode()
+        assert pairs_and_left_out(tmp_path, "a.xlf", ours) == (
+            PAIRS,
+            {"untranslated or not yet reviewed": count},
+        )
 
 
-def test_filling_an_xliff_file_keeps_inline_elements_and_all_else(tmp_path, small):
-    english, count = filled(tmp_path, small, "a.xlf", XLIFF)
-    marked = (
-        '<target state="needs-review-translation" state-qualifier="mt-suggestion">(.*?)</target>'
-    )
-    first, second = re.findall(marked, english)
-    assert re.search(r'(?i)<g id="g">[a-z ]*apples?</g>.*<ph id="p">\{名\}</ph> &amp; ', first)
-    assert (count, second) == (2, small.translate("医生"))
-    assert re.sub(marked, "", english) == XLIFF.replace("<target/>", "")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_filling_xliff_2(tmp_path, small, encoding):
-    english, count = filled(tmp_path, small, "a.xlf", XLIFF_2, encoding)
-    root = etree.fromstring(english.encode())
-    (segment,) = root.iterfind(".//{*}segment[@state='initial']")
-    assert (count, root.get("trgLang")) == (1, "en")
-    assert "apple" in segment.findtext("{*}target/{*}pc").lower()
-
-
-def test_a_file_for_another_language_is_refused(tmp_path, bundled):
-    with pytest.raises(InputError, match="target language is de"):
-        filled(tmp_path, bundled, "a.po", PO.replace("Language: en", "Language: de"))
-
-
-def test_the_command_fills_a_file_in_place(tmp_path, toy_model):
-    path = tmp_path / "a.po"
-    path.write_text(PO.replace("UTF-8", "GB18030"), "gb18030")
-    path.chmod(0o600)
-    status, _, messages = command(
-        "translate", path, "-o", path, "--model", toy_model, "--encoding", "gb18030"
-    )
-    assert (status, "Filled in 2 units" in messages) == (0, True)
-    assert path.stat().st_mode & 0o777 == 0o600
-    assert "charset=UTF-8" in path.read_text("utf-8")
-    assert 'msgstr "The teacher likes %s.\\n"' in path.read_text("utf-8")
+def test_two_locale_files_are_joined_by_key(tmp_path):
+    chinese, english = tmp_path / "zh.yml", tmp_path / "en.json"
+    chinese.write_text("a: [保存文件, 他说“好”]\nb: 好\nc: 好\nd: USB\n", "utf-8")
+    english.write_text(json.dumps({"d": "USB", "c": "好", "a": [en for _, en in PAIRS]}))
+    left_out = Counter()
+    assert list(read_pairs(Locales(chinese, english), left_out=left_out)) == PAIRS
+    assert left_out == {"with no English under their key": 1, "untranslated or not yet reviewed": 1}
+    with pytest.raises(InputError, match="name the Chinese file first"):
+        list(read_pairs(Locales(english, chinese)))
+    english.write_text('{"z": "a"}')
+    with pytest.raises(InputError, match="no key in common"):
+        list(read_pairs(Locales(chinese, english)))

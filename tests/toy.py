@@ -10,10 +10,14 @@ from unittest.mock import patch
 import numpy as np
 
 from tiaoxu.engine.model import LoadedModel
+from tiaoxu.formats.registry import format_of
+from tiaoxu.formats.translating import File, FileTranslation
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
+from tiaoxu.job import Job
 from tiaoxu.lm.arpa import write_arpa
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.network.shape import Shape
+from tiaoxu.options import Options
 from tiaoxu.training.models import ngrams
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.util.arrays import offsets
@@ -122,6 +126,27 @@ def random_arpa(path, seed, words, order=4):
     levels, vocabulary = random_levels(seed, words)
     write_arpa(path, ngrams.as_ngrams(levels[:order]), vocabulary)
     return path
+
+
+def spelt(text):
+    """With a sentence for each 甲, and its English for each <E>."""
+    return text.replace("甲", "老师喜欢苹果。").replace("<E>", "The teacher likes apples.")
+
+
+class Files:
+    def __init__(self, model):
+        self._model = LoadedModel(model)
+
+    def translate(self, name, content, existing=None, glossary=None):
+        """Text gives text, and bytes give bytes."""
+        if isinstance(content, str):
+            old = existing and existing.encode()
+            return self.translate(name, content.encode(), old, glossary).decode()
+        path = Path(name)
+        old = None if existing is None else File(Path(f"old{path.suffix}"), existing)
+        file = FileTranslation(File(path, content), format_of(path), existing=old)
+        job = Job.create(self._model, Options(glossary=glossary), reviewing=True)
+        return file.content([job.pieces(segment) for segment in file.segments])
 
 
 def command(*arguments, stdin=b""):

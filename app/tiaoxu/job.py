@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 from tiaoxu.decoders.specs import DECODERS
 from tiaoxu.engine.cache import Store
@@ -14,6 +15,7 @@ from tiaoxu.engine.plan import Planner
 from tiaoxu.errors import LimitError, OptionError, RequestError
 from tiaoxu.explain.details import detailed_tree
 from tiaoxu.explain.report import candidate, confidence_of, explain_best
+from tiaoxu.explain.review import Review, nested_review, review_of
 from tiaoxu.explain.schema import (
     AlignedCandidate,
     Candidate,
@@ -34,9 +36,11 @@ from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.casing import Casing
 from tiaoxu.text.document import DocumentReader, Sentence
 from tiaoxu.text.glossary import Glossary
-from tiaoxu.text.markup import MAX_DEPTH
+from tiaoxu.text.markup.events import MAX_DEPTH, Nested, Plural, Segment
+from tiaoxu.text.markup.syntaxes import MARKUPS
+from tiaoxu.text.plurals import in_plural_form
 from tiaoxu.text.rendering import Rendered, render
-from tiaoxu.translation import Piece, Translation, assemble, details_of, text_of
+from tiaoxu.translation import Piece, Translation, assemble, details_of, reviews_of, text_of
 from tiaoxu.util.cancellation import Cancellation
 from tiaoxu.util.validation import require_unicode
 
@@ -46,7 +50,8 @@ _NETWORK_COST = 400  # of a token, as a beam
 _PROPOSALS_TRIED = 16  # for an expected translation, before the rules are forced to make it
 _WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 
-type Batch = list[tuple[int, str | Sentence]]  # each part, after the number of its text
+type Part = str | Sentence | Piece[Any]  # copied; to translate; or translated as it was read
+type Batch = list[tuple[int, Part]]  # each part, after the number of its text
 
 
 def _callers_tree(options: Options, decoder: str, max_depth: int) -> Tree | None:
@@ -70,7 +75,8 @@ class Job:
     memory: Mapping[str, str]
     options: Options
     max_depth: int  # of HTML elements
-    depth: int = 0  # of ICU messages
+    reviewing: bool = False  # each sentence's piece gets a review
+    depth: int = 0  # of texts inside markup, such as the branches of ICU messages
 
     @classmethod
     def create(
@@ -82,6 +88,7 @@ class Job:
         store: Store | None = None,
         cancellation: Cancellation | None = None,
         max_depth: int = MAX_DEPTH,
+        reviewing: bool = False,
     ) -> Self:
         """The options' own terms win over `glossary`. Without a `store`, nothing is cached."""
         system, search_options = model.resolve(options, has_tree=options.tree is not None)
@@ -102,6 +109,7 @@ class Job:
             memory=model.memory,
             options=options,
             max_depth=max_depth,
+            reviewing=reviewing,
         )
 
     @property
@@ -115,9 +123,11 @@ class Job:
         """A job that translates the team's own sentences like any other."""
         return replace(self, memory={})
 
-    def read(self, text: str) -> Iterator[str | Sentence]:
+    def read(self, text: str | Segment) -> Iterator[Part]:
         """A text's sentences, and what is copied between them."""
-        require_unicode(text, "the text")
+        segment = Segment(text, self.options.format) if isinstance(text, str) else text
+        require_unicode(segment.text, "the text")
+        reviews: list[Review] = []
         planner = self.executor.planner
         reader = DocumentReader(
             segmentation=planner.settings.segmentation,
@@ -125,18 +135,18 @@ class Job:
             plain_english=planner.system.checker.plain_english,
             glossaries=self.glossaries,
             memory=self.memory if planner.tree is None and self.options.expected is None else {},
-            html=self.options.format == "html",
             max_depth=self.max_depth,
-            translate_branch=self._translate_branch,
+            translate_nested=partial(self._translate_nested, reviews),
             in_message=self.depth > 0,
         )
-        return reader.read(text)
+        yield from reader.read(segment)
+        yield from (Piece("", review=review) for review in reviews)
 
     def sentences(self, text: str) -> list[Sentence]:
         """A text's sentences alone."""
         return [part for part in self.read(text) if isinstance(part, Sentence)]
 
-    def batches(self, texts: Iterable[str]) -> Iterator[Batch]:
+    def batches(self, texts: Iterable[str | Segment]) -> Iterator[Batch]:
         """The texts in runs of sentences that can be translated apart, anywhere."""
         options = self.options
         beam = max(self.executor.options.beam or 0, 50)
@@ -171,11 +181,12 @@ class Job:
         return self._work(batch, self._explained)
 
     def translate(self, text: str) -> Translation:
+        """One text, with its alternatives and confidence."""
+        return assemble(self.pieces(text), self.options.alternatives)
+
+    def pieces(self, text: str | Segment) -> list[Piece[Confidence]]:
         """One text, batch after batch."""
-        pieces = [
-            piece for batch in self.batches([text]) for _, piece in self.translate_batch(batch)
-        ]
-        return assemble(pieces, self.options.alternatives)
+        return [piece for batch in self.batches([text]) for _, piece in self.translate_batch(batch)]
 
     def explain(self, text: str) -> Explanation:
         """The same translation as `translate`, and why."""
@@ -199,17 +210,23 @@ class Job:
         if self.proposer and self.options.expected is not None:
             count = max(count, _PROPOSALS_TRIED)
         results = iter(self.search(sentences, count))
-        return [
-            (number, Piece(part) if isinstance(part, str) else finish(part, next(results)))
-            for number, part in batch
-        ]
+
+        def piece(part: Part) -> Piece[Details]:
+            if isinstance(part, Sentence):
+                return finish(part, next(results))
+            return Piece(part) if isinstance(part, str) else part
+
+        return [(number, piece(part)) for number, part in batch]
 
     def _render(self, sentence: Sentence, root: Node) -> Rendered:
+        pieces = root.pieces()
+        if sentence.plural:
+            pieces = in_plural_form(pieces, sentence.tokens, sentence.plural)
         return render(
-            root.pieces(),
+            pieces,
             sentence.tokens,
             self.casing,
-            escape=self.options.format == "html",
+            escape=MARKUPS[sentence.syntax].escape,
             capital=not self.options.phrase,
         )
 
@@ -223,14 +240,17 @@ class Job:
         return found
 
     def _translated(self, sentence: Sentence, ranked: Ranked) -> Piece[Confidence]:
-        root = detailed_tree(ranked) if self.options.confidence else ranked.tree(0)
+        judged = self.options.confidence or self.reviewing
+        root = detailed_tree(ranked) if judged else ranked.tree(0)
         best = self._render(sentence, root)
         scores = ranked.scores
         others = [
             (float(scores[0] - scores[rank]), text)
             for text, rank in self._alternatives(sentence, ranked, best.text).items()
         ]
-        sure = confidence_of(sentence, ranked, root, best) if self.options.confidence else None
+        sure = confidence_of(sentence, ranked, root, best) if judged else None
+        if sure and self.reviewing:
+            return Piece(best.text, review=review_of(sentence, sure))
         return Piece(best.text, others, sure)
 
     def _best_explained(self, sentence: Sentence, ranked: Ranked) -> AlignedCandidate:
@@ -266,14 +286,16 @@ class Job:
                     return comparison(best, self._best_explained(sentence, proposal))
         return why_not(self.executor, sentence, best, expected, explain)
 
-    def _translate_branch(self, text: str, opens_sentence: bool) -> str:
+    def _translate_nested(self, reviews: list[Review], nested: Nested, opens: bool) -> str:
         if self.depth == MAX_MESSAGE_DEPTH:
             raise LimitError(f"the text passes the limit of {self.depth} nested ICU messages")
-        phrase = self.options.phrase or not opens_sentence
-        options = Options(format=self.options.format, phrase=phrase)
+        options = Options(phrase=self.options.phrase or not opens)
         executor = replace(self.executor, planner=replace(self.executor.planner, tree=None))
         inner = replace(self, executor=executor, options=options, depth=self.depth + 1)
-        return inner.translate(text)
+        pieces = inner.pieces(nested.segment)
+        if nested.end > nested.start and (own := reviews_of(pieces)):
+            reviews.append(nested_review(nested, text_of(pieces), own))
+        return text_of(pieces)
 
 
 def warm_up(model: LoadedModel) -> None:
@@ -282,3 +304,4 @@ def warm_up(model: LoadedModel) -> None:
         options = Options(decoder=decoder, reordering=reordering, format="html")
         english = Job.create(model, options).translate(_WARM_UP)
         Job.create(model, options.model_copy(update={"expected": english})).explain(_WARM_UP)
+    Job.create(model, Options()).pieces(Segment("%d本书", "markdown", Plural.ONE))

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
 TARGET_LANGUAGES = ("en", "en-US", "en-GB")
 
-TextFormat = Literal["text", "html"]  # no `type`, which would make it a reference in the schema
+# No `type`, which would make these references in the schema.
+TextFormat = Literal["text", "html", "markdown"]
 Quality = Literal["best", "fast"]
 
 

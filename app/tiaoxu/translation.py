@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from tiaoxu.explain.review import Review
 from tiaoxu.explain.schema import Confidence
 
 
@@ -12,6 +13,7 @@ class Piece[Details](NamedTuple):
     text: str
     others: Sequence[tuple[float, str]] = ()  # best first: the score that each loses, its text
     details: Details | None = None  # how sure the sentence is, or its explanation
+    review: Review | None = None
 
 
 class Translation(str):
@@ -30,6 +32,11 @@ def text_of(pieces: Sequence[Piece[Any]]) -> str:
 def details_of[Details](pieces: Sequence[Piece[Details]]) -> list[Details]:
     """Those of each sentence."""
     return [piece.details for piece in pieces if piece.details is not None]
+
+
+def reviews_of(pieces: Sequence[Piece[Any]]) -> list[Review]:
+    """Those of each sentence, if the job made them."""
+    return [piece.review for piece in pieces if piece.review is not None]
 
 
 def _best_swaps(pieces: Sequence[Piece[Any]], count: int) -> list[dict[int, str]]:

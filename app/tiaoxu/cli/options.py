@@ -18,7 +18,10 @@ Model = Annotated[
     ),
 ]
 Encoding = Annotated[str, Option(help="Of the text files, such as gb18030.")]
-Glossary = Annotated[Path | None, Option(metavar="FILE", help="Terms in TSV, CSV, JSON or TBX.")]
+Glossary = Annotated[
+    Path | None, Option(metavar="FILE", help="Terms in TSV, CSV, XLSX, JSON or TBX.")
+]
+GlossaryEncoding = Annotated[str, Option(help="Of the glossary, such as gb18030.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Search repeated clauses again.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

@@ -19,7 +19,9 @@ def serve(
     redis_url: Annotated[str | None, Option(help="A cache to share, as redis://host:6379.")] = None,
     no_cache: options.NoCache = False,
     glossary: options.Glossary = None,
-    encoding: Annotated[str | None, Option(help="Of the glossary.")] = None,
+    encoding: Annotated[
+        str | None, Option("--glossary-encoding", "--encoding", help="Such as gb18030.")
+    ] = None,
     model: options.Model = None,
 ) -> None:
     """Run the HTTP service. Each option is also the variable TIAOXU_<NAME>."""

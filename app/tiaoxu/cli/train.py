@@ -17,7 +17,7 @@ from tiaoxu.util.folders import staged
 from tiaoxu.util.validation import validate
 lazy from tiaoxu.decoders.specs import SYSTEMS
 lazy from tiaoxu.engine.model import LoadedModel
-lazy from tiaoxu.formats.pairs import read_test_pairs
+lazy from tiaoxu.formats.pairs import Locales, read_test_pairs
 lazy from tiaoxu.job import Job
 lazy from tiaoxu.model.bundle import bundled_model, read_manifest, require_free, write_manifest
 lazy from tiaoxu.model.manifest import TextSettings
@@ -38,10 +38,14 @@ def _names(given: str | None) -> list[str]:
 
 def train(
     corpus: Annotated[
-        list[Path], Argument(help="Pairs in TSV, CSV, TMX, XLIFF or PO; or folders.")
-    ],
-    output: Output,
+        list[Path] | None, Argument(help="Pairs in TSV, CSV, XLSX, TMX, XLIFF or PO; or folders.")
+    ] = None,
     *,
+    output: Output,
+    pair: Annotated[
+        list[tuple[Path, Path]] | None,
+        Option(metavar="ZH EN", help="Two locale files, joined by key."),
+    ] = None,
     dictionary: Annotated[
         list[Path] | None, Option(help="Words and their glosses, as pairs; or a folder.")
     ] = None,
@@ -78,6 +82,8 @@ def train(
 ) -> None:
     """Train a model. If it is interrupted, the same command resumes."""
     require("train", "eflomal", "torch")
+    if not (corpus or pair):
+        raise TiaoxuError("name a corpus, or two locale files with --pair ZH EN")
 
     given = {"segmentation": segmentation, "clause_marks": clause_marks and narrow(clause_marks)}
     given = {name: value for name, value in given.items() if value is not None}
@@ -99,7 +105,7 @@ def train(
     if back_translate and not (mono and network_minutes):
         raise TiaoxuError("--back-translate needs --mono and --network-minutes")
     recipe = Recipe(
-        corpora=_files(corpus),
+        corpora=[*_files(corpus or []), *(Locales(*each) for each in pair or [])],
         dictionaries=_files(dictionary or []),
         dev=_files(dev or []),
         mono=_files(mono or []),

@@ -1,1 +1,1 @@
-"""Users' files: corpora, glossaries and catalogues to translate. `registry` lists the formats."""
+"""Users' files: those to translate, corpora and glossaries. `registry` lists the formats."""

@@ -5,8 +5,9 @@ import threading
 from pathlib import Path
 
 from tiaoxu.errors import InputError, RequestError
-from tiaoxu.formats.registry import format_of
+from tiaoxu.formats.registry import read_rows
 from tiaoxu.text.glossary import Glossary, term_key
+from tiaoxu.util.files import file_type
 
 _log = logging.getLogger(__name__)
 
@@ -14,13 +15,21 @@ _log = logging.getLogger(__name__)
 def read_glossary(path: Path, encoding: str) -> Glossary:
     """The terms in a file of any format that holds pairs."""
     terms: dict[str, str] = {}
-    for place, cells in format_of(path).read(path, encoding):
+    # A termbase has an entry for each concept, and two concepts may have one Chinese word.
+    has_homonyms = file_type(path) == ".tbx"
+    for place, cells, left_out in read_rows(path, encoding):
+        if left_out:
+            _log.warning("%s, %s: skipped, as it is %s.", path, place, left_out)
+            continue
         if len(cells) != 2 or not all(cell.strip() for cell in cells):
             raise InputError(f"{path}, {place}: expected a term and its translation")
         term = term_key(cells[0])
-        translation = cells[1].strip()
+        translation = " ".join(line.strip() for line in cells[1].strip().splitlines())
         if terms.setdefault(term, translation) != translation:
-            raise InputError(f"{path}, {place}: {term!r} is already translated as {terms[term]!r}")
+            clash = f"{path}, {place}: {term!r} is already translated as {terms[term]!r}"
+            if not has_homonyms:
+                raise InputError(clash)
+            _log.warning("%s, which is used.", clash)
     try:
         return Glossary(terms)
     except RequestError as error:

@@ -3,19 +3,24 @@
 import csv
 import logging
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
 
 from tiaoxu.errors import InputError
-from tiaoxu.formats.rows import CHINESE_CODE, ENGLISH_CODE, Row
+from tiaoxu.formats.rows import Row
+from tiaoxu.text.language_codes import CHINESE_CODE, ENGLISH_CODE
 from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.util.files import read_lines
 
 _log = logging.getLogger(__name__)
 _SAMPLE = 1000
+_CELL_LINES = 50
+_OPEN_CELL = re.compile(r'(?:\A|\t)"(?:[^"\t]|"")*+\Z')
+_CELL = r'(?:"(?:[^"\t]|"")*+"|[^"\t\r\n]*+)'
+_SPREADSHEET_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})++(?:\r\n?|\n)?")
 _LATIN = re.compile("[A-Za-z]")
 _CHINESE_HEADING = re.compile(
     rf"(?i){CHINESE_CODE.pattern}|cn|(\w+ )?chinese.*|(简体|繁體|繁体)?中文.{{0,4}}|汉语"
@@ -59,10 +64,33 @@ def _delimiter(sample: list[str]) -> str:
     return max("\t;,", key=agreement)
 
 
+def _record(ahead: deque[str], lines: Iterator[str]) -> list[str]:
+    """The lines of the next row. A spreadsheet quotes a cell that has several. In a corpus, though,
+    a quotation mark may open one pair and close another, so that each line is a row."""
+    if not _OPEN_CELL.search(ahead[0]):
+        return [ahead.popleft()]
+    ahead += islice(lines, _CELL_LINES - len(ahead))
+    for count in range(2, len(ahead) + 1):
+        record = list(islice(ahead, count))
+        if _SPREADSHEET_ROW.fullmatch("".join(record)):
+            if all("\t" in line for line in record):
+                break
+            return [ahead.popleft() for _ in record]
+    return [ahead.popleft()]
+
+
 def _tsv_rows(path: Path, encoding: str) -> Iterator[Row]:
-    for number, line in enumerate(read_lines(path, encoding, newline=""), 1):
-        if line.strip():
-            yield Row(f"line {number}", _tab_cells(line))
+    lines = read_lines(path, encoding, newline="")
+    ahead: deque[str] = deque()
+    number = 1
+    while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
+        ahead.appendleft(line)
+        record = _record(ahead, lines)
+        if len(record) > 1:
+            yield Row(f"line {number}", next(csv.reader(record, delimiter="\t")))
+        elif record[0].strip():
+            yield Row(f"line {number}", _tab_cells(record[0]))
+        number += len(record)
 
 
 def _csv_rows(path: Path, encoding: str) -> Iterator[Row]:
@@ -116,7 +144,7 @@ def _columns(path: Path, header: list[str], rows: list[list[str]]) -> tuple[int,
     return (second, first) if han[second] > han[first] else (first, second)
 
 
-def _in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+def in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     """Rows as Chinese and English, without titles or headers. A misshapen row passes unchanged."""
     rows = iter(rows)
     sample = list(islice(rows, _SAMPLE))
@@ -153,9 +181,9 @@ def _in_columns(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
 
 def read_tsv(path: Path, encoding: str) -> Iterator[Row]:
     """The pairs in a file with tabs between its columns."""
-    return _in_columns(path, _tsv_rows(path, encoding))
+    return in_columns(path, _tsv_rows(path, encoding))
 
 
 def read_csv(path: Path, encoding: str) -> Iterator[Row]:
     """The pairs in a file with commas, semicolons or tabs between its columns."""
-    return _in_columns(path, _csv_rows(path, encoding))
+    return in_columns(path, _csv_rows(path, encoding))

@@ -136,7 +136,7 @@ class Pool:
             if not request.done.done():
                 # The terms are in the batch's tokens by now.
                 options = task.options.model_copy(update={"glossary": None})
-                batch = Task(options, task.explain, batch=message.batch)
+                batch = task._replace(options=options, texts=None, batch=message.batch)
                 self._batches.append(_Queued(request, request.handed_back, batch))
                 request.handed_back += 1
                 request.outstanding += 1

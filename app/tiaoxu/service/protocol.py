@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tiaoxu.options import Options
+from tiaoxu.text.markup.events import Segment
 from tiaoxu.translation import Piece
 
 LENGTH = struct.Struct("<Q")
@@ -16,8 +17,9 @@ class Task(NamedTuple):
 
     options: Options
     explain: bool
-    texts: list[str] | None = None
+    texts: Sequence[str | Segment] | None = None
     batch: bytes = b""
+    review: bool = False
 
 
 class NewGlossary(NamedTuple):

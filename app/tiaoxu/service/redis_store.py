@@ -15,13 +15,18 @@ _PROBE_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
 
+def connect(url: str, timeout: float) -> Any:
+    """A client that never waits longer than `timeout`, and never tries twice."""
+    return redis.Redis.from_url(
+        url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
+    )
+
+
 class RedisStore:
     """A `Store` in Redis."""
 
     def __init__(self, url: str, timeout: float, expiry: int) -> None:
-        self._client: Any = redis.Redis.from_url(
-            url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
-        )
+        self._client = connect(url, timeout)
         self._expiry = expiry
         self.available = True
 

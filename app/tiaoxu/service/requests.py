@@ -11,7 +11,8 @@ from python_multipart import FormParser
 from python_multipart.multipart import File, parse_options_header
 from starlette.requests import Request
 
-from tiaoxu.service.schemas import DetectRequest, TranslateRequest
+from tiaoxu.options import Options
+from tiaoxu.service.schemas import DetectRequest, Upload
 from tiaoxu.service.settings import Refusal, Settings, over_limit
 
 _OTHER_FIELDS = 50  # besides the items of q
@@ -67,6 +68,7 @@ def _url_fields(encoded: bytes, settings: Settings) -> dict[str, Any]:
 def _multipart_fields(content_type: str, body: bytes, settings: Settings) -> dict[str, Any]:
     """Starlette's reader would take a field that is not UTF-8 for Latin-1."""
     parts: list[tuple[bytes | None, bytes | None]] = []
+    uploads: list[Upload] = []
     closed = []
 
     def add(name: bytes | None, value: bytes | None) -> None:
@@ -76,7 +78,13 @@ def _multipart_fields(content_type: str, body: bytes, settings: Settings) -> dic
 
     def add_file(file: File) -> None:
         file.file_object.seek(0)
-        add(file.field_name, file.file_object.read())
+        if file.field_name == b"file" and not uploads:
+            name = (file.file_name or b"").decode(errors="replace")
+            uploads.append(Upload(name, file.file_object.read()))
+        elif file.field_name == b"file":
+            raise Refusal(400, "send one file a request")
+        else:
+            add(file.field_name, file.file_object.read())
 
     kind, parameters = parse_options_header(content_type)
     try:
@@ -98,9 +106,10 @@ def _multipart_fields(content_type: str, body: bytes, settings: Settings) -> dic
     if not closed:
         raise Refusal(400, "the multipart body cannot be read: it has no closing boundary")
     what = "a field of the multipart body"
-    return _form_fields(
+    fields = _form_fields(
         (_utf8(name or b"", what), _utf8(value or b"", what)) for name, value in parts
     )
+    return (fields | {"file": uploads[0]}) if uploads else fields
 
 
 async def read_fields(request: Request, settings: Settings) -> dict[str, Any]:
@@ -155,15 +164,15 @@ def texts_of(asked: DetectRequest, settings: Settings) -> list[str]:
     return texts
 
 
-def check_search_limits(asked: TranslateRequest, settings: Settings, explain: bool) -> None:
-    """Refuse options that would cost more than the operator allows."""
+def check_search_limits(asked: Options, settings: Settings, explained: str = "") -> None:
+    """Refuse options that would cost more than the operator allows, also for an explained text."""
     if asked.alternatives > settings.max_alternatives:
         raise over_limit(settings, "max_alternatives", "alternatives")
     if (asked.beam or 0) > settings.max_beam:
         raise over_limit(settings, "max_beam", "for beam")
     if asked.parses > settings.max_parses:
         raise over_limit(settings, "max_parses", "parses")
-    if explain and len(asked.q) * (asked.alternatives + 1) > settings.max_explained_characters:
+    if len(explained) * (asked.alternatives + 1) > settings.max_explained_characters:
         raise over_limit(
             settings, "max_explained_characters", "characters times explained translations"
         )

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -15,11 +17,13 @@ from starlette.requests import ClientDisconnect
 
 from tiaoxu.errors import RequestError
 from tiaoxu.explain.schema import Confidence, Explanation
+from tiaoxu.formats.registry import suffixes
 from tiaoxu.service import languages, page, requests, schemas
 from tiaoxu.service.middleware import Observed, error_response
 from tiaoxu.service.protocol import Task
 from tiaoxu.service.service import CLIENT_GONE, Service
 from tiaoxu.service.settings import Refusal
+from tiaoxu.service.uploads import Uploads
 from tiaoxu.translation import Piece, assemble, details_of, text_of
 from tiaoxu.util.validation import validate
 from tiaoxu.version import __version__
@@ -34,12 +38,14 @@ _ERRORS = {
     503: "No worker can take it now; see Retry-After",
     504: "The deadline passed",
 }
+_MULTIPART = "multipart/form-data"
+_BODIES = ("application/json", "application/x-www-form-urlencoded", _MULTIPART)
+_TYPING_PAUSE = 500  # milliseconds that a client should wait after a key before it asks
 router = APIRouter()
 
 
-def _documented(body: type[BaseModel]) -> dict[str, Any]:
+def _documented(body: type[BaseModel], kinds: Sequence[str] = _BODIES) -> dict[str, Any]:
     """Bodies are read by hand, since FastAPI takes one content type a route."""
-    kinds = ("application/json", "application/x-www-form-urlencoded", "multipart/form-data")
     content = {kind: {"schema": body.model_json_schema()} for kind in kinds}
     return {
         "openapi_extra": {"requestBody": {"required": True, "content": content}},
@@ -61,7 +67,7 @@ async def _translate(request: Request, service: Service) -> Response:
         return JSONResponse({"translatedText": fields["q"]})
     asked = validate(schemas.TranslateRequest, fields)
     texts = requests.texts_of(asked, service.settings)
-    requests.check_search_limits(asked, service.settings, explain=False)
+    requests.check_search_limits(asked, service.settings)
 
     def finish(pieces: list[list[Piece[Confidence]]], _: str) -> Response:
         translations = [assemble(each, asked.alternatives) for each in pieces]
@@ -90,7 +96,7 @@ def _explanation_reply(texts: list[list[Piece[str]]], signature: str) -> Respons
 async def _explain(request: Request, service: Service) -> Response:
     asked = validate(schemas.ExplainRequest, await requests.read_fields(request, service.settings))
     texts = requests.texts_of(asked, service.settings)
-    requests.check_search_limits(asked, service.settings, explain=True)
+    requests.check_search_limits(asked, service.settings, asked.q)
 
     task = Task(asked.options(), explain=True, texts=texts)
     return await service.perform(request, task, _explanation_reply)
@@ -121,6 +127,83 @@ async def detect(request: Request) -> Response:
     fields = await service.within_deadline(requests.read_fields(request, service.settings))
     texts = requests.texts_of(validate(schemas.DetectRequest, fields), service.settings)
     return JSONResponse(await asyncio.to_thread(lambda: [*map(languages.detect, texts)]))
+
+
+def _public_url(request: Request) -> str:
+    """What the client says of it goes only into that client's reply."""
+    url = request.base_url
+    if request.headers.get("x-forwarded-proto", "").startswith("https"):
+        url = url.replace(scheme="https")
+    return (_service(request).settings.public_url or str(url)).rstrip("/")
+
+
+async def _translate_file(request: Request, service: Service) -> Response:
+    fields = await requests.read_fields(request, service.settings)
+    if not isinstance(fields.get("file"), schemas.Upload):
+        raise Refusal(400, "file: send it as a file in a multipart body, as curl -F file=@a.json")
+    asked = validate(schemas.FileRequest, fields)
+    requests.check_search_limits(asked.options(), service.settings)
+    name = await request.app.state.uploads.translate(request, asked)
+    return JSONResponse(
+        {"translatedFileUrl": f"{_public_url(request)}/download_file/{quote(name)}"}
+    )
+
+
+@router.post(
+    "/translate_file",
+    response_model=schemas.TranslatedFile,
+    **_documented(schemas.FileRequest, [_MULTIPART]),
+)
+async def translate_file(request: Request) -> Response:
+    """Translate a file into one of the same format."""
+    service = _service(request)
+    return await service.within_deadline(_translate_file(request, service))
+
+
+@router.get(
+    "/download_file/{name}",
+    response_class=Response,
+    responses={
+        200: {"content": {"application/octet-stream": {}}},
+        404: {"model": schemas.Error, "description": "It has expired"},
+        503: {"model": schemas.Error, "description": "Redis cannot be reached"},
+    },
+)
+async def download_file(request: Request, name: str) -> Response:
+    """A translated file. Whoever has the URL can get it, with no key."""
+    content = await asyncio.to_thread(request.app.state.uploads.downloads.get, name)
+    filename = quote(name.partition(".")[2])
+    plain = f'filename="{filename}"' if "%" not in filename else f"filename*=UTF-8''{filename}"
+    # Never as a page, which would run a user's scripts as this site's.
+    headers = {"Content-Disposition": f"attachment; {plain}", "Cache-Control": "no-store"}
+    return Response(content, headers=headers, media_type="application/octet-stream")
+
+
+@router.get("/frontend/settings", response_model=schemas.FrontendSettings)
+async def frontend_settings(request: Request) -> Response:
+    """What a client needs to know of this service."""
+    settings = _service(request).settings
+    source, *_, target = (
+        {"code": each["code"], "name": each["name"]} for each in languages.LANGUAGES
+    )
+    return JSONResponse(
+        {
+            "charLimit": settings.max_characters,
+            "frontendTimeout": _TYPING_PAUSE,
+            "apiKeys": bool(settings.api_keys),
+            "keyRequired": bool(settings.api_keys),
+            "suggestions": False,
+            "filesTranslation": True,
+            "supportedFilesFormat": suffixes(lambda kind: kind.parse),
+            "language": {"source": source, "target": target},
+        }
+    )
+
+
+@router.get("/spec", include_in_schema=False)
+async def spec(request: Request) -> Response:
+    """LibreTranslate's name for `/openapi.json`."""
+    return JSONResponse(request.app.openapi())
 
 
 @router.get("/languages", response_model=list[schemas.Language])
@@ -163,7 +246,7 @@ async def _on_error(_: Request, error: Exception) -> Response:
     return error_response(Refusal(status, str(error)))
 
 
-def create_app(service: Service) -> FastAPI:
+def create_app(service: Service, uploads: Uploads) -> FastAPI:
     """All routes, with their error handlers and middleware."""
     app: FastAPI = FastAPIOffline(
         title="Tiaoxu",
@@ -173,6 +256,7 @@ def create_app(service: Service) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.service = service
+    app.state.uploads = uploads
     app.include_router(router)
     app.include_router(page.router)
     for kind in (Refusal, RequestError, HTTPException, ClientDisconnect):

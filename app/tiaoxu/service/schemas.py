@@ -1,12 +1,13 @@
 """The bodies of requests and replies."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic.alias_generators import to_camel
 
 from tiaoxu.explain.schema import Confidence
-from tiaoxu.options import Options
+from tiaoxu.options import Options, SearchOptions
+from tiaoxu.util.validation import validate
 
 
 class DetectRequest(BaseModel):
@@ -33,6 +34,30 @@ class ExplainRequest(TranslateRequest):
     """One text, and how to translate it."""
 
     q: str = Field(examples=["你好，世界。"])
+
+
+class Upload(NamedTuple):
+    """A file in a multipart body."""
+
+    name: str
+    content: bytes
+
+
+class FileRequest(SearchOptions):
+    """A file, whose suffix chooses its format, and how to translate it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    file: Annotated[Upload, WithJsonSchema({"type": "string", "format": "binary"})]
+    source: str = "zh"
+    target: str = "en"
+    glossary: frozendict[str, str] | None = None
+    api_key: str | None = Field(None, description="Checked when the operator has set keys")
+
+    def options(self) -> Options:
+        """Without the file and the key."""
+        given = self.model_fields_set - {"file", "api_key"}
+        return validate(Options, {name: getattr(self, name) for name in given})
 
 
 class _Reply(BaseModel):
@@ -67,6 +92,25 @@ class Translated(_Reply):
     alternatives: list[str] | list[list[str]] | None = None
     confidence: list[Confidence] | list[list[Confidence]] | None = None
     detected_language: Detection | list[Detection] | None = None
+
+
+class TranslatedFile(_Reply):
+    """Where to get a translated file, until it expires."""
+
+    translated_file_url: str
+
+
+class FrontendSettings(_Reply):
+    """What LibreTranslate's own clients ask before they show their controls."""
+
+    char_limit: int
+    frontend_timeout: int
+    api_keys: bool
+    key_required: bool
+    suggestions: bool
+    files_translation: bool
+    supported_files_format: list[str]
+    language: dict[str, dict[str, str]]
 
 
 class Live(_Reply):

@@ -17,6 +17,7 @@ from tiaoxu.service.middleware import error_response, header_refusal
 from tiaoxu.service.routes import create_app
 from tiaoxu.service.service import Service
 from tiaoxu.service.settings import Refusal, Settings
+from tiaoxu.service.uploads import Uploads
 
 _LINGER_SECONDS = 1.0
 _log = logging.getLogger(__name__)
@@ -56,8 +57,9 @@ class _Server(uvicorn.Server):
 async def _run(service: Service, listener: socket.socket) -> None:
     settings = service.settings
     loop = asyncio.get_running_loop()
+    uploads = Uploads(service)
     config = uvicorn.Config(
-        create_app(service),
+        create_app(service, uploads),
         http=_protocol(settings),
         ws="none",
         proxy_headers=False,  # nothing reads the client's address
@@ -85,7 +87,9 @@ async def _run(service: Service, listener: socket.socket) -> None:
         loop.add_signal_handler(number, drain)
     workers = asyncio.create_task(service.pool.run())
     workers.add_done_callback(stop)
+    sweeping = asyncio.create_task(uploads.keep_sweeping())
     await server.serve([listener])
+    sweeping.cancel()
     workers.cancel()
     with suppress(asyncio.CancelledError):
         await workers

@@ -39,6 +39,10 @@ class Settings(BaseSettings):
     cors_origins: CommaList = []
     drain_seconds: NonNegativeFloat = 0  # how long to go on accepting requests after SIGTERM
 
+    download_dir: Path | None = None
+    download_seconds: PositiveInt = 1800
+    public_url: str | None = Field(None, pattern="^https?://")  # where clients reach the service
+
     max_body_bytes: PositiveInt = 2 * 1024 * 1024
     max_header_bytes: PositiveInt = 1024 * 1024
     max_characters: PositiveInt = 100_000
@@ -48,6 +52,8 @@ class Settings(BaseSettings):
     max_parses: PositiveInt = 100
     max_glossary_entries: int = Field(5000, ge=0)
     max_explained_characters: PositiveInt = 200_000  # characters times (alternatives + 1)
+    max_unpacked_bytes: PositiveInt = 16 * 1024 * 1024
+    max_download_bytes: PositiveInt = 256 * 1024 * 1024  # of all the files that are kept
     max_depth: int = Field(256, ge=1, le=256)
     max_waiting: PositiveInt = 256
     deadline_seconds: PositiveFloat = 60

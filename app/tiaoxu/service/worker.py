@@ -6,6 +6,7 @@ import os
 import pickle
 import signal
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +26,7 @@ from tiaoxu.service.protocol import (
 )
 from tiaoxu.service.settings import Settings
 from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.markup.events import Segment
 from tiaoxu.translation import Piece
 
 # The server imports this module too, and should not pay for Numba.
@@ -69,7 +71,7 @@ def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[str]]]:
     """Each sentence as JSON already, since writing a long text's would stall the server."""
     return [
         (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False)))
-        for number, (text, others, details) in job.explain_batch(batch)
+        for number, (text, others, details, _) in job.explain_batch(batch)
     ]
 
 
@@ -82,7 +84,7 @@ class _Worker:
     max_depth: int
     glossary: Glossary | None = None  # the operator's, as the server last sent it
 
-    def _keep_last_batch(self, job: Job, texts: list[str]) -> Batch:
+    def _keep_last_batch(self, job: Job, texts: Sequence[str | Segment]) -> Batch:
         """The others are handed back as they are read, for any worker to take."""
         batches = job.batches(texts)
         batch = next(batches)
@@ -100,6 +102,7 @@ class _Worker:
             store=self.store,
             cancellation=self.cancellation,
             max_depth=self.max_depth,
+            reviewing=task.review,
         )
         if task.texts is None:
             batch = pickle.loads(task.batch)

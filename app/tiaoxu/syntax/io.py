@@ -7,7 +7,7 @@ from tiaoxu.errors import InputError, OptionError, OptionLimitError
 from tiaoxu.syntax.conll import read_conll
 from tiaoxu.syntax.penn import read_penn
 from tiaoxu.syntax.trees import Tree
-from tiaoxu.text.markup import MAX_DEPTH
+from tiaoxu.text.markup.events import MAX_DEPTH
 from tiaoxu.util.files import read_lines
 
 MAX_WORDS = 300

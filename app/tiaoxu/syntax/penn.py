@@ -23,6 +23,8 @@ _HEADED_BY = {
     "QP": ("QP CD OD NUM", True),
     "DP": ("DP DT DET", False),
 }
+# The tag of a word that has only its phrase's label over it.
+_BARE_PHRASES = {"NP": "NN", "PP": "P", "ADVP": "AD", "ADJP": "VA"}
 _FUNCTIONAL = frozenset(map(LABELS.index, "PU DE LC P CC PRT".split()))
 _MODAL = TAGS.index("MD")
 
@@ -33,8 +35,8 @@ class _Phrase(NamedTuple):
 
 
 def _plain(label: str) -> str:
-    """Without function tags and indices, as in `NP-SBJ-1`."""
-    return label if label.startswith("-") else re.split("[-=]", label)[0]
+    """Without function tags and indices, as in `NP-SBJ-1`. A `WHNP` is an `NP` that asks."""
+    return label if label.startswith("-") else re.split("[-=]", label)[0].removeprefix("WH")
 
 
 class _Reader:
@@ -46,7 +48,7 @@ class _Reader:
     def word(self, label: str, text: str, offset: int) -> _Phrase:
         for escape, mark in _ESCAPES.items():
             text = text.replace(escape, mark)
-        tag = treebank_tag(label)
+        tag = treebank_tag(_BARE_PHRASES.get(label, label))
         if tag is None and (tag := universal_tag(label, text, "", after_head=False)) is None:
             raise OptionError("tree", f"unknown part of speech {label[:20]!r} at offset {offset}")
         self.words.append(text)

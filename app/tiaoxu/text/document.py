@@ -8,17 +8,18 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from tiaoxu.text import boundaries
-from tiaoxu.text.events import Event, Kind, plain_events
+from tiaoxu.text import boundaries, plurals
 from tiaoxu.text.folding import fold_width, narrow
 from tiaoxu.text.glossary import Glossary, term_key
-from tiaoxu.text.markup import html_events
+from tiaoxu.text.markup.events import Event, Kind, Nested, Plural, Segment, Syntax
+from tiaoxu.text.markup.syntaxes import MARKUPS
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token, TokenKind
 from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
+_DOCUMENT_MARKUP = re.compile(r"[<`]|\]\(")
 _CHINESE_MARKS = str.maketrans("。、【】「」『』《》", '.,[]""""""')
 
 
@@ -37,6 +38,8 @@ class Sentence(NamedTuple):
     text: str
     tokens: list[Token]  # with offsets into the text as sent
     zones: list[Zone]  # token ranges, the outer before the inner
+    syntax: Syntax = "text"
+    plural: Plural | None = None
 
     def written(self) -> list[str]:
         """Each token as the text has it."""
@@ -53,21 +56,31 @@ class DocumentReader:
     plain_english: Callable[[str, str], str]  # of some unknown words, given the next word
     glossaries: Sequence[Glossary]
     memory: Mapping[str, str]  # whole translations, by `term_key`
-    html: bool
     max_depth: int
-    # Translates a branch of an ICU message, told whether the message opens its sentence.
-    translate_branch: Callable[[str, bool], str]
+    # Translates text inside markup, told whether that stands where a sentence would open.
+    translate_nested: Callable[[Nested, bool], str]
     in_message: bool = False
 
-    def read(self, source: str) -> Iterator[str | Sentence]:
+    def read(self, segment: Segment) -> Iterator[str | Sentence]:
         """The sentences, and between them the text that is copied."""
-        events = (html_events if self.html else plain_events)(source, self.max_depth)
+        events = MARKUPS[segment.syntax].events(segment.text, self.max_depth)
         for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
             run = list(group)
             if copied:
-                yield source[run[0].start : run[-1].end]
+                yield self.copy(segment.text, run)
             else:
-                yield from filter(None, _Passage(self, source, run).parts())
+                yield from filter(None, _Passage(self, segment, run).parts())
+
+    def copy(self, source: str, events: Sequence[Event], opens: bool = True) -> str:
+        """A run of events as the source has them, but for the text that is nested in them."""
+        pieces = []
+        done = events[0].start
+        for event in events:
+            for nested in event.nested:
+                english = self.translate_nested(nested, opens or event.kind is not Kind.MESSAGE)
+                pieces += [source[done : nested.start], nested.spell(english)]
+                done = nested.end
+        return "".join(pieces) + source[done : events[-1].end]
 
 
 def _over_tokens(zone: Zone, tokens: list[Token], starts: list[int]) -> Zone:
@@ -93,26 +106,27 @@ def _fold_into_literals(zones: list[Zone], tokens: list[Token]) -> list[Zone]:
 class _Passage:
     """The text between two breaks, with its inline markup taken out."""
 
-    def __init__(self, reader: DocumentReader, source: str, events: list[Event]) -> None:
+    def __init__(self, reader: DocumentReader, segment: Segment, events: list[Event]) -> None:
         self._reader = reader
-        self._source = source
-        self._start, self._end = events[0].start, events[-1].end
+        self._segment = segment
+        self._source = source = segment.text
+        self._markup = MARKUPS[segment.syntax]
+        self._events = events
         self._starts: list[int] = []  # each character's range in the source
         self._ends: list[int] = []
         self._taken_out: dict[int, Event] = {}
-        self._zones: list[Zone] = []  # character ranges
+        self._pairs: list[tuple[int, int, Event, Event]] = []  # of tags, with their characters
         pieces = []
         opened = []
         for event in events:
             place = len(self._starts)
-            written = source[event.start : event.end]
             if event.kind is Kind.OPEN:
-                opened.append((place, written))
+                opened.append((place, event))
             elif event.kind is Kind.CLOSE:
                 start, opening = opened.pop()
-                self._zones.append(Zone(start, place, opening, written))
+                self._pairs.append((start, place, opening, event))
             elif event.kind is Kind.TEXT and not event.text:
-                pieces.append(written)
+                pieces.append(source[event.start : event.end])
                 self._starts += range(event.start, event.end)
                 self._ends += range(event.start + 1, event.end + 1)
             else:
@@ -123,11 +137,10 @@ class _Passage:
         self._text = "".join(pieces)
 
     def parts(self) -> Iterator[str | Sentence]:
-        cuts = sorted({place for zone in self._zones for place in zone[:2]})
+        cuts = sorted({place for pair in self._pairs for place in pair[:2]})
         tokens = tokenize(self._text, self._reader.segmentation, self._reader.glossaries, cuts)
-        branches = any(event.branches for event in self._taken_out.values())
         if not (
-            branches
+            any(event.kind is Kind.MESSAGE for event in self._events)
             or HAN_CHARACTER.search(self._text)
             or any(t.kind == TokenKind.GLOSSARY for t in tokens)
         ):
@@ -137,15 +150,18 @@ class _Passage:
         pairs = zip(tokens, [*(token.word for token in tokens[1:]), ""], strict=True)
         tokens = [part for pair in pairs for part in self._known_parts(*pair)]
         starts = [token.start for token in tokens]
-        # Zones were noted as they closed, so of two with one range the outer is the later.
-        zones = [_over_tokens(zone, tokens, starts) for zone in reversed(self._zones)]
+        if whole := self._remembered_whole(tokens):
+            yield from whole
+            return
+        # Pairs were noted as they closed, so of two with one range the outer is the later.
+        zones = [
+            _over_tokens(Zone(start, end, self._copy(opening), self._copy(closing)), tokens, starts)
+            for start, end, opening, closing in reversed(self._pairs)
+        ]
         zones.sort(key=lambda zone: (zone.start, -zone.end))
         for place, token in enumerate(tokens):
             self._restore(token, opens=place == 0 or boundaries.ends_sentence(tokens[place - 1]))
         yield before
-        if whole := self._remembered(tokens, zones):
-            yield from (whole, after)
-            return
         zones = _fold_into_literals(zones, tokens)
         zone_starts = [zone.start for zone in zones]
         for start, end in boundaries.sentences(tokens, [zone[:2] for zone in zones]):
@@ -154,32 +170,53 @@ class _Passage:
             inner = zones[bisect_left(zone_starts, start) : bisect_right(zone_starts, end - 1)]
             moved = [Zone(zone.start - start, zone.end - start, *zone[2:]) for zone in inner]
             own = tokens[start:end]
-            yield self._remembered(own, self._zones) or self._sentence(own, moved)
+            remembered = not self._pairs and self._remembered(own[0].start, own[-1].end, own)
+            yield remembered or self._sentence(own, moved)
         yield after
 
-    def _sentence(self, tokens: list[Token], zones: list[Zone]) -> Sentence:
-        return Sentence(self._source[tokens[0].start : tokens[-1].end], tokens, zones)
+    def _copy(self, event: Event, opens: bool = True) -> str:
+        return self._reader.copy(self._source, [event], opens)
 
-    def _remembered(self, tokens: list[Token], zones: list[Zone]) -> Sentence | None:
-        """The team's own translation, unless a glossary or markup has a say."""
-        reader = self._reader
-        start = tokens[0].start
-        end = tokens[-1].end
-        if not reader.memory or zones or any(token.kind == TokenKind.GLOSSARY for token in tokens):
+    def _sentence(self, tokens: list[Token], zones: list[Zone]) -> Sentence:
+        text = self._source[tokens[0].start : tokens[-1].end]
+        plural = plurals.form_of(tokens, self._segment, text)
+        tokens = plurals.as_counted(tokens) if plural else tokens
+        return Sentence(text, tokens, zones, self._segment.syntax, plural)
+
+    def _remembered_whole(self, tokens: list[Token]) -> tuple[str, Sentence, str] | None:
+        """The passage as the team translated it, between the spaces around it."""
+        start, end = self._events[0].start, self._events[-1].end
+        if not self._pairs:
+            start, end = self._starts[tokens[0].start], self._ends[tokens[-1].end - 1]
+        if (sentence := self._remembered(start, end, tokens)) is None:
+            return None
+        return (
+            self._source[self._events[0].start : start],
+            sentence,
+            self._source[end : self._events[-1].end],
+        )
+
+    def _remembered(self, start: int, end: int, tokens: list[Token]) -> Sentence | None:
+        """The team's own translation, unless a glossary, markup or a plural form has a say."""
+        memory = self._reader.memory
+        if not memory or any(token.kind == TokenKind.GLOSSARY for token in tokens):
             return None
         text = self._source[start:end]
-        if reader.html and "<" in text:
-            return None
-        english = reader.memory.get(term_key(html.unescape(text) if reader.html else text))
+        if self._markup.is_document:
+            if self._pairs or _DOCUMENT_MARKUP.search(text):
+                return None
+            text = html.unescape(text)
+        # Chinese has one form, and what the team wrote for it is the plural.
+        english = memory.get(term_key(text)) if self._segment.plural is not Plural.ONE else None
         if english is None:
             return None
-        literal = html.escape(english, quote=False) if reader.html else english
-        return self._sentence([Token(NAME, start, end, TokenKind.MEMORY, literal)], [])
+        token = Token(NAME, start, end, TokenKind.MEMORY, self._markup.escape(english))
+        return self._sentence([token], [])
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""
-        if not tokens or self._reader.html or self._zones or self._taken_out:
-            yield self._source[self._start : self._end]
+        if not tokens or self._markup.is_document or self._pairs or self._taken_out:
+            yield self._reader.copy(self._source, self._events)
             return
         start, end = tokens[0].start, tokens[-1].end
         literal = self._text[start:end]
@@ -204,8 +241,10 @@ class _Passage:
         if self._reader.in_message and token.literal == "#":
             token.word = NUMBER
             token.joins_right = False
-        if self._reader.html:
-            token.literal = html.escape(token.literal, quote=False)
+        # In Markdown an identifier or a URL was safe as it stood, and escapes would be part of it.
+        as_written = token.word != WALL and token.literal == self._text[start:end]
+        if not (as_written and self._segment.syntax == "markdown"):
+            token.literal = self._markup.escape(token.literal)
         if token.kind == TokenKind.PROTECTED and self._taken_out:
             anchor = token.literal == ANCHOR
             places = (found.start() for found in _STAND_IN.finditer(self._text, start, end))
@@ -217,17 +256,12 @@ class _Passage:
                 token.word = SYMBOL if meaning == "&" else WALL
             if anchor:
                 closes = meaning.startswith(("</", "”", "’"))
-                token.joins_left = closes or meaning.isspace() or meaning.lower().startswith("<br")
+                breaks = meaning.lower().startswith(("<br", "\\")) or meaning[0].isspace()
+                token.joins_left = closes or breaks
                 token.joins_right = not closes
 
     def _written(self, place: int, opens: bool) -> str:
         event = self._taken_out.get(place)
         if event is None:
             return self._text[place]
-        pieces = []
-        done = event.start
-        for start, end in event.branches:
-            branch = self._reader.translate_branch(self._source[start:end], opens)
-            pieces += [self._source[done:start], branch]
-            done = end
-        return "".join(pieces) + self._source[done : event.end]
+        return self._copy(event, opens)

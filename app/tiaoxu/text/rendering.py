@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Callable, Sequence
+from itertools import accumulate, cycle
 from typing import NamedTuple
 
 from tiaoxu.text.boundaries import ends_sentence
@@ -17,6 +17,7 @@ _VOWEL_SOUND = re.compile(
     r"[AEFHILMNORSX](?![a-z])|(?!U[A-Z]|[Uu]ni|[Uu]s[aeu]|[Uu]rl|[Ee]u|[Oo]ne)[AEIOUaeiou]"
     r"|8|1[18](?!\d)"
 )
+_MOSES_ESCAPE = re.compile("&(?:amp|apos|quot|lt|gt|#91|#93|#124);")
 # Log odds of a capital.
 _SURE_CAPITAL = 2.5
 _SURE_SMALL = -3.0
@@ -94,7 +95,7 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
                 and spelt[place - 1][-2:-1].isalpha()
             ):
                 text = ""  # the stop of "p.m." serves
-        elif text[0].isalnum():
+        elif text[:1].isalnum():
             text = _in_context(text, word.capital)
             text = text[0].upper() + text[1:] if capital and text.islower() else text
             capital = False
@@ -102,15 +103,27 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
     return spelt
 
 
+def _unescaped(pieces: Sequence[Word | Tag]) -> list[Word | Tag]:
+    """The words of an imported Moses table are as its tokeniser escaped them."""
+    quotes = cycle("“”")
+    plain = list(pieces)
+    for place, piece in enumerate(pieces):
+        if isinstance(piece, Word) and "&" in piece.text and not piece.verbatim:
+            text = _MOSES_ESCAPE.sub(lambda escape: html.unescape(escape[0]), piece.text)
+            plain[place] = piece._replace(text=next(quotes) if text == '"' else text)
+    return plain
+
+
 def render(
     pieces: Sequence[Word | Tag],
     tokens: Sequence[Token],
     casing: Casing,
     *,
-    escape: bool = False,
+    escape: Callable[[str], str] = str,
     capital: bool = True,
 ) -> Rendered:
-    """`escape` is for HTML; without `capital`, the text may start in lower case."""
+    """`escape` is for markup. Without `capital`, the text may start in lower case."""
+    pieces = _unescaped(pieces)
     out = [""]
     places = list[int]()
     comma = len(pieces) > 1 and isinstance(pieces[0], Word) and pieces[0].text == ","
@@ -132,12 +145,12 @@ def render(
         text = next(spelt)
         token = source_of(piece, tokens)
         if token is None:
-            text = html.escape(text, quote=False) if escape else text
+            text = escape(text)
             suffix = len(text) > 1 and text[0] in "-'" and text[1].isalpha()
             joins = not after_link if suffix else piece.text in _JOINS_LEFT
         else:
             joins = token.joins_left
-        out += ["" if joined or joins else " ", opening, text]
+        out += ["" if joined or joins or not text else " ", opening, text]
         places.append(len(out) - 1)
         opening = ""
         after_link = token is not None and token.word == LINK

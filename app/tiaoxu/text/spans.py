@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from tiaoxu.text.folding import WIDE_MARKS
-from tiaoxu.text.tokens import HAN, LINK, NAME, SLOT, SYMBOL, WALL, Token, TokenKind
+from tiaoxu.text.tokens import HAN, LINK, NAME, NUMBER, SLOT, SYMBOL, WALL, Token, TokenKind
 
 # Stand-ins for markup that was taken out of the text: one moves like a name, the other stays put.
 OBJECT = "\ufffc"
@@ -49,7 +49,8 @@ _FORMULA = (
 )
 
 PRINTF = (
-    r"%(?:\d{1,2}\$|\(\w{1,64}\))?[-+#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
+    r"%(?:\d{1,2}\$|\(\w{1,64}\))?(?:[-+#0']|,(?=[\d.]*+[df](?![a-z]))){0,3}"
+    r"(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?"
     r"(?:hh?|ll?|[Lzjt])?[A-Za-z@]"
 )
 SLOT_PATTERN = "|".join(
@@ -92,21 +93,22 @@ _WORD = (
     rf"|(?:(?<![.\w])\.(?=[A-Za-z])|(?<=[{HAN}])\.(?=[a-z]))?{_LETTER}++"
     rf"(?:(?:[-.'’/:]|::|(?<=\d)~(?=\d)|(?<=\d),(?=\d{{3}}(?!\d))){_LETTER}++|(?<=[A-Za-z_]){_CALL})*+"
 )
-_QUOTED = rf"`[^`]{{1,200}}+`|'[^'\s{HAN}]{{1,64}}+'"
+_QUOTED = rf"``[^`]{{1,200}}+``|`[^`]{{1,200}}+`|'[^'\s{HAN}]{{1,64}}+'"
 _MARKS = rf",;:!?.()\[\]\"'{WIDE_MARKS}。、“”‘’「」『』《》〈〉【】〔〕…—―·•・‧｡､"
 _SPAN = re.compile(
     rf"(?=[^{HAN}\s，。、])(?:(?P<link>{LINK_PATTERN})|(?P<formula>{_FORMULA})"
     rf"|(?P<slot>{SLOT_PATTERN})|(?P<tag>{TAG_PATTERN}|{ANCHOR})"
     rf"|(?P<picture>{_EMOJI}|{_EMOTICON})|(?P<name>{_ENTITY}|{_QUOTED}|{OBJECT})|(?P<word>{_WORD})"
     rf"|(?P<symbol>%%|[!?]{{2,}}+|::++|\.{{4,}}+|!=|:=|(?<=[A-Za-z0-9}}])[:.](?=[%{{$])"
-    rf"|[^\w\s{_MARKS}]))"
+    rf"|(?<= )[·•](?=[\s{ANCHOR}{OBJECT}]|\Z)|[^\w\s{_MARKS}]))"
 )
 _CLASSES = {"link": LINK, "slot": SLOT, "tag": WALL} | dict.fromkeys(
     ("formula", "name", "word"), NAME
 )
 _HAS_LETTER = re.compile(r"[^\W\d²³¹⁰-⁹]")
-_POSITIONAL = re.compile(
+POSITIONAL = re.compile(
     rf"(?!%\d+\$|%\(|%[A-Z_]{{2}}|%[0-9A-F]{{2}})(?:{PRINTF}|%<PRI)|\{{(?:[:!][^{{}}]*)?\}}"
+    r"|<#\d+!/>"  # a file's own markup that asks for the same
 )
 _SHARE_SIGN = re.compile(" ?[%‰]")
 _PLACEHOLDER_AHEAD = re.compile(rf" ?(?:{PRINTF}(?![A-Za-z])|%[%{{\d])")
@@ -132,6 +134,6 @@ def find_spans(text: str, position: int, end: int) -> Iterator[Token]:
 def is_positional(token: Token) -> bool:
     """Whether a token holds a placeholder with no name or number, which is filled by its place."""
     return token.kind == TokenKind.PROTECTED and bool(
-        token.word in (SLOT, LINK, NAME)
-        and _POSITIONAL.search((token.literal or "").replace("%%", ""))
+        token.word in (SLOT, LINK, NAME, NUMBER)
+        and POSITIONAL.search((token.literal or "").replace("%%", ""))
     )

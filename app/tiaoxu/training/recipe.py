@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tiaoxu.decoders.specs import SYSTEMS
 from tiaoxu.errors import InputError
+from tiaoxu.formats.pairs import Locales
 from tiaoxu.model.manifest import NO_REORDERING, SystemName, TextSettings
 from tiaoxu.util.files import DEFAULT_ENCODING
 
@@ -14,7 +15,7 @@ from tiaoxu.util.files import DEFAULT_ENCODING
 class Recipe:
     """The files and options of one training run."""
 
-    corpora: Sequence[Path]
+    corpora: Sequence[Path | Locales]
     dictionaries: Sequence[Path] = ()
     dev: Sequence[Path] = ()
     mono: Sequence[Path] = ()

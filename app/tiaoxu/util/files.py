@@ -6,11 +6,13 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from compression import zstd
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
+
+from w3lib.encoding import read_bom
 
 from tiaoxu.errors import InputError
 from tiaoxu.util.folders import staged
@@ -18,6 +20,8 @@ from tiaoxu.util.folders import staged
 DEFAULT_ENCODING = "utf-8"
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".zst": zstd.open}
 _UNDECODED = re.compile("[\ud800-\udfff]")
+
+type Declared = Callable[[bytes], str | None]  # finds the encoding that a file names for itself
 
 
 def file_type(path: Path) -> str:
@@ -30,7 +34,7 @@ def _opener(path: Path) -> Any:
 
 
 @contextmanager
-def open_bytes(path: Path) -> Iterator[BinaryIO]:
+def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     """A file's content, uncompressed."""
     try:
         with _opener(path)(path, "rb") as stream:
@@ -41,10 +45,15 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
 
 
 def _decode_lines(
-    stream: BinaryIO, name: object, encoding: str, newline: str | None = None
+    stream: io.BufferedReader, name: object, encoding: str, newline: str | None = None
 ) -> Iterator[str]:
-    """The lines of a stream with their line ends, without a byte-order mark."""
-    advice = f"this is not {encoding} text; name the encoding, as in --encoding gb18030 or utf-16"
+    """The lines of a stream with their line ends, without a byte-order mark. Such a mark
+    overrules `encoding`."""
+    encoding = read_bom(stream.peek(4))[0] or encoding
+    advice = (
+        f"this is not {encoding} text; name the encoding, as in --encoding gb18030 "
+        "(for a glossary, --glossary-encoding)"
+    )
     try:
         with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as lines:
             for number, line in enumerate(lines, 1):
@@ -55,6 +64,25 @@ def _decode_lines(
         raise InputError(f"{name}: {advice}") from error
     except LookupError as error:
         raise InputError(f"{error}; try utf-8, gb18030, big5 or utf-16") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    """All of a file, uncompressed."""
+    with open_bytes(path) as stream:
+        return stream.read()
+
+
+def decode(
+    content: bytes, name: object, encoding: str = DEFAULT_ENCODING, declared: Declared | None = None
+) -> str:
+    """A whole file's text, with its line ends as they are."""
+    if declared:
+        # An editor that saves a file as UTF-8 leaves its declaration as it was.
+        is_utf8 = not _UNDECODED.search(content.decode(errors="surrogateescape"))
+        named = declared(content)
+        named = "gb18030" if named in ("gbk", "gb2312") else named  # its superset, as in browsers
+        encoding = "utf-8" if is_utf8 else named if named and named != "utf-8" else encoding
+    return "".join(_decode_lines(io.BufferedReader(io.BytesIO(content)), name, encoding, ""))
 
 
 def read_lines(

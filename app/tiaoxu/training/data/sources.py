@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from tiaoxu.formats.pairs import Pair, read_pairs, read_test_pairs
+from tiaoxu.formats.pairs import Locales, Pair, read_pairs, read_test_pairs
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.training.checkpoints import checkpoint, digest, fingerprint
 from tiaoxu.training.data import corpus, glosses
@@ -40,8 +40,8 @@ def _hold_out(recipe: Recipe) -> list[Pair]:
     return chosen if len(chosen) >= _FEWEST_HELD_OUT else []
 
 
-def _read_entries(path: Path, encoding: str) -> Iterator[Pair]:
-    for chinese, gloss in read_pairs(path, encoding):
+def _read_entries(path: Path | Locales, encoding: str, left_out: Counter[str]) -> Iterator[Pair]:
+    for chinese, gloss in read_pairs(path, encoding, left_out):
         for english in glosses.translations(chinese, gloss):
             yield chinese, english
 
@@ -59,7 +59,7 @@ def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
                 file = corpus.Origin(number, is_dictionary=number >= len(recipe.corpora))
                 read = _read_entries if file.is_dictionary else read_pairs
                 seen: set[bytes] = set()
-                for pair in read(path, recipe.encoding):
+                for pair in read(path, recipe.encoding, dropped):
                     if pair in held_out:
                         dropped["held out for tuning"] += 1
                     elif (key := digest(pair)) in seen:
@@ -80,7 +80,10 @@ def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
 
 def corpus_folder(recipe: Recipe, work: Path, base: Bundle | None = None) -> Path:
     """Read the corpus into a folder under `work`. A base model's words keep their numbers."""
-    groups = recipe.corpora, recipe.dictionaries, recipe.mono, recipe.dev
+    corpora = [
+        path for each in recipe.corpora for path in (each if isinstance(each, Locales) else [each])
+    ]
+    groups = corpora, recipe.dictionaries, recipe.mono, recipe.dev
     files = [[*map(fingerprint, paths)] for paths in groups]
     inputs = files, recipe.encoding, recipe.text, base and base.checksum
     return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base))
