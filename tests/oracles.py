@@ -1,4 +1,4 @@
-"""Each format in a parser that Tiaoxu does not use for it. A reader gives a file's structure,
+"""Each format in a whole-file parser of its own. A reader gives a file's structure,
 which translating must not change, and its translatable texts."""
 
 import html
@@ -143,7 +143,7 @@ class _Page(HTMLParser):
 
 
 def _html(content):
-    page = _Page(html_to_unicode(None, content, "utf-8")[1])
+    page = _Page(_text(content))
     return page.shape, page.texts
 
 

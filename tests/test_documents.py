@@ -144,7 +144,7 @@ def cues(*texts, pause=0):
         ),
         (
             ["{\\an8}老师在<b>北京</b>\n购买苹果。"],
-            ["{\\an8}The teacher buys\napples in <b>Beijing</b>."],
+            ["{\\an8}The teacher buys apples in\n<b>Beijing</b>."],
         ),
         (["- 老师喜欢苹果\n- 甲\nAs it was."], ["- The teacher likes apples\n- <E>\nAs it was."]),
         (["老师喜欢苹果", "医生喜欢汽车"], ["The teacher likes apples", "The doctor likes cars"]),

@@ -146,7 +146,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("a.ts", "export default { a: '好' }", "TypeScript is not translated"),
         ("a.ts", '<TS language="de"/>', "target language is de"),
         ("a.strings", '"a" = "好";\n"b" = "好"', 'line 2: expected "key"'),
-        ("a.properties", "a=\\u12", "not a valid .properties"),
+        ("a.properties", "a=\\u12", "line 1: it is not valid"),
         ("a.po", 'msgid "好"\nmsgstr ""\n\nnonsense', "line 4: .*not a valid PO"),
         ("a.srt", "好", "no cue"),
         ("a.docx", "好", "damaged, locked with a password"),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tiaoxu.formats.editing import xml
 from tiaoxu.formats.editing.inline import Inline
-from tiaoxu.formats.editing.units import Found, has_chinese, unit_at
+from tiaoxu.formats.editing.units import FormatError, Found, has_chinese, unit_at
 from tiaoxu.formats.editing.xml import Element, parse_xml
 from tiaoxu.text.markup.events import Segment
 from tiaoxu.text.markup.keys import ROOT
@@ -29,6 +29,7 @@ _PROPERTIES = ("pPr", "rPr", "sdtPr", "sdtEndPr", "smartTagPr", "customXmlPr")
 _RECOMPUTED = ("proofErr", "lastRenderedPageBreak")  # Word works these out again
 _OBJECTS = ("drawing", "pict", "object", "sym", "oMath", "noBreakHyphen", "ruby")
 _BREAKS = ("tab", "ptab", "br", "cr", "oMathPara", "footnoteRef", "endnoteRef", "annotationRef")
+_DEEPEST_FIELD = 32
 _RANGE_MARK = re.compile(r"(?P<kind>bookmark|commentRange|perm)(?P<half>Start|End)")
 # Word cuts runs at each change of script, for the sake of these. They do not show in English.
 _INVISIBLE = re.compile(
@@ -134,6 +135,8 @@ class _Part:
         begun: list[int] = []
         for atom in atoms:
             result.append(atom)
+            if atom.name == "begin" and len(begun) == _DEEPEST_FIELD:
+                raise FormatError(f"it passes the limit of {_DEEPEST_FIELD} nested fields")
             if atom.name == "begin":
                 begun.append(len(result) - 1)
             elif atom.name == "end" and begun:

@@ -1,9 +1,10 @@
 """One file on its way to English: its texts to translate, and then its new bytes and its report."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,12 +20,17 @@ from tiaoxu.formats.report import Reviewed, reviewed
 from tiaoxu.text.markup.events import Segment
 from tiaoxu.text.markup.keys import ROOT, Key
 from tiaoxu.text.spans import PRINTF
+from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.translation import Piece, reviews_of, text_of
 from tiaoxu.util.files import DEFAULT_ENCODING, decode
 
 _PERCENT = re.compile(rf"(?P<placeholder>%%|{PRINTF}|%<PRI)|%")
 
 type Pieces = Sequence[Piece[Any]]  # of one segment
+
+
+class TooLong(Exception):
+    """A file has more to translate than its caller allows."""
 
 
 class File(NamedTuple):
@@ -67,6 +73,7 @@ class FileTranslation:
         encoding: str = DEFAULT_ENCODING,
         existing: File | None = None,
         max_unpacked_bytes: int = MAX_UNPACKED_BYTES,
+        max_characters: int = sys.maxsize,
     ) -> None:
         """With an `existing` translation, only what that lacks is translated, and added to it."""
         if kind.parse is None:
@@ -77,12 +84,18 @@ class FileTranslation:
         self._is_merged = False
         with naming(source.path):
             texts = self._texts(source, encoding, max_unpacked_bytes)
+            # Chinese is counted first, which is much quicker than parsing.
+            chinese = chain.from_iterable(map(HAN_CHARACTER.finditer, texts.values()))
+            if next(islice(chinese, max_characters, None), None):
+                raise TooLong
             kept: set[Key] = set()
             if existing and existing.content.strip():
                 texts[""], kept = self._merged(Outline(texts[""], kind.parse), existing)
             self._parts = [self._part(name, text, kept) for name, text in texts.items()]
         self.units = [unit for part in self._parts for unit in part.units]
         self.segments = [segment for unit in self.units for segment in unit.segments]
+        if sum(len(segment.text) for segment in self.segments) > max_characters:
+            raise TooLong
 
     def _texts(self, file: File, encoding: str, limit: int) -> dict[str, str]:
         if self._kind.parts is None:

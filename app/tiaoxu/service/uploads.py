@@ -11,7 +11,7 @@ from starlette.requests import Request
 
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.formats import registry
-from tiaoxu.formats.translating import File, FileTranslation
+from tiaoxu.formats.translating import File, FileTranslation, TooLong
 from tiaoxu.service.downloads import Downloads
 from tiaoxu.service.protocol import Task
 from tiaoxu.service.schemas import FileRequest
@@ -61,13 +61,17 @@ class Uploads:
         settings = self._service.settings
         path = _safe_name(asked.file.name)
         kind = registry.FORMATS.get(path.suffix.lower(), registry.Format())
-        limit = settings.max_unpacked_bytes
-        source = File(path, asked.file.content)
-        file = await self._off_loop(
-            partial(FileTranslation, source, kind, max_unpacked_bytes=limit)
+        read = partial(
+            FileTranslation,
+            File(path, asked.file.content),
+            kind,
+            max_unpacked_bytes=settings.max_unpacked_bytes,
+            max_characters=settings.max_characters,
         )
-        if sum(len(segment.text) for segment in file.segments) > settings.max_characters:
-            raise over_limit(settings, "max_characters", "characters")
+        try:
+            file = await self._off_loop(read)
+        except TooLong:
+            raise over_limit(settings, "max_characters", "characters") from None
         task = Task(asked.options(), explain=False, texts=file.segments, review=kind.has_notes)
         pieces = await self._service.perform(request, task, lambda pieces, _: pieces)
         content = await self._off_loop(partial(file.content, pieces))
