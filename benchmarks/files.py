@@ -1,7 +1,7 @@
 """Files through the library: whether each is sound in another parser, and what its size costs.
 
-python benchmarks/files.py check FOLDER    # real files, in a subfolder for each format
-python benchmarks/files.py scale PAIRS     # made-up files of some text, and ten times as much
+python -m benchmarks.files check FOLDER    # real files, in a subfolder for each format
+python -m benchmarks.files scale PAIRS     # made-up files of some text, and ten times as much
 """
 
 import gc
@@ -12,11 +12,9 @@ import tracemalloc
 from pathlib import Path
 from statistics import mean
 
-from common import row, timed
+from benchmarks.common import row, timed
+from tests import oracles, samples
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
-import oracles
-import samples
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.formats.pairs import read_pairs
 from tiaoxu.formats.registry import format_of

@@ -23,7 +23,7 @@ spec:
         runAsUser: 10001
       containers:
         - name: tiaoxu
-          image: tiaoxu:0.4.0 # push the image to your registry, and name it here
+          image: tiaoxu:0.5.0 # push the image to your registry, and name it here
           ports:
             - name: http
               containerPort: 8000

@@ -114,3 +114,7 @@ def test_icus_quoting_is_read_and_written(small):
 def test_a_message_that_has_its_singular_gains_no_other(small):
     english = small.translate("{n, plural, =1 {一天} other {#天}}{m, selectordinal, other {第#天}}")
     assert "one {" not in english
+
+
+def test_of_nested_plurals_only_the_innermost_gains_a_singular(small):
+    assert small.translate("{n, plural, other {" * 15 + "#天" + "}}" * 15).count("one {") == 1

@@ -13,6 +13,7 @@ QUOTED = rf"'[{{}}#](?:[^'{HAN}]|''){{0,200}}+'"
 _BRACE = re.compile(rf"''|{QUOTED}|[{{}}]")
 _SELECTOR = re.compile(r"\s*+(?:offset:\s*+\d++\s*+)?(?P<name>=-?[\d.]++|[\w-]++)\s*+\{")
 _LAST_APOSTROPHE = re.compile(rf"''|{QUOTED}|(?P<alone>'\Z)")
+_PLURAL = re.compile(r",\s*+plural\s*+,")
 _SINGULAR = frozenset({"one", "=1"})
 
 
@@ -63,7 +64,9 @@ class Messages:
             start = selector.end()
             end = self._closers[start - 1]
             text = self._text[start:end]
-            if lacks_singular and selector["name"] == "other" and HAN_CHARACTER.search(text):
+            # With another plural inside it, each level would double the text.
+            is_simple = HAN_CHARACTER.search(text) and not _PLURAL.search(text)
+            if lacks_singular and selector["name"] == "other" and is_simple:
                 place = selector.start("name")
                 singular = Segment(text, self._syntax, Plural.ONE)
                 yield Nested(place, place, singular, _singular_branch)
