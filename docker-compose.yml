@@ -11,6 +11,9 @@ services:
       TIAOXU_API_KEYS: ${TIAOXU_API_KEYS:-}
     depends_on:
       - redis
+    read_only: true
+    tmpfs:
+      - /tmp:size=300m # translated files
     init: true
     restart: unless-stopped
     stop_grace_period: 70s # the deadline, and a little more

@@ -1,27 +1,34 @@
 """The service under strain, on loopback. Needs redis-server, and nginx for `replicas`.
 
-python -m benchmarks.endurance {overload,replicas,memory,extremes} PAIRS
+python -m benchmarks.endurance {costliest,overload,sockets,replicas,memory,extremes} PAIRS
 """
 
 import argparse
 import http.client
+import itertools
 import json
 import random
+import socket
 import subprocess
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import psutil
 from benchmarks.common import timed
 from benchmarks.interfaces import poster, proportional_megabytes
 from tests.servers import Redis, Server, free_port, wait_until
 
 from tiaoxu import Translator
+from tiaoxu.decoders.specs import SYSTEMS
 from tiaoxu.formats.pairs import read_test_pairs
 
+CHOICES = [system._asdict() for system in SYSTEMS]
 NGINX = """
 daemon off; pid {folder}/pid; error_log {folder}/errors; events {{}}
 http {{
@@ -48,9 +55,9 @@ def ask(port, method, route, body=None):
         connection.close()
 
 
-def outcome(port, text, expected):
+def outcome(port, text, expected, **options):
     try:
-        status, body, retry = ask(port, "POST", "/translate", json.dumps({"q": text}))
+        status, body, retry = ask(port, "POST", "/translate", json.dumps({"q": text, **options}))
     except (OSError, ValueError, http.client.HTTPException) as error:
         return f"BROKEN: {type(error).__name__}"
     if status == 200:
@@ -69,14 +76,23 @@ def watch(port, seconds):
     return max(waits)
 
 
-def overload(lines, seconds=120):
-    """Twice the requests that it can serve, while a worker dies every 7 s and Redis every 20 s."""
+def overload(lines):
+    """Twice the requests that it can serve, while a worker dies every 7 s and Redis every 20 s,
+    until the model has been reloaded ten times."""
     rng = random.Random(0)
-    by_line = dict(zip(lines, Translator().translate(lines), strict=True))
+    translator = Translator()
+    texts = [rng.sample(lines, 100) for _ in SYSTEMS]
+    known = [
+        dict(zip(own, translator.translate(own, **options), strict=True))
+        for own, options in zip(texts, CHOICES, strict=True)
+    ]
 
     def request(port):
-        chosen = rng.sample(lines, 20)
-        return outcome(port, "\n".join(chosen), "\n".join(map(by_line.get, chosen)))
+        number = rng.randrange(len(CHOICES))
+        chosen = rng.sample(texts[number], 5)
+        return outcome(
+            port, "\n".join(chosen), "\n".join(map(known[number].get, chosen)), **CHOICES[number]
+        )
 
     with (
         Redis() as redis,
@@ -90,21 +106,26 @@ def overload(lines, seconds=120):
         start = time.monotonic()
         sent = []
 
+        reloading = pool.submit(lambda: Counter(server.reload() for _ in range(10)))
+
         def damage():
-            for second in range(1, seconds):
+            for second in itertools.count(1):
                 time.sleep(max(start + second - time.monotonic(), 0))
                 if second % 7 == 0:
-                    rng.choice(server.workers()).kill()
+                    with suppress(psutil.NoSuchProcess, IndexError):
+                        rng.choice(server.workers()).kill()
                 if second % 10 == 0:
                     (redis.__exit__ if second % 20 else redis.__enter__)()
-            redis.__enter__()
+                if second % 20 == 0 and reloading.done():
+                    return
 
-        watching = prober.submit(watch, server.port, seconds)
+        watching = prober.submit(watch, server.port, 100)
         damaging = pool.submit(damage)
-        for number in range(int(rate * seconds)):
-            time.sleep(max(start + number / rate - time.monotonic(), 0))
+        while not damaging.done():
+            time.sleep(max(start + len(sent) / rate - time.monotonic(), 0))
             sent.append(pool.submit(request, server.port))
-        print(f"{rate:.0f} requests/s: {dict(Counter(each.result() for each in sent))}")
+        print(f"{rate:.0f} requests/s for {time.monotonic() - start:.0f} s")
+        print(dict(Counter(each.result() for each in sent)), f"reloads: {dict(reloading.result())}")
         damaging.result()
         wait_until(
             lambda: request(server.port) == "right" and server.health()["cache"]["available"]
@@ -112,6 +133,27 @@ def overload(lines, seconds=120):
         print(f"slowest /health/live: {1000 * watching.result():.0f} ms")
         print(f"afterwards: {server.health()}")
         print(f"workers replaced: {server.metric('worker_restarts_total'):.0f}")
+
+
+def sockets(_):
+    """400 unfinished headers of 1 MB, and then 1,030 idle sockets."""
+    unfinished = b"GET / HTTP/1.1\r\na: " + b"b" * 1_000_000
+    with Server() as server:
+        process = psutil.Process(server.process.pid)
+        for count, sent in ((400, unfinished), (1030, b"")):
+            with ExitStack() as opened:
+                before = process.memory_info().rss
+                for _ in range(count):
+                    connection = opened.enter_context(
+                        socket.create_connection(("127.0.0.1", server.port))
+                    )
+                    with suppress(ConnectionError):
+                        connection.sendall(sent)
+                grown = (process.memory_info().rss - before) / 1e6
+                status = server.post(q="好").status_code
+                _, seconds = timed(lambda: wait_until(lambda: len(process.net_connections()) < 5))
+                print(f"{count}: {grown:+.0f} MB, status {status}, all closed in {seconds:.0f} s")
+        print(f"log: {len(server.log()):,} bytes")
 
 
 def replicas(lines):
@@ -163,7 +205,7 @@ def memory(lines):
         post = poster(server)
         for _ in range(count):
             novel = "".join(chr(rng.randrange(0x4E00, 0x9FA5)) for _ in range(6))
-            post(f"{rng.choice(lines)[:4]}{novel}id{rng.getrandbits(40):x}")
+            post(f"{rng.choice(lines)[:4]}{novel}id{rng.getrandbits(40):x}", **rng.choice(CHOICES))
 
     with Server() as server, ThreadPoolExecutor() as pool:
         sizes = []
@@ -171,6 +213,84 @@ def memory(lines):
             list(pool.map(send, [server] * 4, [count // 4] * 4))
             sizes.append(proportional_megabytes(server))
     print(f"{sizes[0]:.0f} MB, then {sizes[1]:.0f} MB: {sizes[1] / sizes[0] - 1:+.1%}")
+
+
+def probe(port, lines, seconds):
+    """The times of short requests, one after another, each with a probe of liveness."""
+    rng = random.Random(0)
+    waits = []
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        body = json.dumps({"q": rng.choice(lines), **rng.choice(CHOICES)})
+        (status, *_), short = timed(partial(ask, port, "POST", "/translate", body))
+        assert status == 200
+        waits.append((short, timed(partial(ask, port, "GET", "/health/live"))[1]))
+        time.sleep(0.05)
+    return waits
+
+
+def costly_requests(lines):
+    """Each is at one or more of the limits. They come in pairs, to hold both workers."""
+    document = "\n".join(lines * 10)[:100_000]
+    unbroken = "".join(filter(str.isalpha, document * 2))[:100_000]
+    widest = {"beam": 2000, "alternatives": 100}
+    terms = {f"{unbroken[place : place + 490]}{place}": "a" * 20 for place in range(1300)}
+    requests = [
+        ("/translate", {"q": unbroken[:7000], "beam": 2000, "parses": 100}),
+        ("/explain", {"q": document}),
+        ("/explain", {"q": unbroken[:1980], **widest}),
+        ("/translate", {"q": document[:20_000], "alternatives": 100, "confidence": True}),
+        ("/translate", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
+        ("/translate", {"q": f"{{n, plural, other {{{document[:99_000]}}}}}"}),
+        ("/translate", {"q": lines[0], "glossary": terms}),
+        ("/explain", {"q": "的" * 60, "expected": "of the " * 200}),
+        *(("/translate", {"q": unbroken[:90_000], **widest, **options}) for options in CHOICES),
+    ]
+    return [(route, json.dumps(fields, ensure_ascii=False).encode()) for route, fields in requests]
+
+
+def own_megabytes(process):
+    """What it shares with no other process, the model's mapped files aside."""
+    return sum(part.private_dirty for part in process.memory_maps()) / 1e6
+
+
+def costliest(lines, seconds=150):
+    """Eight clients send the costliest requests in turn, and give each up after 25 s."""
+    requests = itertools.cycle(each for each in costly_requests(lines) for _ in range(2))
+    short = [line for line in lines if len(line) <= 40]
+
+    def client(port):
+        statuses = Counter()
+        while not probing.done():
+            route, body = next(requests)
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=25)
+            try:
+                connection.request("POST", route, body)
+                reply = connection.getresponse()
+                reply.read()
+                statuses[reply.status] += 1
+            except TimeoutError:
+                statuses["given up"] += 1
+            connection.close()
+        return statuses
+
+    with Server() as server, ProcessPoolExecutor(1) as prober, ThreadPoolExecutor(8) as pool:
+        prober.submit(probe, server.port, short, 3).result()
+        probing = prober.submit(probe, server.port, short, seconds)
+        clients = [pool.submit(client, server.port) for _ in range(8)]
+        peak = 0.0
+        while wait(clients, timeout=0.5).not_done:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, proportional_megabytes(server))
+        print(f"costly requests: {dict(sum((each.result() for each in clients), Counter()))}")
+        for name, waits in zip(("short", "live"), zip(*probing.result(), strict=True), strict=True):
+            median, high, most = (1000 * each for each in np.quantile(waits, [0.5, 0.99, 1]))
+            print(f"{len(waits)} {name}: median {median:.0f}, 99% {high:.0f}, most {most:.0f} ms")
+        wait_until(lambda: not server.health()["workers"]["busy"] and server.is_whole())
+        time.sleep(1)
+        own = [round(own_megabytes(each)) for each in server.workers()]
+        print(f"peak {peak:.0f} MB; afterwards each worker has {own} MB of its own")
+        print(f"workers replaced: {server.metric('worker_restarts_total'):.0f}")
 
 
 def extremes(lines):
@@ -198,7 +318,10 @@ def extremes(lines):
 
 
 def main():
-    trials = {trial.__name__: trial for trial in (overload, replicas, memory, extremes)}
+    trials = {
+        trial.__name__: trial
+        for trial in (costliest, overload, sockets, replicas, memory, extremes)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=trials)
     parser.add_argument("pairs", type=Path)

@@ -22,8 +22,8 @@ from tiaoxu.formats.pairs import read_test_pairs
 def poster(server):
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
 
-    def post(text, route="/translate"):
-        connection.request("POST", route, json.dumps({"q": text}))
+    def post(text, route="/translate", **options):
+        connection.request("POST", route, json.dumps({"q": text, **options}))
         reply = connection.getresponse()
         assert reply.status == 200
         return reply.read()

@@ -19,6 +19,7 @@ COPY --from=build /opt/tiaoxu /opt/tiaoxu
 ARG CPU=generic
 ENV PATH=/opt/tiaoxu/bin:$PATH \
     TIAOXU_CACHE_DIR=/var/cache/tiaoxu \
+    TIAOXU_DOWNLOAD_DIR=/tmp/downloads \
     TIAOXU_HOST=0.0.0.0 \
     NUMBA_CPU_NAME=$CPU \
     NUMBA_CPU_FEATURES=""
@@ -26,7 +27,8 @@ USER 10001
 # Compiles every serving kernel and unpacks the model.
 RUN python -c "import tiaoxu; tiaoxu.Translator().warm_up()"
 EXPOSE 8000
+# http.client, unlike urllib, takes no proxy from the environment.
 HEALTHCHECK --interval=10s --timeout=3s --start-period=30s \
-    CMD ["python", "-c", "import os, urllib.request as r; r.urlopen('http://127.0.0.1:%s/health' % os.environ.get('TIAOXU_PORT', 8000))"]
+    CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ.get('TIAOXU_PORT') or 8000)); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["tiaoxu"]
 CMD ["serve"]

@@ -21,6 +21,10 @@ spec:
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
+      volumes:
+        - name: downloads
+          emptyDir:
+            sizeLimit: 300Mi
       containers:
         - name: tiaoxu
           image: tiaoxu:0.5.0 # push the image to your registry, and name it here
@@ -32,18 +36,26 @@ spec:
               value: "2"
             - name: TIAOXU_DRAIN_SECONDS # until the Service has stopped sending requests here
               value: "5"
+            - name: TIAOXU_API_KEYS # with no keys, the pod does not start
+              valueFrom:
+                secretKeyRef:
+                  name: tiaoxu
+                  key: TIAOXU_API_KEYS
           envFrom:
-            - secretRef: # TIAOXU_REDIS_URL, TIAOXU_API_KEYS
+            - secretRef: # TIAOXU_REDIS_URL, which lets replicas find each other's files
                 name: tiaoxu
-                optional: true
+          volumeMounts:
+            - name: downloads
+              mountPath: /tmp
           resources:
             requests:
               cpu: "2"
               memory: 2Gi
             limits:
-              memory: 3Gi
+              memory: 4Gi # a reload holds two models for a moment
           securityContext:
             allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
           readinessProbe:

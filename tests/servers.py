@@ -3,11 +3,13 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
@@ -90,7 +92,14 @@ class Server:
             for worker in child.children()
         ]
 
-    def metric(self, name, **labels):
+    def reload(self):
+        """Returns how it went."""
+        before = self.metric("reloads_total")
+        self.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: self.metric("reloads_total") > before, 120)
+        return self.health()["reload"]
+
+    def metric(self, name, /, **labels):
         families = text_string_to_metric_families(self.http.get("/metrics").text)
         samples = [sample for family in families for sample in family.samples]
         return sum(
@@ -103,25 +112,52 @@ class Server:
         return self._log.read_text()
 
 
-class Redis:
-    installed = shutil.which("redis-server") is not None
+def needs(program):
+    """CI has every program, so there a missing one is a failure."""
+    missing = not shutil.which(program) and not os.environ.get("CI")
+    return pytest.mark.skipif(missing, reason=f"no {program}")
 
-    def __init__(self):
+
+class Redis:
+    def __init__(self, *options, program="redis-server"):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis.from_url(self.url)
+        own = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self._command = [program, *own, *map(str, options)]
 
     def __enter__(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self._folder = tempfile.TemporaryDirectory()
+        self.process = subprocess.Popen(
+            self._command, stdout=subprocess.DEVNULL, cwd=self._folder.name
+        )
         wait_until(self.client.ping)
         return self
 
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+        self._folder.cleanup()
 
 
-needs_redis = pytest.mark.skipif(
-    not Redis.installed and not os.environ.get("CI"), reason="no redis-server"
-)
+@contextmanager
+def redis_cluster(program):
+    """Two servers, each with half of the slots."""
+    buses = free_port(), free_port()
+    one, two = (
+        Redis("--cluster-enabled", "yes", "--cluster-port", bus, program=program) for bus in buses
+    )
+    with one, two:
+        one.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 0, 8191)
+        two.client.execute_command("CLUSTER", "ADDSLOTSRANGE", 8192, 16383)
+        one.client.execute_command("CLUSTER", "MEET", "127.0.0.1", two.port, buses[1])
+        for each in (one, two):
+            wait_until(
+                lambda each=each: (
+                    "cluster_state:ok" in str(each.client.execute_command("CLUSTER", "INFO"))
+                )
+            )
+        yield one, two
+
+
+needs_redis = needs("redis-server")

@@ -39,6 +39,11 @@ def guarded(toy_model):
     "request_with",
     [
         {"json": {"q": CHINESE, "source": "ZH_hans", "target": "en-GB", "beam": None, "theirs": 1}},
+        *(
+            {"json": {"q": CHINESE, "source": code, "format": ""}}
+            for code in ("zh-HK", "zh_SG", "zh-Hans-CN")
+        ),
+        {"json": {"q": CHINESE, "formality": "less", "glossary_id": 1, "source_lang": "zh"}},
         {"data": {"q": CHINESE, "source": "zt", "api_key": "", "beam": "7"}},
         {"files": {"q": (None, CHINESE), "format": (None, "text")}},
         {"params": {"q": CHINESE}},
@@ -58,7 +63,11 @@ def test_lists_alternatives_and_detection_match_the_library(server, toy_model):
     reply = server.post(q=texts, source="auto", alternatives=3, glossary={"苹果": "Fruit"}).json()
     assert reply["translatedText"] == expected
     assert reply["alternatives"] == [translation.alternatives for translation in expected]
-    assert [found["language"] for found in reply["detectedLanguage"]] == ["zh", "en", "zt"]
+    assert [found["language"] for found in reply["detectedLanguage"]] == [
+        "zh-Hans",
+        "en",
+        "zh-Hant",
+    ]
     assert server.post(q=[]).json() == {"translatedText": []}
 
 
@@ -73,7 +82,7 @@ def test_explain_matches_the_library_and_its_schema(server, toy_model):
 def test_libretranslatepy(guarded):
     client = LibreTranslateAPI(guarded.url, KEY)
     assert client.translate(CHINESE, "zh", "en") == ENGLISH
-    assert client.detect(CHINESE) == [{"language": "zh", "confidence": 100}]
+    assert client.detect(CHINESE) == [{"language": "zh-Hans", "confidence": 100}]
     assert {"code": "zh", "name": "Chinese", "targets": ["en"]} in client.languages()
 
 
@@ -125,6 +134,41 @@ def test_explaining_many_alternatives_of_a_long_text_is_refused(server):
     )
 
 
+@pytest.mark.parametrize("route", ["/translate", "/explain"])
+def test_a_glossary_cannot_make_a_huge_reply(server, route):
+    words = server.metric("words_total")
+    reply = server.post(route, q="苹果" * 900, glossary={"苹果": "a" * 500}, alternatives=100)
+    assert (reply.status_code, "TIAOXU_MAX_REPLY_CHARACTERS" in reply.json()["error"]) == (
+        400,
+        True,
+    )
+    assert server.metric("words_total") == words
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "<b>老师，{}</b>",
+        "<b>老师，{}，医生</b>",
+        "老师，<b>{}</b>医生喜欢苹果，",
+        "老师喜欢<b>医生，{}</b>苹果",
+    ],
+)
+def test_the_deepest_html_is_explained_or_refused_by_a_limit(server, shape):
+    page = "医生"
+    for _ in range(240):
+        page = shape.format(page)
+    reply = server.post("/explain", q=page, format="html", svg=True)
+    assert reply.status_code == 200 or "limit" in reply.json()["error"]
+
+
+def test_detection_is_sure_only_of_what_it_knows(server):
+    texts = ["The teacher doesn't like apples.", "Bonjour, je voudrais une chambre avec vue."]
+    english, french = server.post("/detect", q=texts).json()
+    assert (english["confidence"] > 80, french["confidence"] < 30) == (True, True)
+    assert server.post("/suggest", q="好", s="Good").status_code == 403
+
+
 def raw_reply(server, request):
     with socket.create_connection(("127.0.0.1", server.port), timeout=20) as connection:
         connection.sendall(request)
@@ -161,6 +205,8 @@ def test_a_body_is_refused_before_it_has_all_arrived(server):
         ("application/json", b'{"q": "a", "glossary": {"a": "\\ud800"}}', "surrogate|unicode"),
         ("application/json", b'{"q": "a", "source": "fr"}', "source: 'fr' is not supported"),
         ("application/json", b'{"q": "a", "decoder": "nonesuch"}', "this model has hiero"),
+        ("application/json", b'{"q": "a", "glosary": {}}', "'glosary'; did you mean 'glossary'"),
+        ("application/x-www-form-urlencoded", b"q=a&traget=de", "did you mean 'target'"),
         ("application/json", b'{"q": "a", "tree": "(S a)"}', "tree: "),
         ("application/x-www-form-urlencoded", b"q=%C4%E3", "not UTF-8"),
         ("application/x-www-form-urlencoded", b"q=a&glossary=x", "glossary is not valid JSON"),

@@ -66,3 +66,29 @@ def test_parsing_only_the_start_of_a_file_misses_no_import():
 def test_importing_the_decorators_makes_no_folder(package):
     run(package, "-c", "import tiaoxu.util.kernels")
     assert not (package.parent / "kernels").exists()
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda content: content[:100], lambda content: content[:-900] + bytes(900)]
+)
+def test_a_damaged_kernel_is_compiled_again(package, damage):
+    (package / "trial.py").write_text(KERNEL.format(imports="", value=7))
+    run(package, "-m", "tiaoxu.trial")
+    (saved,) = (package.parent / "kernels").glob("*/*")
+    saved.write_bytes(damage(saved.read_bytes()))
+    assert [run(package, "-m", "tiaoxu.trial") for _ in range(2)] == [[b"7", b"0"], [b"7", b"1"]]
+
+
+def test_a_cache_that_cannot_be_written_is_still_read(package):
+    # Permissions mean nothing to root, so every write is refused by a hook.
+    read_only = """import os, sys
+def refuse(event, arguments):
+    if event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        raise OSError(30, "Read-only file system")
+import tiaoxu.util.kernels
+sys.addaudithook(refuse)
+import tiaoxu.trial"""
+    (package / "trial.py").write_text(KERNEL.format(imports="", value=7))
+    assert run(package, "-c", read_only) == [b"7", b"0"]
+    run(package, "-m", "tiaoxu.trial")
+    assert run(package, "-c", read_only) == [b"7", b"1"]

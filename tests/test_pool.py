@@ -8,6 +8,10 @@ import pytest
 
 import toy
 from servers import Server, free_port, has_ended, wait_until
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.job import Job
+from tiaoxu.options import Options
+from tiaoxu.training import pipeline
 
 SHORT = "今天天气很好。"
 # So much work that it is still running whatever the machine's speed.
@@ -53,7 +57,7 @@ def test_a_large_request_uses_every_worker_lets_small_ones_by_and_stops_on_hang_
     assert (server.metric("queue_depth"), server.metric("worker_restarts_total")) == (0, 0)
 
 
-def test_a_killed_worker_fails_only_its_own_request_and_is_replaced(server, threads):
+def test_a_killed_workers_request_is_tried_again(server, threads):
     expected, workers = server.post(q=SHORT).json(), server.workers()
     for worker in workers:
         worker.suspend()
@@ -61,13 +65,42 @@ def test_a_killed_worker_fails_only_its_own_request_and_is_replaced(server, thre
     wait_until(lambda: server.health()["workers"]["requests"] == 5)
     workers[0].kill()
     workers[1].resume()
-    failed, *served = sorted(
-        (reply.result() for reply in replies), key=lambda reply: -reply.status_code
-    )
-    assert (failed.status_code, failed.headers["retry-after"]) == (503, "1")
-    assert [reply.json() for reply in served] == [expected] * 4
+    assert [reply.result().json() for reply in replies] == [expected] * 5
     wait_until(server.is_whole)
     assert server.metric("worker_restarts_total") == 1
+
+
+def test_a_long_request_loses_nothing_with_its_workers(server, bundled, threads):
+    text = "".join(chinese for chinese, _ in toy.pairs(500, seed=1))
+    reply = threads.submit(server.post, q=text)
+    wait_until(lambda: server.metric("queue_depth") > 3)
+    server.workers()[0].kill()
+    assert reply.result().json() == {"translatedText": bundled.translate(text)}
+    wait_until(server.is_whole)
+
+
+def test_a_short_request_passes_searches_that_cannot_be_cut(server):
+    endless = {"q": ENDLESS["q"].replace("\n", "")[:7000], "beam": 2000, "parses": 100}
+    with send_without_waiting(server, **endless), send_without_waiting(server, **endless):
+        wait_until(lambda: busy(server) == 2 and server.metric("queue_depth") > 0)
+        words = server.metric("words_total")
+        assert server.post(q="好").is_success
+        assert server.metric("words_total") == words + 1  # no other task has ended
+    wait_until(lambda: busy(server) == 0 and server.is_whole())
+
+
+def test_all_systems_share_one_arena_which_is_given_back_once_it_has_grown():
+    model = LoadedModel(toy.FROZEN)
+    lent = []
+    for decoder in ("hiero", "btg"):
+        Job.create(model, Options(decoder=decoder)).translate(SHORT)
+        model.bundle.searchers.give_back()
+        with model.bundle.searchers.lend() as searcher:
+            lent.append(searcher)
+    Job.create(model, Options(decoder="btg", beam=20_000)).translate(ENDLESS["q"][:33])
+    model.bundle.searchers.give_back()
+    with model.bundle.searchers.lend() as searcher:
+        assert (lent[0] is lent[1], lent[0].has_grown, searcher.has_grown) == (True, True, False)
 
 
 def test_it_recovers_from_losing_the_fork_server_too(server):
@@ -126,12 +159,12 @@ def is_listening(server):
         return probe.connect_ex(("127.0.0.1", server.port)) == 0
 
 
-def test_it_is_alive_before_it_is_ready(toy_model):
+def test_it_is_alive_before_it_is_ready_and_a_request_waits(toy_model):
     server = Server(model=toy_model)
     wait_until(lambda: server.http.get("/health/live").is_success)
     statuses = server.http.get("/health").status_code, server.post(q=SHORT).status_code
     with server:
-        assert (statuses, server.health()["model"]["name"]) == ((503, 503), "model")
+        assert (statuses, server.health()["model"]["name"]) == ((503, 200), "model")
 
 
 def test_all_workers_keep_the_same_last_good_glossary(toy_model, tmp_path):
@@ -140,6 +173,8 @@ def test_all_workers_keep_the_same_last_good_glossary(toy_model, tmp_path):
     with Server(model=toy_model, glossary=path) as server:
         assert "First" in server.post(q="老师喜欢苹果。").text
         path.write_text("苹果\tSecond\n", "utf-8")
+        assert "Second" in server.post(q="老师喜欢苹果。").text
+        path.write_text("")
         assert "Second" in server.post(q="老师喜欢苹果。").text
         path.write_text("苹果\n", "utf-8")
         for worker in server.workers():
@@ -158,3 +193,32 @@ def test_a_missing_model_or_a_taken_port_stops_it_with_the_cause(server, tmp_pat
     assert "is not a model" in messages.splitlines()[-1]
     status, _, messages = toy.command("serve", "--port", server.port)
     assert (status, messages.count("\n"), "cannot listen" in messages) == (2, 1, True)
+
+
+def test_sighup_switches_models_with_no_failed_request(tmp_path, threads):
+    for name, word in (("old", "apples"), ("new", "pears")):
+        pairs = [(zh, en.replace("apples", word)) for zh, en in toy.pairs(300, seed=1)]
+        pipeline.train(toy.plain(toy.write_pairs(tmp_path / f"{name}.tsv", pairs)), tmp_path / name)
+    link = tmp_path / "model"
+    link.symlink_to("old")
+    seen = []
+
+    def ask():
+        while len(seen) < 3 or "pears" not in seen[-3]:
+            seen.append(server.post(q="老师喜欢苹果。" * 400).json()["translatedText"])
+
+    with Server(model=link) as server:
+        old = server.workers()
+        asking = threads.submit(ask)
+        link.unlink()
+        assert (server.reload(), "is not a model" in server.log()) == ("failed", True)
+        assert server.metric("model_info", name="old") == 1
+        link.symlink_to("new")
+        assert server.reload() == "ok"
+        asking.result()
+        assert {(text.count("apples"), text.count("pears")) for text in seen} == {
+            (400, 0),
+            (0, 400),
+        }
+        assert (server.metric("model_info"), server.metric("model_info", name="new")) == (1, 1)
+        wait_until(lambda: all(map(has_ended, old)) and server.is_whole())

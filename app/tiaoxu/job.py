@@ -146,12 +146,20 @@ class Job:
         """A text's sentences alone."""
         return [part for part in self.read(text) if isinstance(part, Sentence)]
 
+    def cost(self, batch: Batch) -> float:
+        """About how many ordinary batches' time it takes."""
+        tokens = sum(len(part.tokens) for _, part in batch if isinstance(part, Sentence))
+        return tokens * self._token_cost() / _BATCH_COST
+
+    def _token_cost(self) -> int:
+        beam = max(self.executor.options.beam or 0, 50)
+        cost = beam * self.options.parses + 20 * self.options.alternatives
+        return cost + _NETWORK_COST * bool(self.proposer)
+
     def batches(self, texts: Iterable[str | Segment]) -> Iterator[Batch]:
         """The texts in runs of sentences that can be translated apart, anywhere."""
         options = self.options
-        beam = max(self.executor.options.beam or 0, 50)
-        per_token = beam * options.parses + 20 * options.alternatives
-        per_token += _NETWORK_COST * bool(self.proposer)
+        per_token = self._token_cost()
         parts = ((number, part) for number, text in enumerate(texts) for part in self.read(text))
         batch: Batch = []
         if options.tree is not None or options.expected is not None:
@@ -162,11 +170,12 @@ class Job:
         cost = 0
         for number, part in parts:
             if isinstance(part, Sentence):
-                if cost >= _BATCH_COST:
+                own = len(part.tokens) * per_token
+                if cost and cost + own > _BATCH_COST:
                     yield batch
                     batch = []
                     cost = 0
-                cost += len(part.tokens) * per_token
+                cost += own
             batch.append((number, part))
         yield batch
 

@@ -1,5 +1,6 @@
 """The options of a translation, the same in the library, on the command line and over HTTP."""
 
+import re
 from collections.abc import Callable, Mapping
 from inspect import Parameter, signature
 from typing import Literal, TypedDict, get_type_hints
@@ -7,6 +8,7 @@ from typing import Literal, TypedDict, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 SOURCE_LANGUAGES = ("zh", "zh-Hans", "zh-Hant", "zt", "zh-CN", "zh-TW", "auto")
+_REGIONAL = re.compile("(?i)zh(?:-han[st])?-(?:cn|hk|mo|my|sg|tw)")
 TARGET_LANGUAGES = ("en", "en-US", "en-GB")
 
 # No `type`, which would make these references in the schema.
@@ -68,7 +70,8 @@ class Options(SearchOptions):
     @field_validator("source")
     @classmethod
     def _source(cls, code: str) -> str:
-        return _language(code, SOURCE_LANGUAGES)
+        is_regional = _REGIONAL.fullmatch(code.replace("_", "-"))
+        return "zh" if is_regional else _language(code, SOURCE_LANGUAGES)
 
     @field_validator("target")
     @classmethod

@@ -19,7 +19,13 @@ lazy from tiaoxu.decoders.specs import SYSTEMS
 lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.formats.pairs import Locales, read_test_pairs
 lazy from tiaoxu.job import Job
-lazy from tiaoxu.model.bundle import bundled_model, read_manifest, require_free, write_manifest
+lazy from tiaoxu.model.bundle import (
+    bundled_model,
+    keep_manifest,
+    read_manifest,
+    require_free,
+    write_manifest,
+)
 lazy from tiaoxu.model.manifest import TextSettings
 lazy from tiaoxu.text.folding import narrow
 lazy from tiaoxu.training import pipeline
@@ -159,6 +165,8 @@ def tune(
     with staged(output.resolve()) if output else nullcontext(model) as folder:
         if output:
             model.copy(folder)
+        else:
+            _log.info("The old weights are in %s.", keep_manifest(folder))
         write_manifest(folder, manifest)
         if system == manifest.systems()[0]:
             network.tune_in_place(folder, pairs)

@@ -36,10 +36,6 @@ _ENTRY_BYTES = 200  # what Python spends on an entry besides its value
 class Store(Protocol):
     """Where values are kept. It may lose any of them."""
 
-    @property
-    def available(self) -> bool:
-        """Whether it could be reached when it was last used."""
-
     def get(self, keys: Sequence[bytes]) -> Sequence[bytes | None]:
         """Each key's value, or `None`."""
 
@@ -49,8 +45,6 @@ class Store(Protocol):
 
 class MemoryStore:
     """Holds the most recently used values, up to a size."""
-
-    available = True
 
     def __init__(self, capacity: int = MEMORY_BYTES) -> None:
         self._values: LRUCache[bytes, bytes] = LRUCache(capacity, lambda v: len(v) + _ENTRY_BYTES)

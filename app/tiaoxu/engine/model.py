@@ -10,7 +10,7 @@ from typing import Any
 from tiaoxu.decoders.specs import DECODERS
 from tiaoxu.engine.system import System
 from tiaoxu.errors import OptionError
-from tiaoxu.features.registry import features_used
+from tiaoxu.features.registry import FEATURES, features_used
 from tiaoxu.model.bundle import Bundle, bundled_model
 from tiaoxu.model.manifest import Manifest, SystemName
 from tiaoxu.network.weights import NETWORK
@@ -19,6 +19,7 @@ from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.casing import Casing
 from tiaoxu.text.glossary import by_current_keys
 from tiaoxu.util.fingerprints import package_fingerprint
+from tiaoxu.util.validation import near_match
 from tiaoxu.version import __version__
 
 _SEARCH_FIELDS = tuple(SearchOptions.model_fields)
@@ -39,6 +40,17 @@ def component_files(manifest: Manifest) -> set[str]:
     return names
 
 
+def _refuse_misspelt_weights(bundle: Bundle, system: SystemName) -> None:
+    """The feature that was meant would keep its old weight, and nothing would say so."""
+    known = bundle.manifest.decoders[system.decoder].features()
+    known.update(name for feature in FEATURES for name in feature.names)
+    for name in bundle.manifest.weights(system).keys() - known:
+        if meant := near_match(name, known, likeness=0.75):
+            raise bundle.damaged(
+                f"{system.decoder} has no feature {name!r}; did you mean {meant!r}?"
+            )
+
+
 def open_bundle(folder: Path) -> Bundle:
     """A model's folder, if this release has all that its manifest names."""
     bundle = Bundle(folder)
@@ -50,6 +62,7 @@ def open_bundle(folder: Path) -> Bundle:
             )
         if bundle.manifest.decoders[decoder].rules and not DECODERS[decoder].rules:
             raise bundle.damaged(f"decoders: {decoder} takes no syntactic rules")
+        _refuse_misspelt_weights(bundle, system)
     bundle.require(sorted(component_files(bundle.manifest)))
     return bundle
 

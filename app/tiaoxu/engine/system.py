@@ -1,10 +1,8 @@
 """One decoder of a model under one set of weights: input tokens in, derivations out."""
 
 import math
-import queue
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from itertools import accumulate
 
@@ -63,7 +61,6 @@ class System:
             self.settings.table, self.settings.columns, self.settings.roles.rules
         )
         self.grammars = self._grammars()
-        self._searchers: queue.SimpleQueue[Searcher] = queue.SimpleQueue()
         self._beam_settings = lru_cache(16)(partial(beam_settings, scoring=self.scoring))
         self._unknown = self._vector(self.settings.roles.unknown)
         self._translated = bundle.translated_alone(self.settings.table)
@@ -209,18 +206,6 @@ class System:
         ordered_before = offsets(np.isin(np.arange(length), constraints.ordered))
         return Restrictions(banned, ordered_before, markers, np.empty(LINKED_POSITIONS, np.int32))
 
-    @contextmanager
-    def searcher(self) -> Iterator[Searcher]:
-        """Lends a searcher that no other thread is using."""
-        try:
-            searcher = self._searchers.get_nowait()
-        except queue.Empty:
-            searcher = Searcher(self.bundle.language_model)
-        try:
-            yield searcher
-        finally:
-            self._searchers.put(searcher)
-
     def graphs(
         self,
         searcher: Searcher,
@@ -270,7 +255,7 @@ class System:
         """The search's best `count` derivations, reranked."""
         settings = self._beam_settings(options.beam or self.beam)
         lists = []
-        with self.searcher() as searcher:
+        with self.bundle.searchers.lend() as searcher:
             graphs = self.graphs(searcher, inputs, options, constraints, settings.margin)
             for graph, grammars, context in graphs:  # noqa: B007  # all have the same context
                 found = searcher.search(

@@ -65,7 +65,7 @@ class ForcedDecoder:
         system = self.system
         intersector = self.intersector
         unpruned = beam_settings(None, system.scoring)
-        with system.searcher() as searcher:
+        with system.bundle.searchers.lend() as searcher:
             # What the check rules out is still found, so that the user can be told why it lost.
             constraints = plan.constraints._replace(ordered=(), banned=())
             graphs = system.graphs(searcher, inputs, self.options, constraints)

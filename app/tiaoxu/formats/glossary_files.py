@@ -52,7 +52,7 @@ class GlossaryFile:
             status = self._path.stat()
         except OSError:
             return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns
 
     def changed(self) -> bool:
         """Whether the file differs from when it was last read."""
@@ -64,6 +64,10 @@ class GlossaryFile:
             if (stamp := self._read_stamp()) != self._stamp:
                 self._stamp = stamp
                 try:
+                    if stamp and not stamp[0]:  # as while a shell rewrites it
+                        raise InputError(
+                            f"{self._path}: it is empty; to clear it, leave one blank line"
+                        )
                     self._glossary = read_glossary(self._path, self._encoding)
                     self.problem = None
                 except InputError as error:

@@ -1,6 +1,7 @@
 """A model folder: its manifest, its format version and its checksums."""
 
 import hashlib
+import itertools
 import json
 import lzma
 from collections.abc import Callable, Iterable
@@ -16,6 +17,7 @@ from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.model import layout, packing
 from tiaoxu.model.manifest import FORMAT, Manifest
+from tiaoxu.search.searcher import Searchers
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.fingerprints import PACKAGE
 from tiaoxu.util.folders import cache_folder, staged
@@ -47,6 +49,12 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     current = manifest.model_copy(update={"format": FORMAT})
     with staged(folder / MANIFEST) as draft:
         draft.write_text(current.model_dump_json(indent=2) + "\n")
+
+
+def keep_manifest(folder: Path) -> Path:
+    """Copy a folder's manifest to a name that no earlier copy has."""
+    names = (folder / f"manifest.{number}.json" for number in itertools.count(1))
+    return (folder / MANIFEST).copy(next(path for path in names if not path.exists()))
 
 
 def seal(folder: Path, manifest: Manifest) -> None:
@@ -111,6 +119,7 @@ class Bundle:
         self.language_model = LanguageModel(self._mapped / layout.LM)
         self.lm_words = layout.map_array(self._mapped / layout.LM_WORDS)
         # All systems share these.
+        self.searchers = Searchers(self.language_model)
         self.table = cache(self._table)
         self.translated_alone = cache(self._translated_alone)
 
@@ -168,5 +177,5 @@ class Bundle:
     def _unpacked(self) -> Path:
         tables = self.manifest.tables()
         packed = [self.manifest.files[name] for name in packing.file_names(tables)]
-        name = _digest(json.dumps([FORMAT, tables, packed]))
+        name = _digest(json.dumps([FORMAT, packing.CHECKSUMS, tables, packed]))
         return packing.unpack_once(self.folder, tables, cache_folder() / "models" / name)

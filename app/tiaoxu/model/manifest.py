@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiaoxu.grammar.columns import SyntaxColumn
+from tiaoxu.util.validation import near_match
 
 FORMAT = 4
 MAX_BEAM = 2000
@@ -63,14 +64,19 @@ class DecoderSettings(_Strict):
     beam: int | None = Field(default=None, ge=1, le=MAX_BEAM)  # in place of the model's
     weights: frozendict[str, _Values] = Field(min_length=1)  # by reordering; the default first
 
-    @model_validator(mode="after")
-    def _every_feature_has_a_weight(self) -> Self:
+    def features(self) -> set[str]:
+        """Those of its tables and its roles."""
         roles = self.roles
         used = {*self.columns, *self.rule_columns, roles.lm, roles.words, roles.rules or roles.lm}
-        used.update(roles.begin, roles.join, roles.end, roles.unknown)
+        return used.union(roles.begin, roles.join, roles.end, roles.unknown)
+
+    @model_validator(mode="after")
+    def _every_feature_has_a_weight(self) -> Self:
         for reordering, weights in self.weights.items():
-            if missing := sorted(used - weights.keys()):
-                raise ValueError(f"the weights for {reordering!r} lack {', '.join(missing)}")
+            if missing := sorted(self.features() - weights.keys()):
+                slip = near_match(missing[0], weights.keys() - self.features(), likeness=0.75)
+                hint = f"; is {slip!r} a slip for it?" if slip else ""
+                raise ValueError(f"the weights for {reordering!r} lack {', '.join(missing)}{hint}")
         return self
 
     @property

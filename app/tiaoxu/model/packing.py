@@ -1,13 +1,16 @@
 """The packed form of a model, small enough to ship, and its unpacking into the cache folder."""
 
+import hashlib
 import json
 import logging
 import lzma
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import xxhash
 from filelock import FileLock
 
 from tiaoxu.errors import ModelError
@@ -20,7 +23,7 @@ from tiaoxu.util.arrays import Array
 from tiaoxu.util.folders import staged
 
 PACKED_LM = "lm.npz"
-_SIZES = "sizes.json"
+CHECKSUMS = "checksums.json"  # of the unpacked files
 _log = logging.getLogger(__name__)
 
 
@@ -144,14 +147,27 @@ def unpack(source: Path, tables: list[str], folder: Path) -> None:
     layout.link_to_language_model(folder, tables)
 
 
-def _sizes(folder: Path) -> str:
-    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != _SIZES)
-    return json.dumps({path.relative_to(folder).as_posix(): path.stat().st_size for path in paths})
+def _checksum(path: Path) -> str:
+    """A quick one, since every start reads about a gigabyte."""
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, xxhash.xxh3_64).hexdigest()
+
+
+def _checksums(folder: Path) -> bytes:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != CHECKSUMS)
+    with ThreadPoolExecutor() as threads:
+        found = zip(paths, threads.map(_checksum, paths), strict=True)
+        return json.dumps(
+            {path.relative_to(folder).as_posix(): each for path, each in found}
+        ).encode()
 
 
 def _is_whole(folder: Path) -> bool:
-    # Cache cleaners remove single files.
-    return (folder / _SIZES).is_file() and (folder / _SIZES).read_text() == _sizes(folder)
+    """Cache cleaners remove single files, and a crash can leave zeros in one."""
+    try:
+        return (folder / CHECKSUMS).read_bytes() == _checksums(folder)
+    except OSError:
+        return False
 
 
 def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
@@ -167,7 +183,7 @@ def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
                     shutil.rmtree(stale, ignore_errors=True)
                 with staged(folder) as draft:
                     unpack(source, tables, draft)
-                    (draft / _SIZES).write_text(_sizes(draft))
+                    (draft / CHECKSUMS).write_bytes(_checksums(draft))
     except OSError as error:
         raise ModelError(
             f"cannot unpack {source} into {folder}: {error}; set TIAOXU_CACHE_DIR"

@@ -21,8 +21,12 @@ TERM = 6  # the English of carried words
 NOT_CARRIED = 0
 CARRIERS = range(7, 31)
 _FIRST_CLASS = CARRIERS.stop
-_CLASS_PIECES = {word: piece for piece, word in enumerate(sorted(CLASSES), _FIRST_CLASS)}
-FIRST_TEXT_PIECE = _FIRST_CLASS + len(CLASSES)
+# Stored networks have these numbers, so the list never changes. A newer class is read as unknown.
+_CLASSES = "date decade link money month name number one ordinal share slot symbol time wall year"
+_CLASS_PIECES = dict.fromkeys(CLASSES, UNKNOWN) | {
+    f"⟦{name}⟧": piece for piece, name in enumerate(_CLASSES.split(), _FIRST_CLASS)
+}
+FIRST_TEXT_PIECE = _FIRST_CLASS + len(_CLASSES.split())
 WIDTH = 128  # positions, on each side
 LONGEST = WIDTH - 3  # pieces; the rest is for marks at both ends, and for padding
 WORD_START = "▁"

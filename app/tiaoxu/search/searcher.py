@@ -1,7 +1,8 @@
 """The search from end to end, in memory that is reused and grows only when it runs out."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,8 @@ from tiaoxu.search.inside_outside import inside_outside
 from tiaoxu.search.kbest import NOTE, explore_next
 from tiaoxu.util.arrays import Array, with_enough_room
 from tiaoxu.util.cancellation import Cancellation
-from tiaoxu.util.kernels import allocating, is_cached
+from tiaoxu.util.kernel_cache import is_cached
+from tiaoxu.util.kernels import allocating
 
 _START_CAPACITY = 1 << 16
 _KEPT_CAPACITY = 1 << 20  # larger memory is given back after the search that needed it
@@ -140,6 +142,11 @@ class Searcher:
         """The language model's states and cached scores."""
         return self._memory.chart
 
+    @property
+    def has_grown(self) -> bool:
+        """Whether some search has needed more memory than it started with."""
+        return max(self._capacity, len(self._graph.edges)) > _START_CAPACITY
+
     def graph(self, build: Callable[[Hypergraph], None]) -> Hypergraph:
         """The graph that `build` fills. It is valid until the next is asked for."""
 
@@ -178,3 +185,30 @@ class Searcher:
             self._graph = Hypergraph.allocate(_KEPT_CAPACITY)
         cancellation.check()
         return found
+
+
+class Searchers:
+    """One for each thread that is searching, whichever of a model's systems it uses."""
+
+    def __init__(self, language_model: LanguageModel) -> None:
+        self._language_model = language_model
+        self._idle: list[Searcher] = []
+
+    @contextmanager
+    def lend(self) -> Iterator[Searcher]:
+        """One that no other thread is using."""
+        try:
+            searcher = self._idle.pop()
+        except IndexError:
+            searcher = Searcher(self._language_model)
+        try:
+            yield searcher
+        finally:
+            self._idle.append(searcher)
+
+    def give_back(self) -> None:
+        """Free the idle ones that have grown."""
+        for searcher in list(self._idle):
+            if searcher.has_grown:
+                with suppress(ValueError):  # another thread has just taken it
+                    self._idle.remove(searcher)

@@ -3,20 +3,20 @@
 import hashlib
 import logging
 import os
+import re
 import secrets
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-lazy import redis
-
 from tiaoxu.service.settings import Refusal, Settings, over_limit
 from tiaoxu.util.folders import cache_folder, staged
-lazy from tiaoxu.service.redis_store import connect
+lazy from tiaoxu.service import redis_client
 
 _PREFIX = "tiaoxu:file:"
 _SUFFIX = ".download"  # nothing else in the folder is ever deleted
+_NAME = re.compile(r"[0-9a-f]{32}\.")
 _REDIS_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
@@ -32,8 +32,10 @@ class Downloads:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._folder = settings.download_dir or cache_folder() / "downloads"
-        url = settings.redis_url
-        self._redis: Any = connect(url, _REDIS_SECONDS) if url else None
+
+    def _redis(self) -> Any:
+        """Files are few, so each has a connection of its own."""
+        return closing(redis_client.connect(self._settings.redis_url or "", _REDIS_SECONDS))
 
     def _path(self, name: str) -> Path:
         return self._folder / (_key(name) + _SUFFIX)
@@ -73,11 +75,12 @@ class Downloads:
         return name
 
     def _share(self, name: str, content: bytes) -> bool:
-        if self._redis is None:
+        if not self._settings.redis_url:
             return False
         try:
-            self._redis.set(_PREFIX + _key(name), content, ex=self._settings.download_seconds)
-        except (redis.RedisError, OSError) as error:
+            with self._redis() as client:
+                client.set(_PREFIX + _key(name), content, ex=self._settings.download_seconds)
+        except redis_client.ERRORS as error:
             _log.warning("Redis failed (%s); only this disk has the file.", type(error).__name__)
             return False
         return True
@@ -88,9 +91,12 @@ class Downloads:
         with suppress(OSError):
             if not self._has_expired(path.stat()):
                 return path.read_bytes()
+        content: bytes | None = None
         try:
-            content: bytes | None = self._redis and self._redis.get(_PREFIX + _key(name))
-        except (redis.RedisError, OSError) as error:
+            if self._settings.redis_url and _NAME.match(name):
+                with self._redis() as client:
+                    content = client.get(_PREFIX + _key(name))
+        except redis_client.ERRORS as error:
             raise Refusal(503, "the store of files cannot be reached; try again") from error
         if content is None:
             raise Refusal(404, "there is no such file, or it has expired; translate it again")

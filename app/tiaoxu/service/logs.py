@@ -5,6 +5,10 @@ import logging
 import traceback
 from datetime import UTC, datetime
 
+_PERIOD_SECONDS = 10
+_MOST_WARNINGS = 10
+_MOST_OTHERS = 5000
+
 
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
@@ -23,9 +27,29 @@ class _JsonFormatter(logging.Formatter):
         return json.dumps(entry)
 
 
+class _Bounded(logging.Filter):
+    """Whatever clients do, each line of the program logs only so much. It says what it left out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._periods: dict[tuple[str, int], tuple[float, int]] = {}  # their starts and counts
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        place = record.pathname, record.lineno
+        most = _MOST_WARNINGS if record.levelno >= logging.WARNING else _MOST_OTHERS
+        start, count = self._periods.get(place, (record.created, 0))
+        if record.created - start >= _PERIOD_SECONDS:
+            if count > most:
+                record.fields = getattr(record, "fields", {}) | {"left_out_before": count - most}
+            start, count = record.created, 0
+        self._periods[place] = start, count + 1
+        return count < most
+
+
 def configure() -> None:
     """Send all of this process's logging through the JSON formatter."""
     handler = logging.StreamHandler()
+    handler.addFilter(_Bounded())
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[handler], force=True)
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # it quotes malformed bodies

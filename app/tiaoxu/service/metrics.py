@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info
 
 from tiaoxu.engine.counts import Count
 
@@ -30,6 +30,14 @@ class Metrics:
         self.workers = Gauge("tiaoxu_workers", "Workers that are running", registry=registry)
         self.timeouts = counter("timeouts", "Requests that passed the deadline")
         self.worker_restarts = counter("worker_restarts", "Workers that were replaced")
+        self.reloads = counter("reloads", "Times that the model was loaded afresh", "outcome")
+        self.dropped_connections = counter("dropped_connections", "Closed by the service", "reason")
+        self.model = Info("tiaoxu_model", "The model that is served", registry=registry)
+        self.cache_available = Gauge(
+            "tiaoxu_cache_available", "0 while Redis is of no use", registry=registry
+        )
+        for outcome in ("ok", "failed"):  # so that the first one shows as an increase
+            self.reloads.labels(outcome)
         hits = counter("cache_hits", "Searches found in the cache", "kind")
         misses = counter("cache_misses", "Searches not found in the cache", "kind")
         self._reported: dict[str, Counter] = {

@@ -1,15 +1,19 @@
 """What the server and a worker say to each other, over a socket that only they hold."""
 
+import asyncio
 import pickle
 import struct
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 from tiaoxu.options import Options
 from tiaoxu.text.markup.events import Segment
 from tiaoxu.translation import Piece
 
 LENGTH = struct.Struct("<Q")
+# What may be wrong with Redis.
+UNREACHABLE = "unreachable"
+READ_ONLY = "read-only"
 
 
 class Task(NamedTuple):
@@ -20,6 +24,7 @@ class Task(NamedTuple):
     texts: Sequence[str | Segment] | None = None
     batch: bytes = b""
     review: bool = False
+    brief: bool = False  # it is sure to take a small part of a second
 
 
 class NewGlossary(NamedTuple):
@@ -29,15 +34,24 @@ class NewGlossary(NamedTuple):
 
 
 class Ready(NamedTuple):
-    """A worker's first message, with what `/health` says of the model."""
+    """The fork server's first message, with what `/health` says of the model."""
 
-    model: dict[str, object]
+    model: dict[str, Any]
+
+
+class Started(NamedTuple):
+    """A worker's first message."""
+
+    pid: int
+    cache_problem: str | None
 
 
 class HandedBack(NamedTuple):
-    """A batch for any worker to translate. The worker that read the texts keeps the last one."""
+    """A batch for any worker to translate. The worker that read the texts keeps the last one,
+    if that is brief."""
 
     batch: bytes
+    brief: bool
 
 
 class Finished(NamedTuple):
@@ -46,7 +60,7 @@ class Finished(NamedTuple):
     pieces: Sequence[tuple[int, Piece[Any]]]
     signature: str  # of an explanation
     counts: dict[str, int]  # by each `Count`'s value, which is much quicker to pickle
-    cache_available: bool
+    cache_problem: str | None
 
 
 class Failed(NamedTuple):
@@ -60,3 +74,15 @@ def frame(message: object) -> bytes:
     """A message as bytes, after its length."""
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(body)) + body
+
+
+async def receive(reader: asyncio.StreamReader) -> Any:
+    """The next message. Raises `EOFError` once the other side is gone."""
+    (size,) = LENGTH.unpack(await reader.readexactly(LENGTH.size))
+    return pickle.loads(await reader.readexactly(size))
+
+
+def messages(stream: BinaryIO) -> Iterator[Any]:
+    """Each in turn, until the other side is gone."""
+    while header := stream.read(LENGTH.size):
+        yield pickle.loads(stream.read(*LENGTH.unpack(header)))

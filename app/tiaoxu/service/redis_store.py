@@ -4,66 +4,84 @@ import logging
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
+
+from tiaoxu.service.protocol import READ_ONLY, UNREACHABLE
+from tiaoxu.service.redis_client import ERRORS, connect
 
 _PREFIX = b"tiaoxu:"
 _PROBE_SECONDS = 1.0
 _log = logging.getLogger(__name__)
 
 
-def connect(url: str, timeout: float) -> Any:
-    """A client that never waits longer than `timeout`, and never tries twice."""
-    return redis.Redis.from_url(
-        url, socket_timeout=timeout, socket_connect_timeout=timeout, retry=Retry(NoBackoff(), 0)
-    )
-
-
 class RedisStore:
     """A `Store` in Redis."""
 
     def __init__(self, url: str, timeout: float, expiry: int) -> None:
-        self._client = connect(url, timeout)
+        self._url = url
+        self._timeout = timeout
         self._expiry = expiry
-        self.available = True
+        self._client: Any = None
+        self._failing = threading.Lock()
+        self.problem: str | None = None
+        try:
+            self._connect()
+        except ERRORS as error:
+            self._give_up(error)
+
+    def _connect(self) -> None:
+        self._client = connect(self._url, self._timeout)
+        self._read([b"probe"])
+        self._write({b"probe": b""})
 
     def get(self, keys: Sequence[bytes]) -> Sequence[bytes | None]:
-        if self.available:
+        if self.problem != UNREACHABLE:
             try:
-                return list(self._client.mget([_PREFIX + key for key in keys]))
-            except (redis.RedisError, OSError) as error:
+                return self._read(keys)
+            except ERRORS as error:
                 self._give_up(error)
         return [None] * len(keys)
 
     def put(self, entries: Mapping[bytes, bytes]) -> None:
-        if self.available:
+        if self.problem != UNREACHABLE:
             try:
                 self._write(entries)
-            except (redis.RedisError, OSError) as error:
+            except ERRORS as error:
                 self._give_up(error)
+
+    def _read(self, keys: Sequence[bytes]) -> list[bytes | None]:
+        client = self._client
+        # A cluster keeps keys on several servers, and each is asked for its own.
+        get = client.mget_nonatomic if isinstance(client, redis.RedisCluster) else client.mget
+        return list(get([_PREFIX + key for key in keys]))
 
     def _write(self, entries: Mapping[bytes, bytes]) -> None:
         commands = self._client.pipeline(transaction=False)
         for key, value in entries.items():
             commands.set(_PREFIX + key, value, ex=self._expiry)
-        commands.execute(raise_on_error=False)  # a full Redis refuses writes and still serves hits
+        # One that is full or read-only refuses writes, and still serves hits.
+        replies = commands.execute(raise_on_error=False)
+        barred = redis.ReadOnlyError | redis.exceptions.NoPermissionError
+        problem = READ_ONLY if any(isinstance(each, barred) for each in replies) else None
+        if problem and problem != self.problem:
+            _log.warning("Redis is read-only, so nothing new is cached.")
+        self.problem = problem
 
     def _give_up(self, error: Exception) -> None:
         """No request waits for Redis again until a probe, off their path, has found it well."""
-        self.available = False
-        _log.warning("Redis failed (%s); translating without it.", type(error).__name__)
-        threading.Thread(target=self._probe, daemon=True).start()
+        self.problem = UNREACHABLE
+        if self._failing.acquire(blocking=False):
+            # An error's own message may hold the URL.
+            _log.warning("Redis failed (%s); translating without it.", type(error).__name__)
+            threading.Thread(target=self._probe, daemon=True).start()
 
     def _probe(self) -> None:
-        while not self.available:
+        while self.problem == UNREACHABLE:
             time.sleep(_PROBE_SECONDS)
-            try:
-                self._client.get(_PREFIX + b"probe")
-                self._write({b"probe": b""})
-            except redis.RedisError, OSError:
-                continue
-            self.available = True
+            with suppress(*ERRORS):
+                self._connect()
+        self._failing.release()
         _log.info("Redis is back.")

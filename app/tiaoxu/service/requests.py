@@ -4,6 +4,7 @@ import hmac
 import json
 import math
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -12,10 +13,13 @@ from python_multipart.multipart import File, parse_options_header
 from starlette.requests import Request
 
 from tiaoxu.options import Options
-from tiaoxu.service.schemas import DetectRequest, Upload
+from tiaoxu.service.schemas import DetectRequest, TranslateRequest, Upload
 from tiaoxu.service.settings import Refusal, Settings, over_limit
+from tiaoxu.util.validation import near_match
 
 _OTHER_FIELDS = 50  # besides the items of q
+_KNOWN = frozenset({*TranslateRequest.model_fields, "file"})
+_LONGEST_NAME = 20
 
 
 async def _body(request: Request, settings: Settings) -> bytes:
@@ -112,6 +116,19 @@ def _multipart_fields(content_type: str, body: bytes, settings: Settings) -> dic
     return (fields | {"file": uploads[0]}) if uploads else fields
 
 
+def _is_given(name: str, value: object) -> bool:
+    """Clients send an option that they do not use as null, or as an empty string."""
+    return value is not None and (value != "" or name == "q")
+
+
+def _refuse_slips(fields: dict[str, Any]) -> None:
+    """Other clients' own fields are passed over, but a misspelt `glossary` must not be."""
+    unknown = (name for name in fields if name not in _KNOWN and len(name) < _LONGEST_NAME)
+    for name in islice(unknown, _OTHER_FIELDS):
+        if meant := near_match(name.lower(), _KNOWN):
+            raise Refusal(400, f"there is no field {name!r}; did you mean {meant!r}?")
+
+
 async def read_fields(request: Request, settings: Settings) -> dict[str, Any]:
     """The query string's fields, and over them those of a JSON, form or multipart body."""
     fields = _url_fields(request.scope["query_string"], settings)
@@ -123,12 +140,13 @@ async def read_fields(request: Request, settings: Settings) -> dict[str, Any]:
         content = _json(_utf8(body, "the body"), "the body")
         if not isinstance(content, dict):
             raise Refusal(400, 'the body must be a JSON object, as in {"q": "你好"}')
-        fields |= {name: value for name, value in content.items() if value is not None}
+        fields |= {name: value for name, value in content.items() if _is_given(name, value)}
     else:
         fields |= _url_fields(body, settings)
     _check_key(request, fields.get("api_key"), settings)
     _check_counts(fields, settings)
-    return fields
+    _refuse_slips(fields)
+    return {name: value for name, value in fields.items() if name in _KNOWN}
 
 
 def _check_key(request: Request, sent: object, settings: Settings) -> None:

@@ -1,7 +1,6 @@
 """The HTTP interface: LibreTranslate's protocol, `/explain`, health and metrics."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
@@ -21,10 +20,11 @@ from tiaoxu.formats.registry import suffixes
 from tiaoxu.service import languages, page, requests, schemas
 from tiaoxu.service.middleware import Observed, error_response
 from tiaoxu.service.protocol import Task
+from tiaoxu.service.replies import explanation_reply, json_reply
 from tiaoxu.service.service import CLIENT_GONE, Service
 from tiaoxu.service.settings import Refusal
 from tiaoxu.service.uploads import Uploads
-from tiaoxu.translation import Piece, assemble, details_of, text_of
+from tiaoxu.translation import Piece, assemble
 from tiaoxu.util.validation import validate
 from tiaoxu.version import __version__
 
@@ -33,6 +33,7 @@ _WEBLATE_PROBE = {"q": ["test"], "source": "en", "target": "de"}
 _ERRORS = {
     400: "A bad request, or a limit passed",
     403: "A missing or wrong key",
+    408: "The request was too slow to arrive",
     413: "The body is too large",
     429: "Too many requests are waiting; see Retry-After",
     503: "No worker can take it now; see Retry-After",
@@ -79,18 +80,9 @@ async def _translate(request: Request, service: Service) -> Response:
         if asked.source == "auto":
             reply["detectedLanguage"] = [languages.detect(text) for text in texts]
         single = isinstance(asked.q, str)
-        return JSONResponse({name: each[0] if single else each for name, each in reply.items()})
+        return json_reply({name: each[0] if single else each for name, each in reply.items()})
 
     return await service.perform(request, Task(asked.options(), explain=False, texts=texts), finish)
-
-
-def _explanation_reply(texts: list[list[Piece[str]]], signature: str) -> Response:
-    """The workers have written each sentence's JSON, so it only goes into the empty list."""
-    (pieces,) = texts
-    outline = Explanation(translatedText=text_of(pieces), signature=signature, sentences=[])
-    before, _, after = json.dumps(outline, ensure_ascii=False).rpartition("[]")
-    body = f"{before}[{', '.join(details_of(pieces))}]{after}"
-    return Response(body, media_type="application/json")
 
 
 async def _explain(request: Request, service: Service) -> Response:
@@ -99,7 +91,7 @@ async def _explain(request: Request, service: Service) -> Response:
     requests.check_search_limits(asked, service.settings, asked.q)
 
     task = Task(asked.options(), explain=True, texts=texts)
-    return await service.perform(request, task, _explanation_reply)
+    return await service.perform(request, task, explanation_reply)
 
 
 @router.post(
@@ -122,7 +114,7 @@ async def explain(request: Request) -> Response:
     "/detect", response_model=list[schemas.Detection], **_documented(schemas.DetectRequest)
 )
 async def detect(request: Request) -> Response:
-    """Whether each text is Simplified Chinese (`zh`), Traditional Chinese (`zt`) or English."""
+    """Whether each text is Chinese (`zh-Hans` or `zh-Hant`) or English."""
     service = _service(request)
     fields = await service.within_deadline(requests.read_fields(request, service.settings))
     texts = requests.texts_of(validate(schemas.DetectRequest, fields), service.settings)
@@ -198,6 +190,12 @@ async def frontend_settings(request: Request) -> Response:
             "language": {"source": source, "target": target},
         }
     )
+
+
+@router.post("/suggest", status_code=403, response_model=schemas.Error)
+async def suggest() -> Response:
+    """As LibreTranslate answers when it takes no suggestions."""
+    raise Refusal(403, "suggestions are not taken by this service")
 
 
 @router.get("/spec", include_in_schema=False)

@@ -71,7 +71,7 @@ class Error(_Reply):
 
 
 class Detection(_Reply):
-    """A text's language, and the percentage of it that is in that language's script."""
+    """A text's language, and the percentage of it that is in that language."""
 
     language: str
     confidence: float = Field(ge=0, le=100)
@@ -125,6 +125,7 @@ class Health(_Reply):
     status: Literal["ok", "loading", "no workers", "draining"]
     error: str | None = None
     model: dict[str, Any] | None
+    reload: Literal["none", "loading", "ok", "failed"] = Field(description="The latest one")
     workers: dict[str, int]
     cache: dict[str, str | bool]
     glossary: Literal["none", "ok", "broken"]

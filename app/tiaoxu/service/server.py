@@ -3,49 +3,38 @@
 import asyncio
 import gc
 import logging
+import resource
 import signal
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.service import logs
-from tiaoxu.service.middleware import error_response, header_refusal
+from tiaoxu.service.connections import Connection, Connections
 from tiaoxu.service.routes import create_app
 from tiaoxu.service.service import Service
-from tiaoxu.service.settings import Refusal, Settings
+from tiaoxu.service.settings import Settings
 from tiaoxu.service.uploads import Uploads
 
-_LINGER_SECONDS = 1.0
+_BACKLOG = 2048
+_OTHER_FILES = 256
+_SWITCH_SECONDS = 0.001  # how long a thread that builds a reply may keep the event loop waiting
 _log = logging.getLogger(__name__)
 
 
-def _protocol(settings: Settings) -> type[H11Protocol]:
-    class Protocol(H11Protocol):
-        """Refuses what never reaches a route in the same form as what does."""
-
-        refused = False
-
-        def send_400_response(self, msg: str) -> None:
-            too_large = len(self.conn.trailing_data[0]) > settings.max_header_bytes
-            malformed = Refusal(400, "this is not valid HTTP; percent-encode the URL")
-            body = bytes(error_response(header_refusal(settings) if too_large else malformed).body)
-            self.transport.write(
-                b"HTTP/1.1 400 Bad Request\r\ncontent-type: application/json\r\n"
-                b"connection: close\r\ncontent-length: %d\r\n\r\n%b" % (len(body), body)
-            )
-            # Closing while the client is still sending would lose the reply in a reset.
-            self.refused = True
-            self.loop.call_later(_LINGER_SECONDS, self.transport.close)
-
-        def data_received(self, data: bytes) -> None:
-            if not self.refused:
-                super().data_received(data)
-
-    return Protocol
+def _most_connections(settings: Settings) -> int:
+    """Within the files that the process may have open."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = settings.max_connections + _BACKLOG + _OTHER_FILES
+    if soft < wanted:
+        soft = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
+    return min(settings.max_connections, max(soft - _OTHER_FILES, soft // 2))
 
 
 class _Server(uvicorn.Server):
@@ -57,10 +46,11 @@ class _Server(uvicorn.Server):
 async def _run(service: Service, listener: socket.socket) -> None:
     settings = service.settings
     loop = asyncio.get_running_loop()
+    connections = Connections(settings, service.metrics, _most_connections(settings))
     uploads = Uploads(service)
     config = uvicorn.Config(
         create_app(service, uploads),
-        http=_protocol(settings),
+        http=partial(Connection, connections),  # type: ignore[arg-type]
         ws="none",
         proxy_headers=False,  # nothing reads the client's address
         lifespan="off",
@@ -68,6 +58,8 @@ async def _run(service: Service, listener: socket.socket) -> None:
         log_level="warning",
         access_log=False,  # it would print query strings
         server_header=False,
+        timeout_keep_alive=settings.keep_alive_seconds,
+        backlog=_BACKLOG,
         h11_max_incomplete_event_size=settings.max_header_bytes,
         timeout_graceful_shutdown=int(settings.deadline_seconds) + 5,
     )
@@ -85,7 +77,8 @@ async def _run(service: Service, listener: socket.socket) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, drain)
-    workers = asyncio.create_task(service.pool.run())
+    loop.add_signal_handler(signal.SIGHUP, service.pools.ask_for_reload)
+    workers = asyncio.create_task(service.pools.run())
     workers.add_done_callback(stop)
     sweeping = asyncio.create_task(uploads.keep_sweeping())
     await server.serve([listener])
@@ -95,17 +88,27 @@ async def _run(service: Service, listener: socket.socket) -> None:
         await workers
 
 
-def serve(settings: Settings) -> None:
-    """Run until a signal has drained the service."""
-    logs.configure()
-    service = Service(settings)
+def listen(settings: Settings) -> socket.socket:
+    """`::` means every address, of IPv4 too."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, dualstack_ipv6=settings.host == "::"
+        )
     except OSError as error:
         raise TiaoxuError(
             f"cannot listen on {settings.host}:{settings.port}: {error.strerror}"
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # accepted sockets inherit it
+    return listener
+
+
+def serve(settings: Settings) -> None:
+    """Run until a signal has drained the service."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the model is about to be loaded anyway
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    logs.configure()
+    service = Service(settings)
+    listener = listen(settings)
     _log.info("Listening on http://%s:%d; loading the model.", *listener.getsockname()[:2])
     asyncio.run(_run(service, listener))

@@ -3,62 +3,78 @@
 import asyncio
 import pickle
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 from starlette.requests import Request
 
 from tiaoxu.formats.glossary_files import GlossaryFile
+from tiaoxu.service.costs import is_brief
 from tiaoxu.service.metrics import Metrics
-from tiaoxu.service.pool import Pool
-from tiaoxu.service.protocol import Task
-from tiaoxu.service.settings import Refusal, Settings
-from tiaoxu.text.glossary import Glossary
+from tiaoxu.service.pool import PoolLost
+from tiaoxu.service.protocol import READ_ONLY, Task
+from tiaoxu.service.reloading import Pools
+from tiaoxu.service.settings import Refusal, Settings, over_limit
 from tiaoxu.translation import Piece
 
 CLIENT_GONE = 499  # nginx's code; only logs and metrics see it
-_SMALL = 2000  # pieces and alternatives that the event loop may put together itself
+_SMALL = 20_000  # characters of a reply that the event loop may put together itself
 
 
 class Service:
-    """Its settings, its pool of workers and the operator's glossary."""
+    """Its settings, its workers and the operator's glossary."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.metrics = Metrics()
-        self.pool = Pool(settings, self.metrics)
+        self.metrics = metrics = Metrics()
+        self.pools = pools = Pools(settings, metrics)
         self.draining = False
+        self._requests = 0
         # The server follows the file, so that all workers agree on the last good glossary.
         self._file = (
             GlossaryFile(settings.glossary, settings.encoding) if settings.glossary else None
         )
-        self._sent: Glossary | None = None
+        self._glossary = b""  # pickled
         self._reading_glossary = asyncio.Lock()
+        self._assembling = ThreadPoolExecutor(1)  # so that large replies are built one at a time
+        metrics.queue_depth.set_function(lambda: len(pools.current.queues) if pools.current else 0)
+        metrics.workers.set_function(lambda: len(pools.current.workers) if pools.current else 0)
+        metrics.cache_available.set_function(
+            lambda: not (pools.current and pools.current.cache_problem)
+        )
 
     async def _follow_glossary(self) -> None:
         if self._file is None:
             return
         async with self._reading_glossary:
-            if self._sent is None or self._file.changed():
-                self._sent = await asyncio.to_thread(self._file.current)
-                self.pool.glossary = await asyncio.to_thread(pickle.dumps, self._sent)
+            if not self._glossary or self._file.changed():
+                terms = await asyncio.to_thread(self._file.current)
+                self._glossary = await asyncio.to_thread(pickle.dumps, terms)
+
+    def _cache_health(self) -> dict[str, str | bool]:
+        settings = self.settings
+        kind = "off" if settings.no_cache else "redis" if settings.redis_url else "memory"
+        problem = self.pools.current and self.pools.current.cache_problem
+        state: dict[str, str | bool] = {"kind": kind, "available": kind != "off" and not problem}
+        return (state | {"problem": problem}) if problem == READ_ONLY else state
 
     async def health(self) -> dict[str, Any]:
         """The body of `/health`."""
         await self._follow_glossary()
-        pool = self.pool
-        settings = self.settings
-        status = "loading" if pool.model is None else "ok" if pool.workers else "no workers"
-        cache = "off" if settings.no_cache else "redis" if settings.redis_url else "memory"
+        pool = self.pools.current
+        status = "loading" if pool is None else "ok" if pool.workers else "no workers"
         return {
             "status": "draining" if self.draining else status,
-            "model": pool.model,
+            "model": pool and pool.model,
+            "reload": self.pools.reload,
             "workers": {
-                "wanted": settings.workers,
-                "running": len(pool.workers),
-                "busy": sum(one.busy_with is not None for one in pool.workers),
-                "requests": pool.requests,
+                "wanted": self.settings.workers,
+                "running": len(pool.workers) if pool else 0,
+                "busy": pool.busy() if pool else 0,
+                "requests": self._requests,
             },
-            "cache": {"kind": cache, "available": pool.cache_available and cache != "off"},
+            "cache": self._cache_health(),
             "glossary": "none" if not self._file else "broken" if self._file.problem else "ok",
         }
 
@@ -76,21 +92,36 @@ class Service:
                 "send less text or a smaller beam",
             ) from error
 
+    async def _in_some_pool(self, task: Task) -> tuple[list[list[Piece[Any]]], str]:
+        arrived = asyncio.get_running_loop().time()
+        await self._follow_glossary()
+        while True:
+            pool = await self.pools.serving()
+            pool.glossary = self._glossary
+            with suppress(PoolLost):
+                return await pool.perform(task._replace(brief=is_brief(task)), arrived)
+
     async def perform[Value](
         self, request: Request, task: Task, finish: Callable[[list[list[Piece[Any]]], str], Value]
     ) -> Value:
         """Run a task for as long as its client waits, then `finish` its pieces and signature."""
-        await self._follow_glossary()
-        work = asyncio.create_task(self.pool.perform(task), eager_start=True)
+        if self._requests >= self.settings.max_waiting:
+            raise over_limit(self.settings, "max_waiting", "waiting requests; try again", 429)
+        self._requests += 1
+        work = asyncio.create_task(self._in_some_pool(task), eager_start=True)
         hang_up = asyncio.ensure_future(request.receive())  # the body is read: only that can come
         try:
             await asyncio.wait((work, hang_up), return_when=asyncio.FIRST_COMPLETED)
             if not work.done():
                 raise Refusal(CLIENT_GONE, "the client hung up")
+            pieces, signature = work.result()
+            size = sum(len(piece.text) + 1 for each in pieces for piece in each)
+            if size * (1 + task.options.alternatives) < _SMALL:
+                return finish(pieces, signature)
+            return await asyncio.get_running_loop().run_in_executor(
+                self._assembling, finish, pieces, signature
+            )
         finally:
+            self._requests -= 1
             work.cancel()
             hang_up.cancel()
-        pieces, signature = work.result()
-        if sum(map(len, pieces)) * (1 + task.options.alternatives) ** 2 < _SMALL:
-            return finish(pieces, signature)
-        return await asyncio.to_thread(finish, pieces, signature)

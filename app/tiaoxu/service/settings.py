@@ -3,12 +3,20 @@
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+lazy import loky
 
 from tiaoxu.model.manifest import MAX_BEAM
 from tiaoxu.util.files import DEFAULT_ENCODING
-from tiaoxu.util.parallel import CORES
+lazy from tiaoxu.service.redis_client import check_url
 
 
 def _split(value: object) -> object:
@@ -26,18 +34,25 @@ class Settings(BaseSettings):
     model: Path | None = None
     no_cache: bool = False
     cache_megabytes: PositiveInt = 32  # for each worker, when there is no Redis
-    redis_url: str | None = Field(None, pattern="^(rediss?|unix)://")
+    redis_url: Annotated[str, AfterValidator(lambda url: check_url(url))] | None = Field(
+        None, repr=False
+    )
     redis_timeout: PositiveFloat = 0.1
     cache_seconds: PositiveInt = 7 * 24 * 3600
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
-    workers: PositiveInt = min(CORES, 8)
+    workers: PositiveInt = Field(default_factory=lambda: min(loky.cpu_count(), 8))  # by the cgroup
     glossary: Path | None = None
     encoding: str = DEFAULT_ENCODING
     api_keys: CommaList = []
     cors_origins: CommaList = []
     drain_seconds: NonNegativeFloat = 0  # how long to go on accepting requests after SIGTERM
+
+    header_seconds: PositiveFloat = 10
+    body_seconds: PositiveFloat = 30  # to send a request's, or to take in a reply's
+    keep_alive_seconds: PositiveInt = 5
+    max_connections: PositiveInt = 1000
 
     download_dir: Path | None = None
     download_seconds: PositiveInt = 1800
@@ -52,6 +67,7 @@ class Settings(BaseSettings):
     max_parses: PositiveInt = 100
     max_glossary_entries: int = Field(5000, ge=0)
     max_explained_characters: PositiveInt = 200_000  # characters times (alternatives + 1)
+    max_reply_characters: PositiveInt = 10_000_000  # of English, with every alternative
     max_unpacked_bytes: PositiveInt = 16 * 1024 * 1024
     max_download_bytes: PositiveInt = 256 * 1024 * 1024  # of all the files that are kept
     max_depth: int = Field(256, ge=1, le=256)
@@ -72,4 +88,11 @@ def over_limit(settings: Settings, limit: str, what: str, status: int = 400) -> 
     value = getattr(settings, limit)
     return Refusal(
         status, f"the request passes the limit of {value:,} {what} (TIAOXU_{limit.upper()})"
+    )
+
+
+def reply_too_long(settings: Settings) -> Refusal:
+    """A worker foresees it, or else the server finds it out."""
+    return over_limit(
+        settings, "max_reply_characters", "characters of reply, with its alternatives"
     )

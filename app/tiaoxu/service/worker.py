@@ -1,51 +1,45 @@
-"""A decoding process. It does one task at a time, and exits when the server's socket closes."""
+"""A decoding process. It exits when the server's sockets close.
 
+It has two *lanes*, each a thread that does one task at a time. The first takes any task. The second
+takes only brief ones, while the first is on one that is not, so no search can keep them waiting.
+"""
+
+import ctypes
 import json
 import logging
 import os
 import pickle
-import signal
 import socket
+import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Any
 
-from tiaoxu.errors import CancelledError, RequestError, TiaoxuError
+from tiaoxu.engine.cache import MemoryStore, Store
+from tiaoxu.engine.model import LoadedModel
+from tiaoxu.errors import CancelledError, RequestError
+from tiaoxu.job import Batch, Job
+from tiaoxu.service import costs
 from tiaoxu.service.protocol import (
-    LENGTH,
     Failed,
     Finished,
     HandedBack,
     NewGlossary,
-    Ready,
+    Started,
     Task,
     frame,
+    messages,
 )
-from tiaoxu.service.settings import Settings
+from tiaoxu.service.redis_store import RedisStore
+from tiaoxu.service.settings import Refusal, Settings, reply_too_long
 from tiaoxu.text.glossary import Glossary
-from tiaoxu.text.markup.events import Segment
 from tiaoxu.translation import Piece
+from tiaoxu.util.cancellation import Cancellation
 
-# The server imports this module too, and should not pay for Numba.
-lazy from tiaoxu.engine.cache import MemoryStore, Store
-lazy from tiaoxu.engine.model import LoadedModel
-lazy from tiaoxu.job import Batch, Job, warm_up
-lazy from tiaoxu.service.redis_store import RedisStore
-lazy from tiaoxu.util.cancellation import Cancellation
-
-_NICENESS = 5  # busy workers must leave the server the CPU to answer probes and refusals
+_NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
+_SWITCH_SECONDS = 0.0002  # a lane waits this long for the other's Python, after each kernel
 _log = logging.getLogger(__name__)
-
-
-@cache
-def load_model(folder: Path | None) -> LoadedModel:
-    """Compiled and ready. The fork server calls this first, so each worker finds it done."""
-    model = LoadedModel(folder)
-    warm_up(model)
-    return model
 
 
 def _store(settings: Settings) -> Store | None:
@@ -56,69 +50,83 @@ def _store(settings: Settings) -> Store | None:
     return MemoryStore(settings.cache_megabytes * 1_000_000)
 
 
-def _describe(model: LoadedModel) -> dict[str, object]:
-    manifest = model.bundle.manifest
-    decoders = {name: list(decoder.weights) for name, decoder in manifest.decoders.items()}
-    return {
-        "name": manifest.name,
-        "checksum": model.bundle.checksum,
-        "decoders": decoders,
-        "network": manifest.network is not None,
-    }
-
-
-def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[str]]]:
+def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[bytes]]]:
     """Each sentence as JSON already, since writing a long text's would stall the server."""
     return [
-        (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False)))
+        (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False).encode()))
         for number, (text, others, details, _) in job.explain_batch(batch)
     ]
 
 
 @dataclass(kw_only=True)
 class _Worker:
-    server: socket.socket
+    """What its lanes share."""
+
     model: LoadedModel
+    settings: Settings
     store: Store | None
+
+    def cache_problem(self) -> str | None:
+        return self.store.problem if isinstance(self.store, RedisStore) else None
+
+    def give_back_memory(self) -> None:
+        self.model.bundle.searchers.give_back()
+        with suppress(AttributeError):  # only glibc has it, and only glibc keeps so much
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+@dataclass
+class _Lane:
+    worker: _Worker
+    server: socket.socket
     cancellation: Cancellation
-    max_depth: int
     glossary: Glossary | None = None  # the operator's, as the server last sent it
 
-    def _keep_last_batch(self, job: Job, texts: Sequence[str | Segment]) -> Batch:
-        """The others are handed back as they are read, for any worker to take."""
-        batches = job.batches(texts)
-        batch = next(batches)
-        for following in batches:
-            self.cancellation.check()
-            self.server.sendall(frame(HandedBack(pickle.dumps(batch))))
-            batch = following
-        return batch
+    def _hand_back(self, job: Job, batch: Batch) -> None:
+        self.cancellation.check()
+        brief = job.cost(batch) <= costs.BRIEF_BATCHES
+        self.server.sendall(frame(HandedBack(pickle.dumps(batch), brief)))
+
+    def _read(self, job: Job, task: Task) -> Batch:
+        """Batches are handed back as they are read, for any worker to take. Returns the last."""
+        settings = self.worker.settings
+        size = 0
+        kept: Batch = []
+        for batch in job.batches(task.texts or ()):
+            size += sum(costs.reply_size(part, task) for _, part in batch)
+            if size > settings.max_reply_characters:
+                raise reply_too_long(settings)
+            if kept:
+                self._hand_back(job, kept)
+            kept = batch
+        if not task.brief or job.cost(kept) <= costs.BRIEF_BATCHES:
+            return kept
+        self._hand_back(job, kept)
+        return []
 
     def _perform(self, task: Task) -> Finished:
+        worker = self.worker
         job = Job.create(
-            self.model,
+            worker.model,
             task.options,
             glossary=self.glossary,
-            store=self.store,
+            store=worker.store,
             cancellation=self.cancellation,
-            max_depth=self.max_depth,
+            max_depth=worker.settings.max_depth,
             reviewing=task.review,
         )
-        if task.texts is None:
-            batch = pickle.loads(task.batch)
-        else:
-            batch = self._keep_last_batch(job, task.texts)
+        batch = pickle.loads(task.batch) if task.texts is None else self._read(job, task)
         return Finished(
             pieces=_explained(job, batch) if task.explain else job.translate_batch(batch),
             signature=job.signature if task.explain else "",
             counts={str(name): count for name, count in job.executor.counts.items()},
-            cache_available=self.store is None or self.store.available,
+            cache_problem=worker.cache_problem(),
         )
 
-    def answer(self, task: Task) -> Finished | Failed:
+    def _answer(self, task: Task) -> Finished | Failed:
         try:
             return self._perform(task)
-        except RequestError as error:
+        except (RequestError, Refusal) as error:
             return Failed(400, str(error))
         except CancelledError:
             return Failed(504, "the request was cancelled")
@@ -128,30 +136,28 @@ class _Worker:
             _log.exception("A task failed.")
             return Failed(500, "the translation failed; the service's log says where")
 
-
-def run(server: socket.socket, cancelled: Any, settings: Settings) -> None:
-    """A worker's whole life. `cancelled` is a byte that the server sets to stop its search."""
-    # A signal to the whole process group must leave the workers to finish what is being drained.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.SIG_IGN)
-    os.nice(_NICENESS)
-    with server, server.makefile("rb") as incoming, suppress(ConnectionError):
+    def serve(self) -> None:
+        """However a lane ends, the worker ends with it, and is replaced."""
         try:
-            model = load_model(settings.model)
-        except TiaoxuError as error:
-            server.sendall(frame(Failed(500, str(error))))
-            return
-        worker = _Worker(
-            server=server,
-            model=model,
-            store=_store(settings),
-            cancellation=Cancellation(cancelled),
-            max_depth=settings.max_depth,
-        )
-        server.sendall(frame(Ready(_describe(model))))
-        while header := incoming.read(LENGTH.size):
-            message = pickle.loads(incoming.read(*LENGTH.unpack(header)))
-            if isinstance(message, NewGlossary):
-                worker.glossary = pickle.loads(message.pickled)
-            else:
-                server.sendall(frame(worker.answer(message)))
+            for message in messages(self.server.makefile("rb")):
+                if isinstance(message, NewGlossary):
+                    self.glossary = pickle.loads(message.pickled)
+                    continue
+                self.server.sendall(frame(self._answer(message)))
+                if not message.brief:
+                    self.worker.give_back_memory()
+        finally:
+            os._exit(0)
+
+
+def run(
+    model: LoadedModel, settings: Settings, lanes: Sequence[tuple[socket.socket, memoryview]]
+) -> None:
+    """A worker's whole life. Each lane has a socket, and a byte that the server sets to stop it."""
+    os.nice(_NICENESS)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    worker = _Worker(model=model, settings=settings, store=_store(settings))
+    first, second = (_Lane(worker, server, Cancellation(byte)) for server, byte in lanes)
+    first.server.sendall(frame(Started(os.getpid(), worker.cache_problem())))
+    threading.Thread(target=second.serve, daemon=True).start()
+    first.serve()

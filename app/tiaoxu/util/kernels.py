@@ -7,39 +7,14 @@ for other kernels only: it costs them nothing to call, and a call from Python cr
 A kernel cannot read a name that was imported with `lazy`.
 """
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, cast
 
 import numba
 
-from tiaoxu.util.fingerprints import module_fingerprint
-from tiaoxu.util.folders import cache_folder
+from tiaoxu.util.kernel_cache import KernelCache
 
-_config: Any = numba.config
 _ANY_ORDER = {"reassoc", "contract", "nsz", "nnan", "arcp"}
-
-
-def _cache_folder(source: str) -> Path:
-    """Numba's own cache notices a change only in the kernel's file, and not the bounds-check flag.
-    But a kernel has its callees and its constants compiled in, wherever they come from."""
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels")
-    checks = "-checked" if _config.BOUNDSCHECK else ""
-    return root / f"{numba.__version__}{checks}-{module_fingerprint(Path(source))}"
-
-
-def _can_write(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)
-
-
-def is_cached(source: str) -> bool:
-    """Whether any of the kernels in a source file is in the cache."""
-    return any(_cache_folder(source).glob("*/*.nbi"))
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: object) -> F:
@@ -48,14 +23,9 @@ def _compile[F: Callable[..., Any]](function: F, **options: object) -> F:
 
 
 def _compile_cached[F: Callable[..., Any]](function: F, **options: object) -> F:
-    folder = _cache_folder(function.__code__.co_filename)
-    # Numba reads the folder when it wraps a function; other users of Numba keep their own.
-    theirs = _config.CACHE_DIR
-    _config.CACHE_DIR = str(folder)
-    try:
-        return _compile(function, cache=_can_write(folder), nogil=True, **options)
-    finally:
-        _config.CACHE_DIR = theirs
+    compiled: Any = _compile(function, nogil=True, **options)
+    compiled._cache = KernelCache(function)  # what `cache=True` would set
+    return cast(F, compiled)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:

@@ -1,7 +1,8 @@
 """Checks on what users give, with messages of one line."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 
 from pydantic import BaseModel, ValidationError
 
@@ -26,6 +27,12 @@ def validate[Model: BaseModel](model: type[Model], values: Mapping[str, object])
     except ValidationError as error:
         path, cause = first_problem(error)
         raise OptionError(path[0], cause) from None
+
+
+def near_match(name: str, known: Collection[str], likeness: float = 0.85) -> str | None:
+    """The known name that an unknown one is probably a slip for."""
+    swapped = (each for each in known if sorted(each) == sorted(name))
+    return next(swapped, None) or next(iter(get_close_matches(name, known, 1, likeness)), None)
 
 
 def require_unicode(text: str, name: str) -> None:
