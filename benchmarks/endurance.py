@@ -240,10 +240,11 @@ def costly_requests(lines):
         ("/explain", {"q": document}),
         ("/explain", {"q": unbroken[:1980], **widest}),
         ("/translate", {"q": document[:20_000], "alternatives": 100, "confidence": True}),
-        ("/translate", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
         ("/translate", {"q": f"{{n, plural, other {{{document[:99_000]}}}}}"}),
         ("/translate", {"q": lines[0], "glossary": terms}),
         ("/explain", {"q": "的" * 60, "expected": "of the " * 200}),
+        ("/explain", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
+        ("/translate", {"q": "上的是在有了一个中和" * 200, "decoder": "forest", **widest}),
         *(("/translate", {"q": unbroken[:90_000], **widest, **options}) for options in CHOICES),
     ]
     return [(route, json.dumps(fields, ensure_ascii=False).encode()) for route, fields in requests]
@@ -254,8 +255,8 @@ def own_megabytes(process):
     return sum(part.private_dirty for part in process.memory_maps()) / 1e6
 
 
-def costliest(lines, seconds=150):
-    """Eight clients send the costliest requests in turn, and give each up after 25 s."""
+def costliest(lines, seconds=300):
+    """Four clients send the costliest requests in turn, and give each up after 30 s."""
     requests = itertools.cycle(each for each in costly_requests(lines) for _ in range(2))
     short = [line for line in lines if len(line) <= 40]
 
@@ -263,7 +264,7 @@ def costliest(lines, seconds=150):
         statuses = Counter()
         while not probing.done():
             route, body = next(requests)
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=25)
+            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
             try:
                 connection.request("POST", route, body)
                 reply = connection.getresponse()
@@ -277,7 +278,7 @@ def costliest(lines, seconds=150):
     with Server() as server, ProcessPoolExecutor(1) as prober, ThreadPoolExecutor(8) as pool:
         prober.submit(probe, server.port, short, 3).result()
         probing = prober.submit(probe, server.port, short, seconds)
-        clients = [pool.submit(client, server.port) for _ in range(8)]
+        clients = [pool.submit(client, server.port) for _ in range(4)]
         peak = 0.0
         while wait(clients, timeout=0.5).not_done:
             with suppress(psutil.NoSuchProcess):
@@ -288,6 +289,7 @@ def costliest(lines, seconds=150):
             print(f"{len(waits)} {name}: median {median:.0f}, 99% {high:.0f}, most {most:.0f} ms")
         wait_until(lambda: not server.health()["workers"]["busy"] and server.is_whole())
         time.sleep(1)
+        wait_until(server.is_whole)
         own = [round(own_megabytes(each)) for each in server.workers()]
         print(f"peak {peak:.0f} MB; afterwards each worker has {own} MB of its own")
         print(f"workers replaced: {server.metric('worker_restarts_total'):.0f}")

@@ -1,5 +1,6 @@
 import signal
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -19,6 +20,9 @@ ENDLESS = {
     "q": "我们的老师在北京的大学和他的学生讨论了这个问题的原因以及可能的结果\n" * 2900,
     "beam": 2000,
 }
+
+
+UNCUT = {"q": ENDLESS["q"].replace("\n", "")[:7000], "beam": 2000, "parses": 100}
 
 
 @pytest.fixture(scope="module")
@@ -79,14 +83,22 @@ def test_a_long_request_loses_nothing_with_its_workers(server, bundled, threads)
     wait_until(server.is_whole)
 
 
-def test_a_short_request_passes_searches_that_cannot_be_cut(server):
-    endless = {"q": ENDLESS["q"].replace("\n", "")[:7000], "beam": 2000, "parses": 100}
-    with send_without_waiting(server, **endless), send_without_waiting(server, **endless):
-        wait_until(lambda: busy(server) == 2 and server.metric("queue_depth") > 0)
-        words = server.metric("words_total")
-        assert server.post(q="好").is_success
-        assert server.metric("words_total") == words + 1  # no other task has ended
+def test_large_tasks_leave_a_worker_for_ordinary_requests(server):
+    with send_without_waiting(server, **UNCUT), send_without_waiting(server, **UNCUT):
+        wait_until(lambda: busy(server) == 1 and server.metric("queue_depth") > 2)
+        assert server.post(q=[SHORT] * 1000).is_success
+        assert (busy(server), server.health()["workers"]["requests"]) == (1, 2)
     wait_until(lambda: busy(server) == 0 and server.is_whole())
+
+
+def test_a_short_request_passes_a_search_that_cannot_be_cut():
+    with Server(workers=1) as server, send_without_waiting(server, **UNCUT):
+        wait_until(
+            lambda: server.metric("queue_depth") and server.metric("queue_wait_seconds_count")
+        )
+        time.sleep(0.5)
+        assert server.post(q="好").is_success
+        assert server.metric("words_total") == 1  # the other's first sentence has not ended
 
 
 def test_all_systems_share_one_arena_which_is_given_back_once_it_has_grown():

@@ -243,6 +243,7 @@ class Job:
         """Their texts, each with its rank."""
         found = {best: 0}
         for rank in range(1, len(ranked)):
+            self.executor.cancellation.check()
             if len(found) <= self.options.alternatives:
                 found.setdefault(self._render(sentence, ranked.tree(rank)).text, rank)
         del found[best]
@@ -271,10 +272,11 @@ class Job:
 
     def _explained(self, sentence: Sentence, ranked: Ranked) -> Piece[ExplainedSentence]:
         best = self._best_explained(sentence, ranked)
-        alternatives = [
-            candidate(sentence, ranked, rank, detailed_tree(ranked, rank), text)
-            for text, rank in self._alternatives(sentence, ranked, best["translation"]).items()
-        ]
+        alternatives = []
+        for text, rank in self._alternatives(sentence, ranked, best["translation"]).items():
+            self.executor.cancellation.check()
+            root = detailed_tree(ranked, rank)
+            alternatives.append(candidate(sentence, ranked, rank, root, text))
         explained: ExplainedSentence = {**best, "alternatives": alternatives}  # type: ignore[typeddict-item]
         if (expected := self.options.expected) is not None:
             explained["expected"] = self._why_not(sentence, ranked, best, expected)

@@ -172,6 +172,7 @@ class Searcher:
 
         def attempt(capacity: int) -> Derivations | None:
             if capacity > self._capacity:
+                cancellation.before_growing(capacity)
                 self._allocate(capacity)
             status, found = _search(
                 graph, self._memory, grammars, scoring, settings, count, cancellation.flag

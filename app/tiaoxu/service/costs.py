@@ -9,8 +9,9 @@ lazy from tiaoxu.job import Part
 lazy from tiaoxu.text.document import Sentence
 
 BRIEF_BATCHES = 3  # as `Job.cost` counts them
-_BRIEF_CHARACTERS = 5000  # to read
-_BRIEF_NESTED_CHARACTERS = 500  # to read, if some of them are translated as they are read
+_BRIEF_CHARACTERS = 5000
+_BRIEF_NESTED_CHARACTERS = 500
+LARGE_SEARCH = 1 << 18  # hypotheses; about 50 MB
 _USUAL_BEAM = 150
 _EXPLAINED = 40  # characters of explanation, at the least, for one of English
 
@@ -19,19 +20,18 @@ def _effort(options: Options) -> float:
     return max((options.beam or 0) / _USUAL_BEAM, 1) * options.parses
 
 
-def is_brief(task: Task) -> bool:
-    """Whether a new request is quick to read. Its worker hands back any search that is not."""
+def classified(task: Task) -> Task:
+    """A new request's task, by what reading it takes. Its worker hands back any long search."""
     options = task.options
-    segments = [
-        Segment(each, options.format) if isinstance(each, str) else each
-        for each in task.texts or ()
-    ]
+    texts = task.texts or ()
+    segments = [Segment(each, options.format) if isinstance(each, str) else each for each in texts]
     size = sum(len(segment.text) + 1 for segment in segments)
-    size += sum(len(term) + len(english) for term, english in (options.glossary or {}).items())
-    nests = any(segment.syntax != "text" or "{" in segment.text for segment in segments)
-    if options.tree is not None or options.expected is not None:
-        return False
-    return size <= (_BRIEF_NESTED_CHARACTERS / _effort(options) if nests else _BRIEF_CHARACTERS)
+    terms = sum(len(term) + len(english) for term, english in (options.glossary or {}).items())
+    # Text inside markup, such as an ICU message's, is translated as it is read.
+    may_nest = any(segment.syntax != "text" or "{" in segment.text for segment in segments)
+    large = may_nest and size * _effort(options) > _BRIEF_NESTED_CHARACTERS
+    large |= options.expected is not None or options.tree is not None
+    return task._replace(large=large, brief=not large and size + terms <= _BRIEF_CHARACTERS)
 
 
 def reply_size(part: Part, task: Task) -> int:

@@ -10,7 +10,17 @@ from typing import Any
 
 from tiaoxu.service.fork_server import LANES, ForkServer, ForkServerLost
 from tiaoxu.service.metrics import Metrics
-from tiaoxu.service.protocol import Failed, Finished, HandedBack, NewGlossary, Task, frame, receive
+from tiaoxu.service.protocol import (
+    Bloated,
+    Failed,
+    Finished,
+    HandedBack,
+    NeedsRoom,
+    NewGlossary,
+    Task,
+    frame,
+    receive,
+)
 from tiaoxu.service.queues import READING, Queues, Request, Turn
 from tiaoxu.service.settings import Refusal, Settings, reply_too_long
 from tiaoxu.translation import Piece
@@ -38,6 +48,11 @@ class _Lane:
 class _Worker:
     lanes: list[_Lane] = field(default_factory=list)
     pid: int = 0
+    is_retiring: bool = False
+
+    @property
+    def is_busy(self) -> bool:
+        return any(lane.turn for lane in self.lanes)
 
     def kill(self) -> None:
         if self.pid:
@@ -64,7 +79,7 @@ class Pool:
 
     def busy(self) -> int:
         """How many of its workers are."""
-        return sum(any(lane.turn for lane in one.lanes) for one in self.workers)
+        return sum(one.is_busy for one in self.workers)
 
     async def run(self) -> None:
         """Keep the workers running, until cancelled or until none can be."""
@@ -104,33 +119,45 @@ class Pool:
             self._dispatch()
             async with asyncio.TaskGroup() as listening:
                 for lane in one.lanes:
-                    listening.create_task(self._listen(lane))
+                    listening.create_task(self._listen(one, lane))
         except* OSError, EOFError:
-            _log.warning("A worker died; replacing it.")
-            self._metrics.worker_restarts.inc()
+            if one.is_busy or not one.is_retiring:
+                _log.warning("A worker died; replacing it.")
+                self._metrics.worker_restarts.inc()
         finally:
             self.workers.remove(one)
         for turn in filter(None, (lane.turn for lane in one.lanes)):
             if turn.tried:
                 turn.request.fail(Refusal(503, "two workers died on this request; try again"))
-            self.queues.add(turn._replace(tried=True))
+            self.queues.add(turn._replace(tried=True, is_first=False))
         self._dispatch()
 
-    async def _listen(self, lane: _Lane) -> None:
+    async def _listen(self, one: _Worker, lane: _Lane) -> None:
         while True:
             message = await receive(lane.reader)
-            assert lane.turn is not None
-            request, number, *_ = lane.turn
-            if isinstance(message, HandedBack):
-                self.queues.add_batch(request, lane.batches, message)
-                lane.batches += 1
+            if isinstance(message, Bloated):
+                one.is_retiring = True
             else:
-                lane.turn = None
-                if isinstance(message, Failed):
-                    request.fail(Refusal(*message))
-                else:
-                    self._finish(request, number, message)
+                self._take(lane, message)
+            if one.is_retiring and not one.is_busy:
+                one.kill()
             self._dispatch()
+
+    def _take(self, lane: _Lane, message: HandedBack | Failed | NeedsRoom | Finished) -> None:
+        turn = lane.turn
+        assert turn is not None
+        if isinstance(message, HandedBack):
+            self.queues.add_batch(turn.request, lane.batches, message)
+            lane.batches += 1
+            return
+        lane.turn = None
+        if isinstance(message, Failed):
+            turn.request.fail(Refusal(*message))
+        elif isinstance(message, NeedsRoom):
+            again = turn.task._replace(large=True, brief=False)
+            self.queues.add(turn._replace(task=again, is_first=False))
+        else:
+            self._finish(turn.request, turn.number, message)
 
     def _finish(self, request: Request, number: int, finished: Finished) -> None:
         self._metrics.add(finished.counts)
@@ -145,14 +172,22 @@ class Pool:
         if not request.outstanding and not request.done.done():
             request.done.set_result(None)
 
+    def _has_room(self) -> bool:
+        """Only every other worker may be on a large task, which bounds their memory in all, and
+        leaves the rest for ordinary requests."""
+        turns = (one.lanes[0].turn for one in self.workers)
+        return 2 * sum(turn.task.large for turn in turns if turn) < self._settings.workers
+
     def _dispatch(self) -> None:
         for one in self.workers:
-            if one.lanes[0].turn is None:
-                self._send(one.lanes[0], self.queues.take(only_brief=False))
+            if one.lanes[0].turn is None and not one.is_retiring:
+                self._send(
+                    one.lanes[0], self.queues.take(only_brief=False, has_room=self._has_room())
+                )
         for one in self.workers:
             first, second = one.lanes
             if second.turn is None and first.turn and not first.turn.task.brief:
-                self._send(second, self.queues.take(only_brief=True))
+                self._send(second, self.queues.take(only_brief=True, has_room=False))
 
     def _send(self, lane: _Lane, turn: Turn | None) -> None:
         if turn is None:
@@ -163,7 +198,7 @@ class Pool:
             lane.glossary = self.glossary
             lane.writer.write(frame(NewGlossary(self.glossary)))
         lane.writer.write(frame(turn.task))
-        if turn.number == READING and not turn.tried:
+        if turn.number == READING and turn.is_first:
             waited = asyncio.get_running_loop().time() - turn.request.arrived
             self._metrics.queue_wait.observe(waited)
 

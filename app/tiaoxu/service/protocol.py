@@ -25,6 +25,7 @@ class Task(NamedTuple):
     batch: bytes = b""
     review: bool = False
     brief: bool = False  # it is sure to take a small part of a second
+    large: bool = False  # it may take long, or much memory
 
 
 class NewGlossary(NamedTuple):
@@ -52,6 +53,14 @@ class HandedBack(NamedTuple):
 
     batch: bytes
     brief: bool
+
+
+class NeedsRoom(NamedTuple):
+    """A task was stopped, and is to be sent again as a large one."""
+
+
+class Bloated(NamedTuple):
+    """A worker could not give its memory back, and asks to be replaced once it is idle."""
 
 
 class Finished(NamedTuple):

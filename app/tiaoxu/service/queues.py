@@ -21,6 +21,7 @@ class Turn(NamedTuple):
     number: int
     task: Task
     tried: bool = False  # its worker has died once
+    is_first: bool = True  # it has not been sent before
 
 
 @dataclass(eq=False)
@@ -56,12 +57,12 @@ class Queues:
         return len(self._new) + sum(len(request.waiting) for request in self._others)
 
     def add(self, turn: Turn) -> None:
-        """A task that is tried again keeps its place at the front."""
+        """A task that is sent again keeps its place at the front."""
         if turn.request.done.done():
             return
         is_new = turn.number == READING and turn.task.brief
         queue = self._new if is_new else turn.request.waiting
-        (queue.appendleft if turn.tried else queue.append)(turn)
+        (queue.append if turn.is_first else queue.appendleft)(turn)
         self._held_bytes += len(turn.task.batch)
         if not is_new:
             self._others.setdefault(turn.request)
@@ -71,16 +72,24 @@ class Queues:
         if number == request.handed_back:
             # The terms are in the batch's tokens by now.
             options = request.task.options.model_copy(update={"glossary": None})
-            task = request.task._replace(options=options, texts=None, **handed._asdict())
+            task = request.task._replace(
+                options=options,
+                texts=None,
+                batch=handed.batch,
+                brief=handed.brief,
+                large=not handed.brief,
+            )
             request.handed_back += 1
             request.outstanding += 1
             self.add(Turn(request, number, task))
 
-    def _take_other(self, only_brief: bool) -> Turn | None:
+    def _take_other(self, only_brief: bool, has_room: bool) -> Turn | None:
         for request in self._others:
             turn = request.waiting[0]
-            must_wait = turn.number == READING and self._held_bytes > _MOST_HELD_BYTES
-            if (turn.task.brief or not only_brief) and (turn.tried or not must_wait):
+            is_unread = turn.number == READING and turn.is_first
+            must_wait = is_unread and self._held_bytes > _MOST_HELD_BYTES
+            fits = (turn.task.brief or not only_brief) and (has_room or not turn.task.large)
+            if fits and not must_wait:
                 del self._others[request]
                 request.waiting.popleft()
                 self._held_bytes -= len(turn.task.batch)
@@ -89,12 +98,13 @@ class Queues:
                 return turn
         return None
 
-    def take(self, only_brief: bool) -> Turn | None:
-        """The next task that a lane may do."""
+    def take(self, only_brief: bool, has_room: bool) -> Turn | None:
+        """The next task that a lane may do. `has_room` is for a large one."""
         self._new_is_next = not self._new_is_next
         if self._new and self._new_is_next:
             return self._new.popleft()
-        return self._take_other(only_brief) or (self._new.popleft() if self._new else None)
+        other = self._take_other(only_brief, has_room)
+        return other or (self._new.popleft() if self._new else None)
 
     def drop(self, request: Request) -> None:
         """All of a request's tasks."""

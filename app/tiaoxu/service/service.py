@@ -10,7 +10,7 @@ from typing import Any
 from starlette.requests import Request
 
 from tiaoxu.formats.glossary_files import GlossaryFile
-from tiaoxu.service.costs import is_brief
+from tiaoxu.service.costs import classified
 from tiaoxu.service.metrics import Metrics
 from tiaoxu.service.pool import PoolLost
 from tiaoxu.service.protocol import READ_ONLY, Task
@@ -99,7 +99,7 @@ class Service:
             pool = await self.pools.serving()
             pool.glossary = self._glossary
             with suppress(PoolLost):
-                return await pool.perform(task._replace(brief=is_brief(task)), arrived)
+                return await pool.perform(classified(task), arrived)
 
     async def perform[Value](
         self, request: Request, task: Task, finish: Callable[[list[list[Piece[Any]]], str], Value]

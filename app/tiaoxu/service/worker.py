@@ -5,16 +5,19 @@ takes only brief ones, while the first is on one that is not, so no search can k
 """
 
 import ctypes
+import gc
 import json
 import logging
 import os
 import pickle
+import re
 import socket
 import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from tiaoxu.engine.cache import MemoryStore, Store
 from tiaoxu.engine.model import LoadedModel
@@ -22,9 +25,11 @@ from tiaoxu.errors import CancelledError, RequestError
 from tiaoxu.job import Batch, Job
 from tiaoxu.service import costs
 from tiaoxu.service.protocol import (
+    Bloated,
     Failed,
     Finished,
     HandedBack,
+    NeedsRoom,
     NewGlossary,
     Started,
     Task,
@@ -37,6 +42,7 @@ from tiaoxu.text.glossary import Glossary
 from tiaoxu.translation import Piece
 from tiaoxu.util.cancellation import Cancellation
 
+_MOST_OWN_MEGABYTES = 100  # besides its cache
 _NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
 _SWITCH_SECONDS = 0.0002  # a lane waits this long for the other's Python, after each kernel
 _log = logging.getLogger(__name__)
@@ -69,17 +75,38 @@ class _Worker:
     def cache_problem(self) -> str | None:
         return self.store.problem if isinstance(self.store, RedisStore) else None
 
+    def is_bloated(self) -> bool:
+        """A few survivors can pin much of Python's heap. Only Linux says how much is ours alone."""
+        with suppress(OSError):
+            found = re.search(r"Private_Dirty: *(\d+)", Path("/proc/self/smaps_rollup").read_text())
+            most = _MOST_OWN_MEGABYTES + self.settings.cache_megabytes
+            return found is not None and int(found[1]) > 1000 * most
+        return False
+
     def give_back_memory(self) -> None:
+        gc.collect()
         self.model.bundle.searchers.give_back()
         with suppress(AttributeError):  # only glibc has it, and only glibc keeps so much
             ctypes.CDLL(None).malloc_trim(0)
+
+
+class _TooLarge(Exception):
+    """The task needs more memory than it was sent with leave to take."""
+
+
+class _Watch(Cancellation):
+    may_grow = False
+
+    def before_growing(self, hypotheses: int) -> None:
+        if hypotheses > costs.LARGE_SEARCH and not self.may_grow:
+            raise _TooLarge
 
 
 @dataclass
 class _Lane:
     worker: _Worker
     server: socket.socket
-    cancellation: Cancellation
+    cancellation: _Watch
     glossary: Glossary | None = None  # the operator's, as the server last sent it
 
     def _hand_back(self, job: Job, batch: Batch) -> None:
@@ -99,13 +126,14 @@ class _Lane:
             if kept:
                 self._hand_back(job, kept)
             kept = batch
-        if not task.brief or job.cost(kept) <= costs.BRIEF_BATCHES:
+        if task.large or job.cost(kept) <= costs.BRIEF_BATCHES:
             return kept
         self._hand_back(job, kept)
         return []
 
     def _perform(self, task: Task) -> Finished:
         worker = self.worker
+        self.cancellation.may_grow = task.large
         job = Job.create(
             worker.model,
             task.options,
@@ -123,11 +151,13 @@ class _Lane:
             cache_problem=worker.cache_problem(),
         )
 
-    def _answer(self, task: Task) -> Finished | Failed:
+    def _answer(self, task: Task) -> Finished | Failed | NeedsRoom:
         try:
             return self._perform(task)
         except (RequestError, Refusal) as error:
             return Failed(400, str(error))
+        except _TooLarge:
+            return NeedsRoom()
         except CancelledError:
             return Failed(504, "the request was cancelled")
         except ConnectionError:
@@ -144,8 +174,10 @@ class _Lane:
                     self.glossary = pickle.loads(message.pickled)
                     continue
                 self.server.sendall(frame(self._answer(message)))
-                if not message.brief:
+                if message.large:
                     self.worker.give_back_memory()
+                    if self.worker.is_bloated():
+                        self.server.sendall(frame(Bloated()))
         finally:
             os._exit(0)
 
@@ -157,7 +189,7 @@ def run(
     os.nice(_NICENESS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     worker = _Worker(model=model, settings=settings, store=_store(settings))
-    first, second = (_Lane(worker, server, Cancellation(byte)) for server, byte in lanes)
+    first, second = (_Lane(worker, server, _Watch(byte)) for server, byte in lanes)
     first.server.sendall(frame(Started(os.getpid(), worker.cache_problem())))
     threading.Thread(target=second.serve, daemon=True).start()
     first.serve()

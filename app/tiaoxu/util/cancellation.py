@@ -22,3 +22,6 @@ class Cancellation:
         """Raise `CancelledError` if `cancel` was called."""
         if self.flag[0]:
             raise CancelledError("the search was cancelled")
+
+    def before_growing(self, hypotheses: int) -> None:
+        """A search is about to make room for this many. A subclass may raise, to stop it."""
