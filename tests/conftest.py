@@ -1,5 +1,6 @@
 # ruff: noqa: E402
 import os
+import shutil
 from pathlib import Path
 
 # Set before Numba is imported. Servers and commands that the tests start inherit them.
@@ -55,9 +56,17 @@ def toy_network_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def files(toy_model):
-    """Translates a file's content with the toy model."""
-    return toy.Files(toy_model)
+def fixed_toy_model(tmp_path_factory):
+    """Each training words odd input its own way, so exact wording needs a model that is stored."""
+    folder = tmp_path_factory.mktemp("fixed")
+    shutil.unpack_archive(toy.MODELS / "format-4.tar.xz", folder, filter="data")
+    return folder / "packed"
+
+
+@pytest.fixture(scope="session")
+def files(fixed_toy_model):
+    """Translates a file's content."""
+    return toy.Files(fixed_toy_model)
 
 
 @pytest.fixture(params=SYSTEMS, ids="-".join)

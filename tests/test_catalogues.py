@@ -215,12 +215,12 @@ def test_a_file_for_another_language_is_refused(files):
         files.translate("a.xlf", version_1("", languages=["ja"]))
 
 
-def test_the_command_fills_a_file_in_place(tmp_path, toy_model):
+def test_the_command_fills_a_file_in_place(tmp_path, fixed_toy_model):
     path = tmp_path / "a.po"
     path.write_text(PO.replace("UTF-8", "GB18030"), "gb18030")
     path.chmod(0o600)
     status, _, messages = command(
-        "translate", path, "-o", path, "--model", toy_model, "--encoding", "gb18030"
+        "translate", path, "-o", path, "--model", fixed_toy_model, "--encoding", "gb18030"
     )
     assert (status, "Filled in 2 units" in messages) == (0, True)
     assert path.stat().st_mode & 0o777 == 0o600

@@ -76,11 +76,11 @@ def test_an_attribute_cannot_be_broken_out_of(small):
         ("|甲|a|\n|-|-|\n|`甲`|甲|", "|<E>|a|\n|-|-|\n|`甲`|<E>|"),
         ("::: tip\n甲\n:::", "::: tip\n<E>\n:::"),
         ("<div>\n老师喜欢苹果\n\n甲\n</div>", "<div>\nTeacher likes apples\n\n<E>\n</div>"),
-        ("一、甲\n\n# 一、北京", "1\\. <E>\n\n# 1. Beijing"),
+        ("一、甲\n\n# 一、北京", "1\\. <E>\n\n# 1. From Beijing"),
     ],
 )
-def test_markdown(toy_model, source, english):
-    assert Translator(toy_model).translate(spelt(source), format="markdown") == spelt(english)
+def test_markdown(fixed_toy_model, source, english):
+    assert Translator(fixed_toy_model).translate(spelt(source), format="markdown") == spelt(english)
 
 
 INLINE = [

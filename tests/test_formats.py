@@ -125,6 +125,7 @@ def archive(**parts):
     return saved.getvalue()
 
 
+STYLE_BOMB = f"<d><p><r><rPr>{' ' * 9999}</rPr><t>好</t>{'<tab/>' * 999}</r></p></d>"
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 
 
@@ -152,6 +153,7 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
         ("a.docx", "好", "damaged, locked with a password"),
         ("a.docx", archive(a="好"), "not a Word document"),
         ("a.docx", archive(a="<" * 9_000_000), "limit of 268,435,456 bytes"),
+        ("a.docx", archive(**{"word/document.xml": STYLE_BOMB}), "20 times as large"),
         ("a.toml", 'a = "好"', "a .toml file cannot be translated; these can: .txt"),
         ("a.PDF", "好", "a .pdf file cannot be translated"),
         ("a.csv", "a,好", "a .csv file cannot be translated"),

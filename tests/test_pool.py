@@ -74,6 +74,20 @@ def test_a_killed_workers_request_is_tried_again(server, threads):
     assert server.metric("worker_restarts_total") == 1
 
 
+def test_a_request_outlives_all_workers_at_once_but_not_two_in_turn(server, threads):
+    for rounds, status in ((1, 200), (2, 503)):
+        reply = threads.submit(server.post, q=UNCUT["q"][:200], beam=2000, parses=100)
+        for _ in range(rounds):
+            wait_until(lambda: server.metric("queue_depth") == 0 and busy(server) == 1)
+            time.sleep(0.2)
+            restarts = server.metric("worker_restarts_total")
+            for worker in server.workers():
+                worker.kill()
+            wait_until(lambda least=restarts + 2: server.metric("worker_restarts_total") == least)
+        assert reply.result().status_code == status
+        wait_until(server.is_whole)
+
+
 def test_a_long_request_loses_nothing_with_its_workers(server, bundled, threads):
     text = "".join(chinese for chinese, _ in toy.pairs(500, seed=1))
     reply = threads.submit(server.post, q=text)

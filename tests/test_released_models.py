@@ -22,6 +22,7 @@ from tiaoxu.options import SearchOptions
         ("format-1", "packed"),
         ("format-2", "adapted"),
         ("format-3", "packed"),
+        ("format-4", "packed"),
     ],
 )
 def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
@@ -35,6 +36,18 @@ def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
     dev = toy.write_pairs(tmp_path / "dev.tsv", toy.pairs(20, seed=8))
     assert toy.command("tune", dev, "--model", model)[0] == 0
     assert share_right(model) >= 0.95
+
+
+def test_a_stored_network_still_reads_its_classes(tmp_path):
+    shutil.unpack_archive(toy.MODELS / "format-4.tar.xz", tmp_path, filter="data")
+    (sentence,) = Translator(tmp_path / "network").explain(
+        "北京的老师喜欢USB苹果，医生需要 12 汽车。"
+    )["sentences"]
+    assert (
+        sentence["translation"]
+        == "The teacher from Beijing likes USB apples, the doctor needs 12 cars."
+    )
+    assert sentence["features"]["network"]["value"] == pytest.approx(-1.52, abs=0.05)
 
 
 def test_a_memory_of_format_2_is_still_read(tmp_path):

@@ -72,20 +72,24 @@ def report_of(tmp_path, model, name, content, report="review.json"):
     return (tmp_path / report).read_bytes()
 
 
-def test_a_document_is_reported_by_sentence_with_what_is_inside_its_markup(tmp_path, toy_model):
+def test_a_document_is_reported_by_sentence_with_what_is_inside_its_markup(
+    tmp_path, fixed_toy_model
+):
     page = "# 甲\n\nNo Chinese.\n\n甲甲\n\n![医生](a.png)\n"
-    rows = json.loads(report_of(tmp_path, toy_model, "a.md", page))
+    rows = json.loads(report_of(tmp_path, fixed_toy_model, "a.md", page))
     assert sorted((row["key"], row["source"]) for row in rows) == [
         *[(f"line {number}", spelt("甲")) for number in (1, 5, 5)],
         ("line 7", "医生"),
     ]
 
 
-def test_a_branch_of_a_message_gives_its_own_confidence_and_checks(tmp_path, toy_model):
+def test_a_branch_of_a_message_gives_its_own_confidence_and_checks(tmp_path, fixed_toy_model):
     text = "老师喜欢%s，医生至多需要三吨汽车"
-    (sure,) = Translator(toy_model).translate(text, confidence=True).confidence
+    (sure,) = Translator(fixed_toy_model).translate(text, confidence=True).confidence
     (row,) = json.loads(
-        report_of(tmp_path, toy_model, "a.json", json.dumps([f"{{a, select, other {{{text}}}}}"]))
+        report_of(
+            tmp_path, fixed_toy_model, "a.json", json.dumps([f"{{a, select, other {{{text}}}}}"])
+        )
     )
     assert row["confidence"] == sure["confidence"]
     assert [row["source"][each["start"] : each["end"]] for each in row["checks"]] == [
@@ -93,9 +97,9 @@ def test_a_branch_of_a_message_gives_its_own_confidence_and_checks(tmp_path, toy
     ]
 
 
-def test_no_cell_of_a_csv_report_is_a_formula(tmp_path, toy_model):
+def test_no_cell_of_a_csv_report_is_a_formula(tmp_path, fixed_toy_model):
     strings = {"=1+1": "@老师", "+a": " -老师", "b": '老师,"\n=2'}
-    content = report_of(tmp_path, toy_model, "a.json", json.dumps(strings), "review.csv")
+    content = report_of(tmp_path, fixed_toy_model, "a.json", json.dumps(strings), "review.csv")
     assert content.startswith(
         b'\xef\xbb\xbf"key","source","translation","origin","confidence","checks"'
     )
@@ -107,10 +111,12 @@ def test_no_cell_of_a_csv_report_is_a_formula(tmp_path, toy_model):
     }
 
 
-def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, toy_model):
+def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, fixed_toy_model):
     source = write_json(tmp_path / "zh.json", ["甲", "{a, select, b {" * 20 + "好" + "}}" * 20])
     (tmp_path / "en.json").write_text('["Ours"]')
-    assert command("translate", source, "-o", tmp_path / "en.json", "--model", toy_model)[0] == 2
+    assert (
+        command("translate", source, "-o", tmp_path / "en.json", "--model", fixed_toy_model)[0] == 2
+    )
     assert {path.name for path in tmp_path.iterdir()} == {"zh.json", "en.json"}
     assert (tmp_path / "en.json").read_text() == '["Ours"]'
 
@@ -118,11 +124,11 @@ def test_a_failed_run_leaves_the_output_as_it_was(tmp_path, toy_model):
 @pytest.mark.parametrize(
     ("encoding", "flags"), [("utf-8", ()), ("gbk", ("--glossary-encoding", "gbk"))]
 )
-def test_the_glossary_has_an_encoding_of_its_own(tmp_path, toy_model, encoding, flags):
+def test_the_glossary_has_an_encoding_of_its_own(tmp_path, fixed_toy_model, encoding, flags):
     (tmp_path / "a.txt").write_text("老师喜欢云盒。", "gb18030")
     (tmp_path / "g.tsv").write_text("云盒\tCloudBox", encoding)
     arguments = tmp_path / "a.txt", "--encoding", "gb18030", "--glossary", tmp_path / "g.tsv"
-    assert "CloudBox" in command("translate", *arguments, *flags, "--model", toy_model)[1]
+    assert "CloudBox" in command("translate", *arguments, *flags, "--model", fixed_toy_model)[1]
 
 
 @pytest.mark.parametrize(("seconds", "lines"), [(0.001, 0), (1, 9)])

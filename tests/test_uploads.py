@@ -12,8 +12,8 @@ TEXTS = [chinese for chinese, _ in toy.pairs(120, seed=7)]
 
 
 @pytest.fixture(scope="module")
-def server(toy_model):
-    with Server(model=toy_model, api_keys="key") as running:
+def server(fixed_toy_model):
+    with Server(model=fixed_toy_model, api_keys="key") as running:
         yield running
 
 
@@ -85,9 +85,14 @@ def test_the_spec_and_the_settings(server):
 
 
 @needs_redis
-def test_files_are_bounded_on_disk_shared_by_replicas_and_expire(toy_model, tmp_path):
+def test_files_are_bounded_on_disk_shared_by_replicas_and_expire(fixed_toy_model, tmp_path):
     with Redis() as redis:
-        settings = {"model": toy_model, "workers": 1, "redis_url": redis.url, "download_seconds": 4}
+        settings = {
+            "model": fixed_toy_model,
+            "workers": 1,
+            "redis_url": redis.url,
+            "download_seconds": 4,
+        }
         with (
             Server(**settings, download_dir=tmp_path / "one", max_download_bytes=50_000) as one,
             Server(**settings, download_dir=tmp_path / "two") as two,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -15,21 +15,13 @@ from tiaoxu.text.markup.events import Segment
 from tiaoxu.text.markup.keys import ROOT
 
 PARTS = re.compile(r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml")
-_CONTAINERS = (
-    "hyperlink",
-    "ins",
-    "moveTo",
-    "smartTag",
-    "fldSimple",
-    "sdt",
-    "sdtContent",
-    "customXml",
-)
+_CONTAINERS = "hyperlink ins moveTo smartTag fldSimple sdt sdtContent customXml".split()
 _PROPERTIES = ("pPr", "rPr", "sdtPr", "sdtEndPr", "smartTagPr", "customXmlPr")
 _RECOMPUTED = ("proofErr", "lastRenderedPageBreak")  # Word works these out again
 _OBJECTS = ("drawing", "pict", "object", "sym", "oMath", "noBreakHyphen", "ruby")
 _BREAKS = ("tab", "ptab", "br", "cr", "oMathPara", "footnoteRef", "endnoteRef", "annotationRef")
 _DEEPEST_FIELD = 32
+_STYLE_COPIES = 20
 _RANGE_MARK = re.compile(r"(?P<kind>bookmark|commentRange|perm)(?P<half>Start|End)")
 # Word cuts runs at each change of script, for the sake of these. They do not show in English.
 _INVISIBLE = re.compile(
@@ -47,7 +39,6 @@ class _Atom(NamedTuple):
     name: str = ""  # that both halves of a pair have
 
 
-@lru_cache(256)
 def _look(style: str) -> str:
     return _EMPTY_STYLE.sub("", _INVISIBLE.sub("", style))
 
@@ -78,6 +69,14 @@ class _Part:
         self._text = text
         self.root = parse_xml(text, skipped=(*_PROPERTIES, "tcPr", "trPr", "tblPr", "sectPr"))
         self._prefix = self.root.prefix
+        self._look = cache(_look)
+        self._room = _STYLE_COPIES * len(text)
+
+    def _copying(self, style: str, times: int) -> None:
+        """Each piece of a run gets its own copy of a style, which must not multiply a file."""
+        self._room -= len(style) * times
+        if self._room < 0:
+            raise FormatError(f"its styles would make it over {_STYLE_COPIES} times as large")
 
     def _whole(self, element: Element) -> str:
         return self._text[element.start : element.end]
@@ -85,6 +84,7 @@ class _Part:
     def _run(self, run: Element) -> Iterator[_Atom]:
         properties = run.child("rPr")
         style = self._whole(properties) if properties else ""
+        self._copying(style, len(run.content))
         for child in run.children():
             alone = f"<{run.tag}>{style}{self._whole(child)}</{run.tag}>"
             field = child.attributes.get(f"{self._prefix}fldCharType")
@@ -97,11 +97,12 @@ class _Part:
                 yield _Atom("object" if child.name in _OBJECTS else role, alone)
 
     def _atoms(self, element: Element) -> Iterator[_Atom]:
-        mark = _RANGE_MARK.fullmatch(element.name)
-        inside = [each for each in element.children() if each.name not in _PROPERTIES]
         if element.tag == f"{self._prefix}r":
             yield from self._run(element)
-        elif mark:
+            return
+        mark = _RANGE_MARK.fullmatch(element.name)
+        inside = [each for each in element.children() if each.name not in _PROPERTIES]
+        if mark:
             name = mark["kind"] + element.attributes.get(f"{self._prefix}id", "")
             yield _Atom(
                 "open" if mark["half"] == "Start" else "close", self._whole(element), name=name
@@ -160,10 +161,12 @@ class _Part:
         inline = Inline()
         numbers: dict[str, int] = {}
         enter, leave = self._opening(usual), self._closing
-        for look, group in groupby(atoms, lambda atom: atom.role == "text" and _look(atom.markup)):
+        for look, group in groupby(
+            atoms, lambda atom: atom.role == "text" and self._look(atom.markup)
+        ):
             run = list(group)
             text = "".join(atom.text for atom in run)
-            if look == _look(usual):
+            if look == self._look(usual):
                 inline.add_text(text, xml.escape)
             elif look is not False:
                 number = inline.open(leave + self._opening(run[0].markup))
@@ -188,13 +191,16 @@ class _Part:
             return
         lengths = Counter[str]()
         for atom in atoms:
-            lengths[_look(atom.markup) if atom.role == "text" else ""] += len(atom.text)
+            lengths[self._look(atom.markup) if atom.role == "text" else ""] += len(atom.text)
         usual = lengths.most_common(1)[0][0]
         style = next(
-            atom.markup for atom in atoms if atom.role == "text" and _look(atom.markup) == usual
+            atom.markup
+            for atom in atoms
+            if atom.role == "text" and self._look(atom.markup) == usual
         )
         enter, leave = self._opening(style), self._closing
         front, atoms = _without_empty_ranges(atoms)
+        self._copying(style, len(atoms))
         inline = self._inline(atoms, style)
 
         def spell(english: str) -> str:

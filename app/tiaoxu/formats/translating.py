@@ -24,7 +24,8 @@ from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.translation import Piece, reviews_of, text_of
 from tiaoxu.util.files import DEFAULT_ENCODING, decode
 
-_PERCENT = re.compile(rf"(?P<placeholder>%%|{PRINTF}|%<PRI)|%")
+# Qt's %n is no sign of printf.
+_PERCENT = re.compile(rf"(?P<placeholder>%%|(?!%L?n){PRINTF}|%<PRI)|%")
 
 type Pieces = Sequence[Piece[Any]]  # of one segment
 

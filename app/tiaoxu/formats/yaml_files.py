@@ -1,18 +1,12 @@
 """YAML locale files."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 
 from tiaoxu.formats.editing.units import Edit, Entry, FormatError, Found, string_at
 from tiaoxu.text.language_codes import is_chinese, is_english
 from tiaoxu.text.markup.keys import ROOT, Key
 from tiaoxu.text.markup.yaml import YamlError, read_nodes, spell_scalar
-
-
-def _under_english(key: Key) -> Key:
-    if key.parent is None or key.parent == ROOT:
-        return ROOT.child("en")
-    return _under_english(key.parent).child(key.name)
 
 
 def parse_yaml(text: str) -> Iterator[Found]:
@@ -27,8 +21,15 @@ def parse_yaml(text: str) -> Iterator[Found]:
     language = str(top[0].key) if len(top) == 1 and not top[0].text else ""
     if is_chinese(language):
         yield Edit(top[0].start, top[0].key_end, "en")
+
+    @cache
+    def under_english(key: Key) -> Key:
+        if key.parent is None or key.parent == ROOT:
+            return ROOT.child("en")
+        return under_english(key.parent).child(key.name)
+
     for node in nodes:
-        key = _under_english(node.key) if is_chinese(language) or is_english(language) else node.key
+        key = under_english(node.key) if is_chinese(language) or is_english(language) else node.key
         yield Entry(key, node.start, node.end, node.text, comma="," * node.in_flow)
         if node.text:
             spell = partial(spell_scalar, text, node)

@@ -27,6 +27,7 @@ from tiaoxu.translation import Piece
 
 _GRACE_SECONDS = 2.0  # a worker that has not stopped this long after a cancellation is stuck
 _RESTART_PAUSE_SECONDS = 1.0
+_RETRY_PAUSE_SECONDS = 0.3
 _log = logging.getLogger(__name__)
 
 
@@ -129,7 +130,12 @@ class Pool:
         for turn in filter(None, (lane.turn for lane in one.lanes)):
             if turn.tried:
                 turn.request.fail(Refusal(503, "two workers died on this request; try again"))
-            self.queues.add(turn._replace(tried=True, is_first=False))
+            # Workers often die together, and the next must not be one that is still dying.
+            asyncio.get_running_loop().call_later(_RETRY_PAUSE_SECONDS, self._try_again, turn)
+        self._dispatch()
+
+    def _try_again(self, turn: Turn) -> None:
+        self.queues.add(turn._replace(tried=True, is_first=False))
         self._dispatch()
 
     async def _listen(self, one: _Worker, lane: _Lane) -> None:

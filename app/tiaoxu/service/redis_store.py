@@ -26,6 +26,7 @@ class RedisStore:
         self._expiry = expiry
         self._client: Any = None
         self._failing = threading.Lock()
+        self._is_probing = False
         self.problem: str | None = None
         try:
             self._connect()
@@ -72,16 +73,21 @@ class RedisStore:
 
     def _give_up(self, error: Exception) -> None:
         """No request waits for Redis again until a probe, off their path, has found it well."""
-        self.problem = UNREACHABLE
-        if self._failing.acquire(blocking=False):
-            # An error's own message may hold the URL.
-            _log.warning("Redis failed (%s); translating without it.", type(error).__name__)
-            threading.Thread(target=self._probe, daemon=True).start()
+        with self._failing:
+            self.problem = UNREACHABLE
+            if not self._is_probing:
+                self._is_probing = True
+                # An error's own message may hold the URL.
+                _log.warning("Redis failed (%s); translating without it.", type(error).__name__)
+                threading.Thread(target=self._probe, daemon=True).start()
 
     def _probe(self) -> None:
-        while self.problem == UNREACHABLE:
+        while True:
             time.sleep(_PROBE_SECONDS)
             with suppress(*ERRORS):
                 self._connect()
-        self._failing.release()
-        _log.info("Redis is back.")
+            with self._failing:
+                if self.problem != UNREACHABLE:
+                    self._is_probing = False
+                    _log.info("Redis is back.")
+                    return

@@ -14,7 +14,7 @@ from functools import partial
 import uvicorn
 
 from tiaoxu.errors import TiaoxuError
-from tiaoxu.service import logs
+from tiaoxu.service import languages, logs
 from tiaoxu.service.connections import Connection, Connections
 from tiaoxu.service.routes import create_app
 from tiaoxu.service.service import Service
@@ -80,6 +80,7 @@ async def _run(service: Service, listener: socket.socket) -> None:
     loop.add_signal_handler(signal.SIGHUP, service.pools.ask_for_reload)
     workers = asyncio.create_task(service.pools.run())
     workers.add_done_callback(stop)
+    loop.run_in_executor(None, languages.detect, "dictionary")  # so no request waits for it to load
     sweeping = asyncio.create_task(uploads.keep_sweeping())
     await server.serve([listener])
     sweeping.cancel()

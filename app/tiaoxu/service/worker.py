@@ -91,7 +91,7 @@ class _Worker:
 
 
 class _TooLarge(Exception):
-    """The task needs more memory than it was sent with leave to take."""
+    """The task needs much memory, and was not sent as a large one."""
 
 
 class _Watch(Cancellation):

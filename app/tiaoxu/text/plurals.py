@@ -30,6 +30,7 @@ _MEASURE = re.compile(
     "(?:[个名位人次天年月周日岁种件条项张封份本篇页首台行列字秒分段章部款笔组场则颗只辆家]|小时|字节|字符)"
     "[钟月人]?[前后内]?"
 )
+_OF_DATES = ("年", "月", "日")
 # These only classify the noun after them. Rules that translate one would come between the two.
 _CLASSIFIERS = frozenset("名位件条张封份本篇首台款笔则颗只辆家")
 _NOMINAL_TAGS = ("n", "vn", "q", "m")
@@ -97,11 +98,7 @@ def form_of(tokens: Sequence[Token], segment: Segment, sentence: str) -> Plural 
     for token, following in pairwise(tokens):
         literal = token.literal or ""
         is_number = _NAMES_COUNT.fullmatch(literal) or _WHOLE_NUMBER.fullmatch(literal)
-        is_measured = _MEASURE.fullmatch(following.word) and following.word not in (
-            "年",
-            "月",
-            "日",
-        )
+        is_measured = _MEASURE.fullmatch(following.word) and following.word not in _OF_DATES
         if token.word == SLOT and is_number and is_measured:
             return Plural.OTHER
     return None

@@ -42,5 +42,5 @@ def repacked(content: bytes, changed: Mapping[str, bytes]) -> bytes:
     result = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(result, "w") as new:
         for part in old.infolist():
-            new.writestr(part, changed.get(part.filename) or old.read(part))
+            new.writestr(part, changed.get(part.filename) or old.read(part), compresslevel=3)
     return result.getvalue()
