@@ -13,6 +13,7 @@ from moses_systems import ENGLISH, best_of
 from tiaoxu import CancelledError
 from tiaoxu.grammar.vocabulary import BEGIN, END
 from tiaoxu.lm.binding import LanguageModel
+from tiaoxu.search.cube_pruning import BeamSettings
 from tiaoxu.search.grammars import NO_FEATURE, Grammar, Scoring, estimate_rules, rank_grammar
 from tiaoxu.search.hypergraph import add_edge, add_tail, close_node
 from tiaoxu.search.rule_lists import list_rules, rank_per_edge
@@ -96,7 +97,13 @@ class RandomGraph:
         }
 
     def search(
-        self, count, contextual=False, capacity=1 << 12, before=lambda: None, cancellation=None
+        self,
+        count,
+        contextual=False,
+        capacity=1 << 12,
+        before=lambda: None,
+        cancellation=None,
+        settings=None,
     ):
         searcher = Searcher(self.model, capacity)
         starts = frozen(offsets([len(target) for target, _ in self.rules]))
@@ -118,9 +125,22 @@ class RandomGraph:
             groups = np.append(0, edges[:, 1]).astype(np.int32)
             grammars = (rank_grammar(grammar, self.scoring, groups),) * 4
         before()
-        unpruned = beam_settings(None, self.scoring)
+        settings = settings or beam_settings(None, self.scoring)
         cancellation = cancellation or Cancellation()
-        return searcher.search(graph, grammars, self.scoring, unpruned, count, cancellation)
+        return searcher.search(graph, grammars, self.scoring, settings, count, cancellation)
+
+
+def test_a_search_with_too_many_hypotheses_is_made_with_a_narrower_beam(tmp_path):
+    def scores(graph, beam, *most):
+        return graph.search(
+            80, settings=BeamSettings(beam, math.inf, math.inf, *most)
+        ).scores.tolist()
+
+    graphs = [RandomGraph(tmp_path, seed) for seed in range(5)]
+    bounded, narrowest, whole = (
+        [scores(graph, *each) for graph in graphs] for each in ((64, 0), (1,), (64,))
+    )
+    assert bounded == narrowest != whole
 
 
 @pytest.mark.parametrize("contextual", [False, True])

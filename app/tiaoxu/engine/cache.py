@@ -99,6 +99,7 @@ class Values:
     def __init__(self) -> None:
         self.known: dict[bytes, bytes | None] = {}
         self.fresh: dict[bytes, bytes] = {}
+        self._size = 0
 
     def recall(self, key: bytes, variant: object) -> bytes | None:
         """One variant's result, if it is there and whole."""
@@ -108,7 +109,10 @@ class Values:
         return None
 
     def remember(self, key: bytes, variant: object, body: bytes) -> None:
-        """Put a result before the key's others."""
+        """Put a result before the key's others. Of an enormous sentence, only some are kept."""
+        self._size += len(body)
+        if self._size > MEMORY_BYTES:
+            return
         others = islice(_results(self.known.get(key) or b""), _MOST_RESULTS - 1)
         results = [_check(key, variant, body) + body, *others]
         value = b"".join(_LENGTH.pack(len(result)) + result for result in results)

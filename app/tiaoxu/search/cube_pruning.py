@@ -26,7 +26,9 @@ from tiaoxu.search.hypotheses import (
     CANCELLED,
     DONE,
     FULL,
+    HYPOTHESES,
     NONE,
+    TOO_WIDE,
     Arena,
     child_of,
     copy_hypothesis,
@@ -48,6 +50,7 @@ class BeamSettings(NamedTuple):
     beam: int  # candidates taken at a node that lies on the best derivation of the first pass
     decay: float  # the gap at which a node gets 1/e of them
     margin: float  # how far behind, with its node's gap, a candidate is still taken
+    most: int = 1 << 62  # hypotheses in all; with more, the beam is too wide for its graph
 
 
 class SearchState(NamedTuple):
@@ -216,10 +219,12 @@ def _fill_node(search: SearchState, node: int, budget: int, margin: float) -> in
 
 @kernel
 def fill_nodes(search: SearchState, settings: BeamSettings, gaps: Array, cancel: Array) -> int:
-    """Give each node its hypotheses, bottom-up; return `DONE`, `FULL` or `CANCELLED`."""
+    """Give each node its hypotheses, bottom-up; return `DONE`, or why it stopped."""
     for node in range(search.graph.size[0].nodes):
         if cancel[0]:
             return CANCELLED
+        if search.arena.used[HYPOTHESES] > settings.most:
+            return TOO_WIDE
         search.best[node] = NONE
         if gaps[node] == np.inf or gaps[node] > settings.margin:
             continue

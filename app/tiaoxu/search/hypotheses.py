@@ -13,7 +13,7 @@ from tiaoxu.search.heap import ENTRY
 from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import inlined
 
-DONE, FULL, CANCELLED = 0, 1, 2  # what the search's kernels return
+DONE, FULL, CANCELLED, TOO_WIDE = 0, 1, 2, 3  # what the search's kernels return
 NONE = -1
 UNEXPLORED = -2
 

@@ -14,7 +14,7 @@ from tiaoxu.search.cube_pruning import BeamSettings, SearchState, fill_nodes
 from tiaoxu.search.derivations import STEP, Derivations, write_derivation
 from tiaoxu.search.grammars import Grammar, Scoring
 from tiaoxu.search.hypergraph import LINKED_POSITIONS, Hypergraph
-from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, Arena
+from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, TOO_WIDE, Arena
 from tiaoxu.search.inside_outside import inside_outside
 from tiaoxu.search.kbest import NOTE, explore_next
 from tiaoxu.util.arrays import Array, with_enough_room
@@ -24,6 +24,9 @@ from tiaoxu.util.kernels import allocating
 
 _START_CAPACITY = 1 << 16
 _KEPT_CAPACITY = 1 << 20  # larger memory is given back after the search that needed it
+# A search that passes both of these starts again with half the beam, which bounds its memory.
+_MOST_HYPOTHESES = 900_000
+_MOST_FOR_BEAM = 450
 
 
 class _Memory(NamedTuple):
@@ -54,7 +57,15 @@ def beam_settings(beam: int | None, scoring: Scoring) -> BeamSettings:
         return BeamSettings(1 << 40, math.inf, math.inf)
     # The first pass errs by what n-gram context changes, so the language model sets the scale.
     nat = lm_weight(scoring)
-    return BeamSettings(beam, float(6 * nat), float((2 + 2.1 * math.log(beam)) * nat))
+    margin = float((2 + 2.1 * math.log(beam)) * nat)
+    return BeamSettings(beam, float(6 * nat), margin, max(_MOST_HYPOTHESES, _MOST_FOR_BEAM * beam))
+
+
+def _narrower(settings: BeamSettings) -> BeamSettings:
+    """With a beam of one there is nothing left to give up."""
+    if settings.beam == 1:
+        return BeamSettings(*settings[:-1])
+    return settings._replace(beam=settings.beam // 2)
 
 
 @allocating
@@ -174,9 +185,14 @@ class Searcher:
             if capacity > self._capacity:
                 cancellation.before_growing(capacity)
                 self._allocate(capacity)
-            status, found = _search(
-                graph, self._memory, grammars, scoring, settings, count, cancellation.flag
-            )
+            nonlocal settings
+            while True:
+                status, found = _search(
+                    graph, self._memory, grammars, scoring, settings, count, cancellation.flag
+                )
+                if status != TOO_WIDE:
+                    break
+                settings = _narrower(settings)
             return None if status == FULL else Derivations(*found)
 
         found = with_enough_room(attempt, self._capacity)

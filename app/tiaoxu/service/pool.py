@@ -11,6 +11,7 @@ from typing import Any
 from tiaoxu.service.fork_server import LANES, ForkServer, ForkServerLost
 from tiaoxu.service.metrics import Metrics
 from tiaoxu.service.protocol import (
+    Answer,
     Bloated,
     Failed,
     Finished,
@@ -140,16 +141,15 @@ class Pool:
 
     async def _listen(self, one: _Worker, lane: _Lane) -> None:
         while True:
-            message = await receive(lane.reader)
-            if isinstance(message, Bloated):
-                one.is_retiring = True
-            else:
-                self._take(lane, message)
+            self._take(one, lane, await receive(lane.reader))  # no name keeps a large one alive
             if one.is_retiring and not one.is_busy:
                 one.kill()
             self._dispatch()
 
-    def _take(self, lane: _Lane, message: HandedBack | Failed | NeedsRoom | Finished) -> None:
+    def _take(self, one: _Worker, lane: _Lane, message: Answer) -> None:
+        if isinstance(message, Bloated):
+            one.is_retiring = True
+            return
         turn = lane.turn
         assert turn is not None
         if isinstance(message, HandedBack):

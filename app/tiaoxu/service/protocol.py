@@ -79,6 +79,9 @@ class Failed(NamedTuple):
     message: str
 
 
+type Answer = HandedBack | Finished | Failed | NeedsRoom | Bloated
+
+
 def frame(message: object) -> bytes:
     """A message as bytes, after its length."""
     body = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)

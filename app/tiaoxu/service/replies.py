@@ -14,13 +14,18 @@ _CHUNK_BYTES = 256 * 1024
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
-def _chunks(parts: Iterable[bytes]) -> Iterator[bytes]:
+def _chunks(parts: Iterable[bytes]) -> Iterator[bytes | memoryview]:
+    """Small parts are joined, and large ones cut without being copied."""
     chunk = bytearray()
     for part in parts:
-        chunk += part
-        if len(chunk) >= _CHUNK_BYTES:
+        if len(chunk) + len(part) > _CHUNK_BYTES:
             yield bytes(chunk)
             chunk.clear()
+        if len(part) <= _CHUNK_BYTES:
+            chunk += part
+            continue
+        for start in range(0, len(part), _CHUNK_BYTES):
+            yield memoryview(part)[start : start + _CHUNK_BYTES]
     yield bytes(chunk)
 
 
@@ -30,7 +35,7 @@ def _reply(parts: Iterable[bytes]) -> Response:
         return Response(chunks[0], media_type="application/json")
     headers = {"Content-Length": str(sum(map(len, chunks)))}
 
-    async def in_turn() -> AsyncIterator[bytes]:
+    async def in_turn() -> AsyncIterator[bytes | memoryview]:
         chunks.reverse()
         while chunks:
             yield chunks.pop()

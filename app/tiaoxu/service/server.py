@@ -14,7 +14,7 @@ from functools import partial
 import uvicorn
 
 from tiaoxu.errors import TiaoxuError
-from tiaoxu.service import languages, logs
+from tiaoxu.service import languages, logs, memory
 from tiaoxu.service.connections import Connection, Connections
 from tiaoxu.service.routes import create_app
 from tiaoxu.service.service import Service
@@ -107,6 +107,7 @@ def listen(settings: Settings) -> socket.socket:
 def serve(settings: Settings) -> None:
     """Run until a signal has drained the service."""
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # the model is about to be loaded anyway
+    memory.free_large_blocks_at_once()
     sys.setswitchinterval(_SWITCH_SECONDS)
     logs.configure()
     service = Service(settings)

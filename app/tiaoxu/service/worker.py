@@ -4,26 +4,23 @@ It has two *lanes*, each a thread that does one task at a time. The first takes 
 takes only brief ones, while the first is on one that is not, so no search can keep them waiting.
 """
 
-import ctypes
 import gc
 import json
 import logging
 import os
 import pickle
-import re
+import select
 import socket
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from tiaoxu.engine.cache import MemoryStore, Store
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.errors import CancelledError, RequestError
 from tiaoxu.job import Batch, Job
-from tiaoxu.service import costs
+from tiaoxu.service import costs, memory
 from tiaoxu.service.protocol import (
     Bloated,
     Failed,
@@ -43,6 +40,7 @@ from tiaoxu.translation import Piece
 from tiaoxu.util.cancellation import Cancellation
 
 _MOST_OWN_MEGABYTES = 100  # besides its cache
+_IDLE_MILLISECONDS = 500
 _NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
 _SWITCH_SECONDS = 0.0002  # a lane waits this long for the other's Python, after each kernel
 _log = logging.getLogger(__name__)
@@ -58,9 +56,12 @@ def _store(settings: Settings) -> Store | None:
 
 def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[bytes]]]:
     """Each sentence as JSON already, since writing a long text's would stall the server."""
+    pieces = job.explain_batch(batch)
+    if job.cost(batch) > costs.BRIEF_BATCHES:
+        memory.trim()  # of its searches, before the JSON takes as much again
     return [
         (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False).encode()))
-        for number, (text, others, details, _) in job.explain_batch(batch)
+        for number, (text, others, details, _) in pieces
     ]
 
 
@@ -76,18 +77,13 @@ class _Worker:
         return self.store.problem if isinstance(self.store, RedisStore) else None
 
     def is_bloated(self) -> bool:
-        """A few survivors can pin much of Python's heap. Only Linux says how much is ours alone."""
-        with suppress(OSError):
-            found = re.search(r"Private_Dirty: *(\d+)", Path("/proc/self/smaps_rollup").read_text())
-            most = _MOST_OWN_MEGABYTES + self.settings.cache_megabytes
-            return found is not None and int(found[1]) > 1000 * most
-        return False
+        """A few survivors can pin much of Python's heap."""
+        return memory.own_megabytes() > _MOST_OWN_MEGABYTES + self.settings.cache_megabytes
 
     def give_back_memory(self) -> None:
         gc.collect()
         self.model.bundle.searchers.give_back()
-        with suppress(AttributeError):  # only glibc has it, and only glibc keeps so much
-            ctypes.CDLL(None).malloc_trim(0)
+        memory.trim()
 
 
 class _TooLarge(Exception):
@@ -166,6 +162,11 @@ class _Lane:
             _log.exception("A task failed.")
             return Failed(500, "the translation failed; the service's log says where")
 
+    def _stays_idle(self) -> bool:
+        waiting = select.poll()
+        waiting.register(self.server, select.POLLIN)
+        return not waiting.poll(_IDLE_MILLISECONDS)
+
     def serve(self) -> None:
         """However a lane ends, the worker ends with it, and is replaced."""
         try:
@@ -174,10 +175,10 @@ class _Lane:
                     self.glossary = pickle.loads(message.pickled)
                     continue
                 self.server.sendall(frame(self._answer(message)))
-                if message.large:
+                if message.large or self._stays_idle():
                     self.worker.give_back_memory()
-                    if self.worker.is_bloated():
-                        self.server.sendall(frame(Bloated()))
+                if message.large and self.worker.is_bloated():
+                    self.server.sendall(frame(Bloated()))
         finally:
             os._exit(0)
 
@@ -186,6 +187,7 @@ def run(
     model: LoadedModel, settings: Settings, lanes: Sequence[tuple[socket.socket, memoryview]]
 ) -> None:
     """A worker's whole life. Each lane has a socket, and a byte that the server sets to stop it."""
+    memory.free_large_blocks_at_once()
     os.nice(_NICENESS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     worker = _Worker(model=model, settings=settings, store=_store(settings))
