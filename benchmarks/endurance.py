@@ -8,13 +8,14 @@ import http.client
 import itertools
 import json
 import random
+import select
 import socket
 import subprocess
 import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 
@@ -217,7 +218,7 @@ def memory(lines):
 
 def probe(port, lines, seconds):
     """The times of short requests, one after another, each with a probe of liveness."""
-    rng = random.Random(0)
+    rng = random.Random()  # so that each call has other texts, which are not in the cache
     waits = []
     end = time.monotonic() + seconds
     while time.monotonic() < end:
@@ -230,7 +231,7 @@ def probe(port, lines, seconds):
 
 
 def costly_requests(lines):
-    """Each is at one or more of the limits. They come in pairs, to hold both workers."""
+    """Each is at one or more of the limits."""
     document = "\n".join(lines * 10)[:100_000]
     unbroken = "".join(filter(str.isalpha, document * 2))[:100_000]
     widest = {"beam": 2000, "alternatives": 100}
@@ -255,40 +256,42 @@ def own_megabytes(process):
     return sum(part.private_dirty for part in process.memory_maps()) / 1e6
 
 
-def costliest(lines, seconds=300):
-    """Four clients send the costliest requests in turn, and give each up after 30 s."""
-    requests = itertools.cycle(each for each in costly_requests(lines) for _ in range(2))
+def strain(server, lines):
+    """Four copies of each costly request, until one is answered. Explanations take the most memory
+    at their end, so they get the whole deadline; the others are given up after 10 s."""
+    statuses = Counter()
+    for route, body in costly_requests(lines):
+        with ExitStack() as opened:
+            copies = [http.client.HTTPConnection("127.0.0.1", server.port) for _ in range(4)]
+            for connection in copies:
+                opened.enter_context(closing(connection)).request("POST", route, body)
+            by_socket = {connection.sock: connection for connection in copies}
+            ready, _, _ = select.select(by_socket, [], [], 65 if route == "/explain" else 10)
+            reply = ready and by_socket[ready[0]].getresponse()
+            statuses[reply.status if reply and reply.read() else "given up"] += 1
+    return statuses
+
+
+def costliest(lines):
+    """Short requests and probes of liveness, while the costliest requests run."""
     short = [line for line in lines if len(line) <= 40]
-
-    def client(port):
-        statuses = Counter()
-        while not probing.done():
-            route, body = next(requests)
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-            try:
-                connection.request("POST", route, body)
-                reply = connection.getresponse()
-                reply.read()
-                statuses[reply.status] += 1
-            except TimeoutError:
-                statuses["given up"] += 1
-            connection.close()
-        return statuses
-
-    with Server() as server, ProcessPoolExecutor(1) as prober, ThreadPoolExecutor(8) as pool:
-        prober.submit(probe, server.port, short, 3).result()
-        probing = prober.submit(probe, server.port, short, seconds)
-        clients = [pool.submit(client, server.port) for _ in range(4)]
+    with Server() as server, ProcessPoolExecutor(1) as prober, ThreadPoolExecutor() as pool:
+        prober.submit(probe, server.port, short, 20).result()  # brings every table into memory
+        straining = pool.submit(strain, server, lines)
+        probed = []
         peak = 0.0
-        while wait(clients, timeout=0.5).not_done:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, proportional_megabytes(server))
-        print(f"costly requests: {dict(sum((each.result() for each in clients), Counter()))}")
-        for name, waits in zip(("short", "live"), zip(*probing.result(), strict=True), strict=True):
+        while not straining.done():
+            probing = prober.submit(probe, server.port, short, 5)
+            while wait([probing], timeout=0.25).not_done:
+                with suppress(psutil.NoSuchProcess):
+                    peak = max(peak, proportional_megabytes(server))
+            probed += probing.result()
+        print(f"costly requests: {dict(straining.result())}")
+        for name, waits in zip(("short", "live"), zip(*probed, strict=True), strict=True):
             median, high, most = (1000 * each for each in np.quantile(waits, [0.5, 0.99, 1]))
             print(f"{len(waits)} {name}: median {median:.0f}, 99% {high:.0f}, most {most:.0f} ms")
         wait_until(lambda: not server.health()["workers"]["busy"] and server.is_whole())
-        time.sleep(1)
+        time.sleep(2)
         wait_until(server.is_whole)
         own = [round(own_megabytes(each)) for each in server.workers()]
         print(f"peak {peak:.0f} MB; afterwards each worker has {own} MB of its own")
