@@ -199,7 +199,7 @@ def replicas(lines):
 
 
 def memory(lines):
-    """Requests full of new words: 20,000 to fill the bounded caches, and then 50,000."""
+    """Requests full of new words: 30,000 to fill the bounded caches, and then 50,000."""
     rng = random.Random(0)
 
     def send(server, count):
@@ -210,10 +210,10 @@ def memory(lines):
 
     with Server() as server, ThreadPoolExecutor() as pool:
         sizes = []
-        for count in (20_000, 50_000):
-            list(pool.map(send, [server] * 4, [count // 4] * 4))
-            sizes.append(proportional_megabytes(server))
-    print(f"{sizes[0]:.0f} MB, then {sizes[1]:.0f} MB: {sizes[1] / sizes[0] - 1:+.1%}")
+        for _ in range(8):
+            list(pool.map(send, [server] * 4, [2500] * 4))
+            sizes.append(round(proportional_megabytes(server)))
+    print(f"MB after each 10,000: {sizes}; over the last 50,000, {sizes[-1] / sizes[2] - 1:+.1%}")
 
 
 def probe(port, lines, seconds):
@@ -244,7 +244,8 @@ def costly_requests(lines):
         ("/translate", {"q": f"{{n, plural, other {{{document[:99_000]}}}}}"}),
         ("/translate", {"q": lines[0], "glossary": terms}),
         ("/explain", {"q": "的" * 60, "expected": "of the " * 200}),
-        ("/explain", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
+        ("/translate", {"q": f"<b>{document[:99_990]}</b>", "format": "html"}),
+        ("/explain", {"q": f"<b>{document[:45_000]}</b>", "format": "html"}),
         ("/translate", {"q": "上的是在有了一个中和" * 200, "decoder": "forest", **widest}),
         *(("/translate", {"q": unbroken[:90_000], **widest, **options}) for options in CHOICES),
     ]
@@ -257,8 +258,8 @@ def own_megabytes(process):
 
 
 def strain(server, lines):
-    """Four copies of each costly request, until one is answered. Explanations take the most memory
-    at their end, so they get the whole deadline; the others are given up after 10 s."""
+    """Four copies of each costly request, until one is answered. Explanations and uncut texts take
+    the most memory at their end, so they get the whole deadline; the others are given up after 10 s."""
     statuses = Counter()
     for route, body in costly_requests(lines):
         with ExitStack() as opened:
@@ -266,7 +267,9 @@ def strain(server, lines):
             for connection in copies:
                 opened.enter_context(closing(connection)).request("POST", route, body)
             by_socket = {connection.sock: connection for connection in copies}
-            ready, _, _ = select.select(by_socket, [], [], 65 if route == "/explain" else 10)
+            ready, _, _ = select.select(
+                by_socket, [], [], 65 if route == "/explain" or b"<b>" in body else 10
+            )
             reply = ready and by_socket[ready[0]].getresponse()
             statuses[reply.status if reply and reply.read() else "given up"] += 1
     return statuses

@@ -158,6 +158,19 @@ def test_the_deadline_the_queue_limit_and_a_stuck_worker(threads):
         assert server.post(q=SHORT).is_success
 
 
+def test_a_service_that_is_far_behind_refuses_at_once(toy_model, threads):
+    with Server(model=toy_model, workers=1, deadline_seconds=4) as server:
+        (worker,) = server.workers()
+        worker.suspend()
+        waiting = threads.submit(server.post, q=SHORT)
+        wait_until(lambda: busy(server))
+        time.sleep(1.1)
+        late = server.post(q=SHORT)
+        worker.resume()
+        assert (late.status_code, "too far behind" in late.text) == (429, True)
+        assert (waiting.result().status_code, server.post(q=SHORT).status_code) == (200, 200)
+
+
 def test_sigterm_drains(toy_model, threads):
     with Server(model=toy_model, workers=1, drain_seconds=1) as server:
         family, (worker,) = (

@@ -4,6 +4,7 @@ from itertools import accumulate
 
 from tiaoxu.options import Options
 from tiaoxu.service.protocol import Task
+from tiaoxu.text.boundaries import LONGEST_SENTENCE
 from tiaoxu.text.markup.events import Segment
 lazy from tiaoxu.job import Part
 lazy from tiaoxu.text.document import Sentence
@@ -12,6 +13,7 @@ BRIEF_BATCHES = 3  # as `Job.cost` counts them
 _BRIEF_CHARACTERS = 5000
 _BRIEF_NESTED_CHARACTERS = 500
 LARGE_SEARCH = 1 << 18  # hypotheses; about 50 MB
+_UNCUT = 4
 _USUAL_BEAM = 150
 _EXPLAINED = 40  # characters of explanation, at the least, for one of English
 
@@ -46,4 +48,6 @@ def reply_size(part: Part, task: Task) -> int:
     # Each rule shows all the English under it, so what is inside tags shows again for each pair.
     before = [0, *accumulate(lengths)]
     again = sum(before[zone.end] - before[zone.start] for zone in part.zones)
-    return copies * (_EXPLAINED * size + _EXPLAINED // 4 * again)
+    # Only tags can keep a sentence from being cut, and all of it is then in memory at once.
+    uncut = max(len(part.tokens) - LONGEST_SENTENCE, 0) / len(part.tokens)
+    return round(copies * _EXPLAINED * (size * (1 + _UNCUT * uncut) + again / 4))

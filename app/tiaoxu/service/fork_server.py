@@ -25,6 +25,7 @@ lazy from tiaoxu.job import warm_up
 lazy from tiaoxu.service.worker import run
 
 LANES = 2  # of a worker
+_NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
 
 
 class ForkServerLost(Exception):
@@ -47,6 +48,7 @@ def _main(server: socket.socket, flags: Any, settings: Settings) -> None:
     # With SIGCHLD ignored, a worker that ends leaves no zombie.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGCHLD):
         signal.signal(number, signal.SIG_IGN)
+    os.nice(_NICENESS)  # here, so that a reload does not take the CPU from the old workers
     logs.configure()
     try:
         model = LoadedModel(settings.model and settings.model.resolve())

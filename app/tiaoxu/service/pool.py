@@ -83,6 +83,11 @@ class Pool:
         """How many of its workers are."""
         return sum(one.is_busy for one in self.workers)
 
+    def delay(self) -> float:
+        """How long the oldest ordinary request has been here. A costly one says little of that."""
+        now = asyncio.get_running_loop().time()
+        return max((now - each.arrived for each in self.requests if not each.is_costly), default=0)
+
     async def run(self) -> None:
         """Keep the workers running, until cancelled or until none can be."""
         try:
@@ -219,9 +224,10 @@ class Pool:
                     )
         self._dispatch()
 
-    async def perform(self, task: Task, arrived: float) -> tuple[list[list[Piece[Any]]], str]:
+    async def perform(self, task: Task) -> tuple[list[list[Piece[Any]]], str]:
         """The pieces of each text, and the signature. Cancelling this stops the search."""
-        request = Request(task, asyncio.get_running_loop().create_future(), arrived)
+        loop = asyncio.get_running_loop()
+        request = Request(task, loop.create_future(), loop.time())
         self.requests.add(request)
         self.queues.add(Turn(request, READING, task))
         try:

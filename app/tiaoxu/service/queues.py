@@ -37,6 +37,7 @@ class Request:
     results: dict[int, Sequence[tuple[int, Piece[Any]]]] = field(default_factory=dict)
     characters: int = 0  # of the reply so far
     signature: str = ""
+    is_costly: bool = False  # some task of it is not brief
 
     def fail(self, refusal: Refusal) -> None:
         """Unless it has ended already."""
@@ -60,6 +61,7 @@ class Queues:
         """A task that is sent again keeps its place at the front."""
         if turn.request.done.done():
             return
+        turn.request.is_costly |= not turn.task.brief
         is_new = turn.number == READING and turn.task.brief
         queue = self._new if is_new else turn.request.waiting
         (queue.append if turn.is_first else queue.appendleft)(turn)

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Iterable, Iterator
-from itertools import chain
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 
 from starlette.responses import Response, StreamingResponse
 
@@ -14,7 +13,7 @@ _CHUNK_BYTES = 256 * 1024
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
-def _chunks(parts: Iterable[bytes]) -> Iterator[bytes | memoryview]:
+def _chunks(parts: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
     """Small parts are joined, and large ones cut without being copied."""
     chunk = bytearray()
     for part in parts:
@@ -29,24 +28,23 @@ def _chunks(parts: Iterable[bytes]) -> Iterator[bytes | memoryview]:
     yield bytes(chunk)
 
 
-def _reply(parts: Iterable[bytes]) -> Response:
-    chunks = list(_chunks(parts))
-    if len(chunks) == 1:
-        return Response(chunks[0], media_type="application/json")
-    headers = {"Content-Length": str(sum(map(len, chunks)))}
+def _reply(parts: Sequence[bytes | memoryview]) -> Response:
+    size = sum(map(len, parts))
+    if size <= _CHUNK_BYTES:
+        return Response(b"".join(parts), media_type="application/json")
 
     async def in_turn() -> AsyncIterator[bytes | memoryview]:
-        chunks.reverse()
-        while chunks:
-            yield chunks.pop()
+        for chunk in _chunks(parts):
+            yield chunk
             await asyncio.sleep(0)
 
+    headers = {"Content-Length": str(size)}
     return StreamingResponse(in_turn(), headers=headers, media_type="application/json")
 
 
 def json_reply(content: object) -> Response:
     """Of any size."""
-    return _reply(part.encode() for part in _ENCODER.iterencode(content))
+    return _reply(list(_chunks(part.encode() for part in _ENCODER.iterencode(content))))
 
 
 def explanation_reply(texts: list[list[Piece[bytes]]], signature: str) -> Response:
@@ -55,4 +53,4 @@ def explanation_reply(texts: list[list[Piece[bytes]]], signature: str) -> Respon
     outline = Explanation(translatedText=text_of(pieces), signature=signature, sentences=[])
     before, _, after = json.dumps(outline, ensure_ascii=False).encode().rpartition(b"[]")
     sentences = [part for each in details_of(pieces) for part in (b", ", each)][1:]
-    return _reply(chain([before, b"["], sentences, [b"]", after]))
+    return _reply([before, b"[", *sentences, b"]", after])

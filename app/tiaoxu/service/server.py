@@ -82,7 +82,9 @@ async def _run(service: Service, listener: socket.socket) -> None:
     workers.add_done_callback(stop)
     loop.run_in_executor(None, languages.detect, "dictionary")  # so no request waits for it to load
     sweeping = asyncio.create_task(uploads.keep_sweeping())
+    trimming = asyncio.create_task(memory.keep_trimming())
     await server.serve([listener])
+    trimming.cancel()
     sweeping.cancel()
     workers.cancel()
     with suppress(asyncio.CancelledError):

@@ -19,6 +19,7 @@ from tiaoxu.service.settings import Refusal, Settings, over_limit
 from tiaoxu.translation import Piece
 
 CLIENT_GONE = 499  # nginx's code; only logs and metrics see it
+_BEHIND = 0.25  # of the deadline; those who wait behind such a delay would soon miss it
 _SMALL = 20_000  # characters of a reply that the event loop may put together itself
 
 
@@ -93,13 +94,12 @@ class Service:
             ) from error
 
     async def _in_some_pool(self, task: Task) -> tuple[list[list[Piece[Any]]], str]:
-        arrived = asyncio.get_running_loop().time()
         await self._follow_glossary()
         while True:
             pool = await self.pools.serving()
             pool.glossary = self._glossary
             with suppress(PoolLost):
-                return await pool.perform(classified(task), arrived)
+                return await pool.perform(classified(task))
 
     async def perform[Value](
         self, request: Request, task: Task, finish: Callable[[list[list[Piece[Any]]], str], Value]
@@ -107,6 +107,9 @@ class Service:
         """Run a task for as long as its client waits, then `finish` its pieces and signature."""
         if self._requests >= self.settings.max_waiting:
             raise over_limit(self.settings, "max_waiting", "waiting requests; try again", 429)
+        pool = self.pools.current
+        if pool and pool.delay() > _BEHIND * self.settings.deadline_seconds:
+            raise Refusal(429, "the service is too far behind to meet the deadline; try again")
         self._requests += 1
         work = asyncio.create_task(self._in_some_pool(task), eager_start=True)
         hang_up = asyncio.ensure_future(request.receive())  # the body is read: only that can come

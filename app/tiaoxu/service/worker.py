@@ -41,7 +41,6 @@ from tiaoxu.util.cancellation import Cancellation
 
 _MOST_OWN_MEGABYTES = 100  # besides its cache
 _IDLE_MILLISECONDS = 500
-_NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
 _SWITCH_SECONDS = 0.0002  # a lane waits this long for the other's Python, after each kernel
 _log = logging.getLogger(__name__)
 
@@ -188,7 +187,6 @@ def run(
 ) -> None:
     """A worker's whole life. Each lane has a socket, and a byte that the server sets to stop it."""
     memory.free_large_blocks_at_once()
-    os.nice(_NICENESS)
     sys.setswitchinterval(_SWITCH_SECONDS)
     worker = _Worker(model=model, settings=settings, store=_store(settings))
     first, second = (_Lane(worker, server, _Watch(byte)) for server, byte in lanes)

@@ -8,6 +8,7 @@ from tiaoxu.text.tokens import CLOSERS, OPENERS, SENTENCE_MARKS, WALL, Token, To
 type Range = tuple[int, int]
 
 LONGEST_CLAUSE = 80  # a longer one is cut, which keeps a search's memory bounded
+LONGEST_SENTENCE = 25 * LONGEST_CLAUSE
 _LONGEST_LABEL = 12
 _LONGEST_BRACKET = 60
 _LONGEST_QUOTE = 8  # a longer quotation is speech, with clauses of its own
@@ -66,7 +67,7 @@ def _split(
 
 def sentences(tokens: Sequence[Token], whole: Sequence[Range] = ()) -> list[Range]:
     """No range in `whole` is cut."""
-    return _split(tokens, (), whole, 25 * LONGEST_CLAUSE)
+    return _split(tokens, (), whole, LONGEST_SENTENCE)
 
 
 def clauses(tokens: Sequence[Token], marks: str, whole: Sequence[Range] = ()) -> list[Range]:
