@@ -259,7 +259,7 @@ def own_megabytes(process):
 
 def strain(server, lines):
     """Four copies of each costly request, until one is answered. Explanations and uncut texts take
-    the most memory at their end, so they get the whole deadline; the others are given up after 10 s."""
+    the most memory at their end, so they get the whole deadline; the others get 10 s."""
     statuses = Counter()
     for route, body in costly_requests(lines):
         with ExitStack() as opened:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from typing import Literal
+from weakref import WeakSet
 
 from tiaoxu.errors import ModelError
 from tiaoxu.service.fork_server import fork_server
@@ -23,11 +24,16 @@ class Pools:
         self._metrics = metrics
         self.current: Pool | None = None
         self.reload: Literal["none", "loading", "ok", "failed"] = "none"
+        self._alive: WeakSet[Pool] = WeakSet()
         self._wanted = asyncio.Event()
 
     def ask_for_reload(self) -> None:
         """If one is under way, another follows it."""
         self._wanted.set()
+
+    def delay(self) -> float:
+        """The longest of any pool's, since all share the same cores."""
+        return max((pool.delay() for pool in self._alive), default=0)
 
     async def serving(self) -> Pool:
         """The current pool, once there is one."""
@@ -47,6 +53,7 @@ class Pools:
                     loaded.set_result(ModelError("no worker could be started"))
                     return
                 self.current = pool
+                self._alive.add(pool)
                 self._metrics.model.info({name: pool.model[name] for name in ("name", "checksum")})
                 loaded.set_result(None)
                 await self._until_retired(pool, running)

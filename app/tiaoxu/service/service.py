@@ -107,8 +107,7 @@ class Service:
         """Run a task for as long as its client waits, then `finish` its pieces and signature."""
         if self._requests >= self.settings.max_waiting:
             raise over_limit(self.settings, "max_waiting", "waiting requests; try again", 429)
-        pool = self.pools.current
-        if pool and pool.delay() > _BEHIND * self.settings.deadline_seconds:
+        if self.pools.delay() > _BEHIND * self.settings.deadline_seconds:
             raise Refusal(429, "the service is too far behind to meet the deadline; try again")
         self._requests += 1
         work = asyncio.create_task(self._in_some_pool(task), eager_start=True)
