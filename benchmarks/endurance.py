@@ -199,7 +199,8 @@ def replicas(lines):
 
 
 def memory(lines):
-    """Requests full of new words: 30,000 to fill the bounded caches, and then 50,000."""
+    """Requests full of new words: 30,000 to fill the bounded caches, and then 50,000. After
+    each 10,000: all its memory, and what the server and each worker have of their own."""
     rng = random.Random(0)
 
     def send(server, count):
@@ -209,11 +210,14 @@ def memory(lines):
             post(f"{rng.choice(lines)[:4]}{novel}id{rng.getrandbits(40):x}", **rng.choice(CHOICES))
 
     with Server() as server, ThreadPoolExecutor() as pool:
-        sizes = []
         for _ in range(8):
             list(pool.map(send, [server] * 4, [2500] * 4))
-            sizes.append(round(proportional_megabytes(server)))
-    print(f"MB after each 10,000: {sizes}; over the last 50,000, {sizes[-1] / sizes[2] - 1:+.1%}")
+            time.sleep(1)
+            own = [
+                own_megabytes(each)
+                for each in (psutil.Process(server.process.pid), *server.workers())
+            ]
+            print(f"{proportional_megabytes(server):.0f} MB; own: {[*map(round, own)]}", flush=True)
 
 
 def probe(port, lines, seconds):

@@ -31,10 +31,12 @@ def logged(total: int) -> Callable[[int], None]:
     """Returns a function that advances it. A long job logs a line at each tenth, which suits a CI
     log as well as a terminal; a short one logs nothing."""
     done = tenths = 0
-    last = time.monotonic()
+    last = 0.0
 
     def advance(amount: int) -> None:
         nonlocal done, tenths, last
+        if not done:  # the first step includes loading, which says nothing of the job's length
+            last = time.monotonic()
         done += amount
         reached = 10 * done // max(total, 1)
         if tenths < reached < 10 and time.monotonic() - last >= _QUIET_SECONDS:
