@@ -11,8 +11,9 @@ COMPILING := The first time, KenLM and OpenCC are compiled, which takes a few mi
 serve: .venv/serving
 	$(BIN)/tiaoxu serve $(ARGS)
 
+# Two processes, with whole files each, since a file's tests share their servers.
 test: .venv/developing
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: .venv/developing node_modules
 	$(BIN)/ruff check .
