@@ -199,7 +199,7 @@ def replicas(lines):
 
 
 def memory(lines):
-    """Requests full of new words: 30,000 to fill the bounded caches, and then 50,000. After
+    """Requests full of new words: 110,000 to fill the bounded caches, and then 50,000. After
     each 10,000: all its memory, and what the server and each worker have of their own."""
     rng = random.Random(0)
 
@@ -210,7 +210,7 @@ def memory(lines):
             post(f"{rng.choice(lines)[:4]}{novel}id{rng.getrandbits(40):x}", **rng.choice(CHOICES))
 
     with Server() as server, ThreadPoolExecutor() as pool:
-        for _ in range(8):
+        for _ in range(16):
             list(pool.map(send, [server] * 4, [2500] * 4))
             time.sleep(1)
             own = [
