@@ -25,16 +25,7 @@ def test_one_line_out_for_each_line_in(toy_model, workers):
 
 @pytest.mark.parametrize("workers", ["1", "2"])
 def test_a_line_is_answered_before_the_next_is_sent(toy_model, workers):
-    arguments = [
-        sys.executable,
-        "-m",
-        "tiaoxu",
-        "translate",
-        "--model",
-        toy_model,
-        "--workers",
-        workers,
-    ]
+    arguments = [*toy.TIAOXU, "translate", "--model", toy_model, "--workers", workers]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
         for chinese, english in toy.pairs(2, seed=6):
             run.stdin.write(f"{chinese}\n".encode())

@@ -121,16 +121,7 @@ def test_tuning_in_place_keeps_the_old_weights(tmp_path, toy_model):
 
 
 def test_sigterm_leaves_no_draft(tmp_path, toy_model):
-    command = [
-        sys.executable,
-        "-m",
-        "tiaoxu",
-        "translate",
-        "--model",
-        toy_model,
-        "-o",
-        tmp_path / "a.txt",
-    ]
+    command = [*toy.TIAOXU, "translate", "--model", toy_model, "-o", tmp_path / "a.txt"]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as run:
         wait_until(lambda: any(tmp_path.iterdir()))
         run.send_signal(signal.SIGTERM)

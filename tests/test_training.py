@@ -3,7 +3,6 @@ import logging
 import shutil
 import signal
 import subprocess
-import sys
 import time
 from functools import partial
 
@@ -115,9 +114,7 @@ def test_one_pair_is_enough(tmp_path):
 def test_a_killed_run_leaves_no_model_and_resumes(tmp_path, toy_model):
     corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(900, seed=3))
     arguments = ["train", str(corpus), "-o", str(tmp_path / "model"), *toy.PLAIN]
-    with subprocess.Popen(
-        [sys.executable, "-m", "tiaoxu", *arguments], stderr=subprocess.DEVNULL
-    ) as run:
+    with subprocess.Popen([*toy.TIAOXU, *arguments], stderr=subprocess.DEVNULL) as run:
         while not list(tmp_path.glob(".model.training/alignment-*")):
             assert run.poll() is None
             time.sleep(0.005)
@@ -133,9 +130,7 @@ def test_a_run_killed_while_reading_leaves_no_process(tmp_path):
         (f"老师有{number}个苹果。", f"The teacher has {number} apples.") for number in range(60_000)
     ]
     arguments = ["train", toy.write_pairs(tmp_path / "pairs.tsv", pairs), "-o", tmp_path / "model"]
-    with psutil.Popen(
-        [sys.executable, "-m", "tiaoxu", *arguments], stderr=subprocess.DEVNULL
-    ) as run:
+    with psutil.Popen([*toy.TIAOXU, *arguments], stderr=subprocess.DEVNULL) as run:
         wait_until(lambda: len(run.children()) > 1, 120)
         children = run.children()
         run.kill()

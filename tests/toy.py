@@ -24,6 +24,7 @@ from tiaoxu.util.arrays import offsets
 
 MODELS = Path(__file__).with_name("models")
 FROZEN = MODELS / "frozen"
+TIAOXU = (sys.executable, "-m", "tiaoxu")
 
 PEOPLE = {
     "老师": "teacher",
@@ -151,7 +152,7 @@ class Files:
 
 def command(*arguments, stdin=b""):
     done = subprocess.run(
-        [sys.executable, "-m", "tiaoxu", *map(str, arguments)],
+        [*TIAOXU, *map(str, arguments)],
         input=stdin,
         capture_output=True,
         timeout=600,

@@ -28,8 +28,9 @@ def parse_yaml(text: str) -> Iterator[Found]:
             return ROOT.child("en")
         return under_english(key.parent).child(key.name)
 
+    has_language = is_chinese(language) or is_english(language)
     for node in nodes:
-        key = under_english(node.key) if is_chinese(language) or is_english(language) else node.key
+        key = under_english(node.key) if has_language else node.key
         yield Entry(key, node.start, node.end, node.text, comma="," * node.in_flow)
         if node.text:
             spell = partial(spell_scalar, text, node)

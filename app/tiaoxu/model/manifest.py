@@ -72,9 +72,10 @@ class DecoderSettings(_Strict):
 
     @model_validator(mode="after")
     def _every_feature_has_a_weight(self) -> Self:
+        used = self.features()
         for reordering, weights in self.weights.items():
-            if missing := sorted(self.features() - weights.keys()):
-                slip = near_match(missing[0], weights.keys() - self.features(), likeness=0.75)
+            if missing := sorted(used - weights.keys()):
+                slip = near_match(missing[0], weights.keys() - used, likeness=0.75)
                 hint = f"; is {slip!r} a slip for it?" if slip else ""
                 raise ValueError(f"the weights for {reordering!r} lack {', '.join(missing)}{hint}")
         return self

@@ -6,10 +6,10 @@ from tiaoxu.options import Options
 from tiaoxu.service.protocol import Task
 from tiaoxu.text.boundaries import LONGEST_SENTENCE
 from tiaoxu.text.markup.events import Segment
-lazy from tiaoxu.job import Part
+lazy from tiaoxu.job import Batch, Job, Part
 lazy from tiaoxu.text.document import Sentence
 
-BRIEF_BATCHES = 3  # as `Job.cost` counts them
+_BRIEF_BATCHES = 3  # as `Job.cost` counts them
 _BRIEF_CHARACTERS = 5000
 _BRIEF_NESTED_CHARACTERS = 500
 LARGE_SEARCH = 1 << 18  # hypotheses; about 50 MB
@@ -34,6 +34,11 @@ def classified(task: Task) -> Task:
     large = may_nest and size * _effort(options) > _BRIEF_NESTED_CHARACTERS
     large |= options.expected is not None or options.tree is not None
     return task._replace(large=large, brief=not large and size + terms <= _BRIEF_CHARACTERS)
+
+
+def is_brief(job: Job, batch: Batch) -> bool:
+    """Whether a batch that has been read is sure to take a small part of a second."""
+    return job.cost(batch) <= _BRIEF_BATCHES
 
 
 def reply_size(part: Part, task: Task) -> int:

@@ -204,7 +204,8 @@ class Pool:
         if turn is None:
             return
         lane.turn = turn
-        lane.batches = self._forker.flags[lane.flag] = 0
+        lane.batches = 0
+        self._forker.flags[lane.flag] = 0  # its last task may have been cancelled
         if lane.glossary is not self.glossary:
             lane.glossary = self.glossary
             lane.writer.write(frame(NewGlossary(self.glossary)))

@@ -16,30 +16,38 @@ def _own_scheme(url: str) -> str:
     return "redis" + url.removeprefix("valkey") if url.startswith("valkey") else url
 
 
+def _is_well_formed(url: str) -> bool:
+    """An @ after the host means that a character in the password has cut the URL short."""
+    try:
+        parts = urlsplit(url)
+        redis.ConnectionPool.from_url(url)
+    except ValueError:
+        return False
+    return "@" not in parts.path + parts.fragment + parts.query.partition("=")[0]
+
+
+def _has_usable_options(url: str) -> bool:
+    try:
+        redis.ConnectionPool.from_url(url).make_connection()
+    except TypeError, ValueError, redis.RedisError:
+        return False
+    return "decode_responses" not in dict(parse_qsl(urlsplit(url).query))
+
+
 def check_url(url: str) -> str:
     """Raises `ValueError` if no client could use it. No message quotes it: it holds a password."""
-    try:
-        parts = urlsplit(_own_scheme(url))
-        is_cut = "@" in parts.path + parts.fragment + parts.query.partition("=")[0]
-        pool = redis.ConnectionPool.from_url(_own_scheme(url))
-    except ValueError:
-        is_cut = True
-    if is_cut:
+    own = _own_scheme(url)
+    if not _is_well_formed(own):
         raise ValueError(
             "expected redis://:password@host:6379/0, or rediss://, valkey:// or unix://; "
             "in a password, write / as %2F, ? as %3F and # as %23"
         )
-    try:
-        pool.make_connection()
-    except TypeError, ValueError, redis.RedisError:
-        pass
-    else:
-        if "decode_responses" not in dict(parse_qsl(parts.query)):
-            return url
-    raise ValueError(
-        "it has an option after ? that the client does not take; "
-        "for TLS use rediss://, and for a timeout TIAOXU_REDIS_TIMEOUT"
-    )
+    if not _has_usable_options(own):
+        raise ValueError(
+            "it has an option after ? that the client does not take; "
+            "for TLS use rediss://, and for a timeout TIAOXU_REDIS_TIMEOUT"
+        )
+    return url
 
 
 def connect(url: str, timeout: float) -> Any:

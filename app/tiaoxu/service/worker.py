@@ -56,7 +56,7 @@ def _store(settings: Settings) -> Store | None:
 def _explained(job: Job, batch: Batch) -> list[tuple[int, Piece[bytes]]]:
     """Each sentence as JSON already, since writing a long text's would stall the server."""
     pieces = job.explain_batch(batch)
-    if job.cost(batch) > costs.BRIEF_BATCHES:
+    if not costs.is_brief(job, batch):
         memory.trim()  # of its searches, before the JSON takes as much again
     return [
         (number, Piece(text, others, details and json.dumps(details, ensure_ascii=False).encode()))
@@ -106,7 +106,7 @@ class _Lane:
 
     def _hand_back(self, job: Job, batch: Batch) -> None:
         self.cancellation.check()
-        brief = job.cost(batch) <= costs.BRIEF_BATCHES
+        brief = costs.is_brief(job, batch)
         self.server.sendall(frame(HandedBack(pickle.dumps(batch), brief)))
 
     def _read(self, job: Job, task: Task) -> Batch:
@@ -121,7 +121,7 @@ class _Lane:
             if kept:
                 self._hand_back(job, kept)
             kept = batch
-        if task.large or job.cost(kept) <= costs.BRIEF_BATCHES:
+        if task.large or costs.is_brief(job, kept):
             return kept
         self._hand_back(job, kept)
         return []
