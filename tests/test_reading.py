@@ -6,7 +6,8 @@ import unicodedata
 
 import pytest
 
-from tiaoxu.text.glossary import by_current_keys, term_key
+from tiaoxu.text.glossary import term_key
+from tiaoxu.text.memory import by_current_keys
 from tiaoxu.text.tokenizer import tokenize
 
 SENTENCES = ["他无法入睡，非常生气。", "长江大桥花了三十五万元。", "我们不用一个人去北方工作。"]

@@ -1,6 +1,7 @@
 """One set of options, resolved against a model: text, to sentences, to batches, to English."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -38,6 +39,7 @@ from tiaoxu.text.document import DocumentReader, Sentence
 from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup.events import MAX_DEPTH, Nested, Plural, Segment
 from tiaoxu.text.markup.syntaxes import MARKUPS
+from tiaoxu.text.memory import Memory
 from tiaoxu.text.plurals import in_plural_form
 from tiaoxu.text.rendering import Rendered, render
 from tiaoxu.translation import Piece, Translation, assemble, details_of, reviews_of, text_of
@@ -72,7 +74,7 @@ class Job:
     proposer: Proposer | None  # for `quality: best`, if the model has a network
     casing: Casing
     glossaries: Sequence[Glossary]  # the first wins
-    memory: Mapping[str, str]
+    memories: Sequence[Memory]  # likewise
     options: Options
     max_depth: int  # of HTML elements
     reviewing: bool = False  # each sentence's piece gets a review
@@ -84,13 +86,15 @@ class Job:
         model: LoadedModel,
         options: Options,
         *,
-        glossary: Glossary | None = None,
+        glossaries: Sequence[Glossary] = (),
+        memories: Sequence[Memory] = (),
         store: Store | None = None,
         cancellation: Cancellation | None = None,
         max_depth: int = MAX_DEPTH,
         reviewing: bool = False,
     ) -> Self:
-        """The options' own terms win over `glossary`. Without a `store`, nothing is cached."""
+        """The options' own terms and sentences win over `glossaries` and `memories`, and those
+        over the model's. Without a `store`, nothing is cached."""
         system, search_options = model.resolve(options, has_tree=options.tree is not None)
         tree = _callers_tree(options, system.name.decoder, max_depth)
         executor = PlanExecutor(
@@ -100,13 +104,16 @@ class Job:
             store=store,
             cancellation=cancellation or Cancellation(),
         )
-        own_terms = Glossary(options.glossary) if options.glossary else None
+        if options.glossary:
+            glossaries = [Glossary(options.glossary, rank=math.inf), *glossaries]
+        if options.memory:
+            memories = [Memory.of_request(options.memory, rank=math.inf), *memories]
         return cls(
             executor=executor,
             proposer=proposer_of(model) if options.quality == "best" else None,
             casing=model.casing,
-            glossaries=[each for each in (own_terms, glossary) if each is not None],
-            memory=model.memory,
+            glossaries=[each for each in glossaries if each.terms],
+            memories=[each for each in (*memories, model.memory) if each],
             options=options,
             max_depth=max_depth,
             reviewing=reviewing,
@@ -121,7 +128,7 @@ class Job:
 
     def without_memory(self) -> Job:
         """A job that translates the team's own sentences like any other."""
-        return replace(self, memory={})
+        return replace(self, memories=())
 
     def read(self, text: str | Segment) -> Iterator[Part]:
         """A text's sentences, and what is copied between them."""
@@ -134,7 +141,7 @@ class Job:
             known=planner.system.translates,
             plain_english=planner.system.checker.plain_english,
             glossaries=self.glossaries,
-            memory=self.memory if planner.tree is None and self.options.expected is None else {},
+            memories=self.memories if planner.tree is None else (),
             max_depth=self.max_depth,
             translate_nested=partial(self._translate_nested, reviews),
             in_message=self.depth > 0,

@@ -52,6 +52,9 @@ class Options(SearchOptions):
     glossary: frozendict[str, str] | None = Field(
         default=None, description="Terms to use as written"
     )
+    memory: frozendict[str, str] | None = Field(
+        default=None, description="Whole sentences to translate as written"
+    )
     tree: str | None = Field(
         default=None, description="Your own parse, in Penn brackets or CoNLL-U"
     )
@@ -92,6 +95,7 @@ class TranslateKeywords(TypedDict, total=False):
     format: TextFormat
     alternatives: int
     glossary: Mapping[str, str] | None
+    memory: Mapping[str, str] | None
     tree: str | None
     phrase: bool
     confidence: bool

@@ -1,7 +1,7 @@
 """The library's entry: text in, translation or explanation out."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Unpack, overload
 
@@ -10,6 +10,7 @@ from tiaoxu.engine.model import LoadedModel
 from tiaoxu.errors import RequestError
 from tiaoxu.explain.schema import Explanation
 from tiaoxu.formats.glossary_files import GlossaryFile
+from tiaoxu.formats.memory_files import read_memory
 from tiaoxu.job import Job, warm_up
 from tiaoxu.options import ExplainKeywords, Options, TranslateKeywords, with_keywords
 from tiaoxu.text.glossary import Glossary
@@ -23,6 +24,7 @@ class Translator:
     """Chinese to English with one model. It is safe to share between threads.
 
     `glossary` applies to every call: a mapping, or a file that is read again when it changes.
+    `tm` names one or more files of sentences that the team has translated.
     """
 
     def __init__(
@@ -30,6 +32,7 @@ class Translator:
         model: str | os.PathLike[str] | None = None,
         glossary: str | os.PathLike[str] | Mapping[str, str] | None = None,
         *,
+        tm: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
         cache: bool = True,
         encoding: str = DEFAULT_ENCODING,
     ) -> None:
@@ -38,6 +41,8 @@ class Translator:
             self._glossary = Glossary(glossary)
         elif glossary is not None:
             self._glossary = GlossaryFile(Path(glossary), encoding)
+        paths = [tm] if isinstance(tm, str | os.PathLike) else tm
+        self._memory = read_memory([*map(Path, paths)], encoding)
         self._store = MemoryStore() if cache else None
         self._model = LoadedModel(None if model is None else Path(model))
 
@@ -80,10 +85,12 @@ class Translator:
 
     def _job(self, options: Mapping[str, object], cancel: Cancellation | None) -> Job:
         glossary = self._glossary
+        terms = glossary.current() if isinstance(glossary, GlossaryFile) else glossary
         return Job.create(
             self._model,
             validate(Options, options),
-            glossary=glossary.current() if isinstance(glossary, GlossaryFile) else glossary,
+            glossaries=[terms] if terms else [],
+            memories=[self._memory],
             store=self._store,
             cancellation=cancel,
         )

@@ -71,11 +71,12 @@ def explain(
     search: SearchOptions,
     tree: Annotated[Path | None, Option(metavar="FILE", help="Your own parse of TEXT.")] = None,
     glossary: options.Glossary = None,
+    tm: options.Memories = None,
     text_format: Annotated[TextFormat, Option("--format")] = "text",
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Show the rules that translate TEXT, and what each adds to the score."""
-    explained = Translator(model, glossary, encoding=encoding).explain(
+    explained = Translator(model, glossary, tm=tm or (), encoding=encoding).explain(
         text,
         tree="".join(read_lines(tree, encoding)) if tree else None,
         format=text_format,

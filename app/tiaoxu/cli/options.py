@@ -21,7 +21,11 @@ Encoding = Annotated[str, Option(help="Of the text files, such as gb18030.")]
 Glossary = Annotated[
     Path | None, Option(metavar="FILE", help="Terms in TSV, CSV, XLSX, JSON or TBX.")
 ]
-GlossaryEncoding = Annotated[str, Option(help="Of the glossary, such as gb18030.")]
+Memories = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Sentences to reuse, in TSV, CSV, XLSX, TMX, XLIFF or PO."),
+]
+GlossaryEncoding = Annotated[str, Option(help="Of the glossary and of --tm, such as gb18030.")]
 NoCache = Annotated[bool, Option("--no-cache", help="Search repeated clauses again.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

@@ -19,9 +19,11 @@ lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.engine.tokenized import n_best_lines, search_line, words_of
 lazy from tiaoxu.formats import registry
 lazy from tiaoxu.formats.glossary_files import GlossaryFile
+lazy from tiaoxu.formats.memory_files import read_memory
 lazy from tiaoxu.formats.report import Reviewed, report_writer
 lazy from tiaoxu.formats.translating import File, FileTranslation
 lazy from tiaoxu.job import Batch, Job
+lazy from tiaoxu.text.memory import Memory
 lazy from tiaoxu.translation import Piece
 
 type LineTranslator = Callable[[int, str], str]  # from a line's number and its text
@@ -40,14 +42,24 @@ def _for_tokens(model: LoadedModel, search: SearchOptions, n_best: int | None) -
 
 
 def _jobs(
-    model: LoadedModel, search: SearchOptions, terms: GlossaryFile | None, cache: bool, review: bool
+    model: LoadedModel,
+    search: SearchOptions,
+    terms: GlossaryFile | None,
+    memory: Memory,
+    cache: bool,
+    review: bool,
 ) -> Callable[[], Job]:
     """Each line or batch gets a job of its own, with the glossary as it is by then."""
     store = MemoryStore() if cache else None
     asked = Options(**search.model_dump())
     model.resolve(asked)  # a wrong option is reported before any input is read
     return lambda: Job.create(
-        model, asked, glossary=terms.current() if terms else None, store=store, reviewing=review
+        model,
+        asked,
+        glossaries=[terms.current()] if terms else [],
+        memories=[memory],
+        store=store,
+        reviewing=review,
     )
 
 
@@ -120,6 +132,7 @@ def translate(
     model: options.Model = None,
     search: SearchOptions,
     glossary: options.Glossary = None,
+    tm: options.Memories = None,
     glossary_encoding: options.GlossaryEncoding = files.DEFAULT_ENCODING,
     text_format: Annotated[
         TextFormat | None, Option("--format", help="By default, as the file's suffix says.")
@@ -138,10 +151,10 @@ def translate(
     reviews = report is not None or fail_under is not None
     if n_best and not tokenized:
         raise TiaoxuError("--n-best needs --tokenized")
-    if tokenized and (glossary or reviews or text_format not in (None, "text")):
+    if tokenized and (glossary or tm or reviews or text_format not in (None, "text")):
         raise TiaoxuError(
-            "--tokenized does no text handling, so it takes no --glossary, --format, --report or "
-            "--fail-under"
+            "--tokenized does no text handling, so it takes no --glossary, --tm, --format, "
+            "--report or --fail-under"
         )
     if tokenized and kind is not registry.TEXT:
         raise TiaoxuError(f"--tokenized takes lines of tokens, which {file} does not hold")
@@ -151,7 +164,8 @@ def translate(
         raise TiaoxuError("--update needs a FILE, and -o to name its translation")
     if file and update and not kind.has_keys:
         raise registry.unsupported(file, "updated by key", lambda each: each.has_keys)
-    if report and report.resolve() in (path.resolve() for path in (file, output, glossary) if path):
+    others = (path.resolve() for path in (file, output, glossary, *(tm or ())) if path)
+    if report and report.resolve() in others:
         raise TiaoxuError(f"--report would overwrite {report}; give it a name of its own")
     write_report = report_writer(report) if report else None
 
@@ -160,7 +174,9 @@ def translate(
         files.write_lines(_by_line(work, file, encoding, workers), output)
         return
     terms = GlossaryFile(glossary, glossary_encoding) if glossary else None
-    new_job = _jobs(LoadedModel(model), search, terms, not no_cache, reviews or kind.has_notes)
+    memory = read_memory(tm or (), glossary_encoding)
+    reviewing = reviews or kind.has_notes
+    new_job = _jobs(LoadedModel(model), search, terms, memory, not no_cache, reviewing)
     if kind is registry.TEXT and not reviews:
         lines = _by_line(lambda _, text: new_job().translate(text), file, encoding, workers)
         files.write_lines(lines, output)

@@ -17,7 +17,7 @@ from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.casing import Casing
-from tiaoxu.text.glossary import by_current_keys
+from tiaoxu.text.memory import Memory, by_current_keys
 from tiaoxu.util.fingerprints import package_fingerprint
 from tiaoxu.util.validation import near_match
 from tiaoxu.version import __version__
@@ -81,7 +81,7 @@ class LoadedModel:
             _log.info("Compiling the search for this machine; this happens once.")
         self.bundle = open_bundle(folder or bundled_model())
         self.casing = Casing(self.bundle.casing())
-        self.memory = by_current_keys(self.bundle.memory())
+        self.memory = Memory(by_current_keys(self.bundle.memory()))
         # All that a cached search depends on, besides its request.
         self.identity = __version__, package_fingerprint(), self.bundle.checksum
         self._systems: dict[SystemName, System] = {}

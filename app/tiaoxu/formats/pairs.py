@@ -57,7 +57,7 @@ def _joined(files: Locales, encoding: str) -> Iterator[Row]:
             yield Row(str(key), cells, UNREVIEWED if cells[1] == text else "")
 
 
-def read_pairs(
+def read_as_written(
     source: Path | Locales, encoding: str = DEFAULT_ENCODING, left_out: Counter[str] | None = None
 ) -> Iterator[Pair]:
     """Either side may be empty. Those that are not to be used are counted, by the reason."""
@@ -69,9 +69,17 @@ def read_pairs(
                 f"{source}, {place}: expected Chinese, a tab and English; found {found}"
             )
         if not reason:
-            yield " ".join(cells[0].split()), " ".join(cells[1].split())
+            yield cells[0], cells[1]
         elif left_out is not None:
             left_out[reason] += 1
+
+
+def read_pairs(
+    source: Path | Locales, encoding: str = DEFAULT_ENCODING, left_out: Counter[str] | None = None
+) -> Iterator[Pair]:
+    """Like `read_as_written`, with each side on one line."""
+    for chinese, english in read_as_written(source, encoding, left_out):
+        yield " ".join(chinese.split()), " ".join(english.split())
 
 
 def read_test_pairs(path: Path, encoding: str = DEFAULT_ENCODING) -> list[Pair]:

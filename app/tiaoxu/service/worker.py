@@ -132,7 +132,7 @@ class _Lane:
         job = Job.create(
             worker.model,
             task.options,
-            glossary=self.glossary,
+            glossaries=[self.glossary] if self.glossary else [],
             store=worker.store,
             cancellation=self.cancellation,
             max_depth=worker.settings.max_depth,

@@ -3,16 +3,17 @@
 import html
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
 from tiaoxu.text import boundaries, plurals
 from tiaoxu.text.folding import fold_width, narrow
-from tiaoxu.text.glossary import Glossary, term_key
+from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup.events import Event, Kind, Nested, Plural, Segment, Syntax
 from tiaoxu.text.markup.syntaxes import MARKUPS
+from tiaoxu.text.memory import Memory, Recall
 from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token, TokenKind
@@ -20,6 +21,7 @@ from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
 _DOCUMENT_MARKUP = re.compile(r"[<`]|\]\(")
+_LINE_WRAP = re.compile(r"\s+")
 _CHINESE_MARKS = str.maketrans("。、【】「」『』《》", '.,[]""""""')
 
 
@@ -55,7 +57,7 @@ class DocumentReader:
     known: Callable[[str], bool]
     plain_english: Callable[[str, str], str]  # of some unknown words, given the next word
     glossaries: Sequence[Glossary]
-    memory: Mapping[str, str]  # whole translations, by `term_key`
+    memories: Sequence[Memory]
     max_depth: int
     # Translates text inside markup, told whether that stands where a sentence would open.
     translate_nested: Callable[[Nested, bool], str]
@@ -64,12 +66,55 @@ class DocumentReader:
     def read(self, segment: Segment) -> Iterator[str | Sentence]:
         """The sentences, and between them the text that is copied."""
         events = MARKUPS[segment.syntax].events(segment.text, self.max_depth)
+        is_cut = any(event.kind is Kind.BREAK for event in events)
+        if is_cut and (whole := self._remembered_text(segment)):
+            yield from filter(None, whole)
+            return
         for copied, group in groupby(events, lambda event: event.kind is Kind.BREAK):
             run = list(group)
             if copied:
                 yield self.copy(segment.text, run)
             else:
                 yield from filter(None, _Passage(self, segment, run).parts())
+
+    def _remembered_text(self, segment: Segment) -> tuple[str, Sentence, str] | None:
+        """A text of several passages, such as lines, if the team has translated it as one."""
+        text = segment.text
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        if MARKUPS[segment.syntax].is_document or not HAN_CHARACTER.search(text):
+            return None
+        sentence = self.remembered(segment, start, end)
+        return sentence and (text[:start], sentence, text[end:])
+
+    def remembered(
+        self,
+        segment: Segment,
+        start: int,
+        end: int,
+        tokens: list[Token] | None = None,
+        alone: bool = True,
+    ) -> Sentence | None:
+        """The team's own translation of a stretch, which may be `alone` in its passage."""
+        # Chinese has one form, and what the team wrote for it is the plural.
+        if not self.memories or segment.plural is Plural.ONE:
+            return None
+        markup = MARKUPS[segment.syntax]
+        source = segment.text
+        text = written = source[start:end]
+        if markup.is_document:
+            if _DOCUMENT_MARKUP.search(text):
+                return None
+            text = _LINE_WRAP.sub(" ", html.unescape(text))
+        english = Recall(self.memories, self.glossaries, self.segmentation).english(text, tokens)
+        if english is None:
+            return None
+        # A space at the edge of the team's English stays, unless one is there already.
+        if markup.is_document or not alone or source.endswith(" ", 0, start):
+            english = english.lstrip()
+        if markup.is_document or not alone or source.startswith(" ", end):
+            english = english.rstrip()
+        token = Token(NAME, start, end, TokenKind.MEMORY, markup.escape(english))
+        return Sentence(written, [token], [], segment.syntax)
 
     def copy(self, source: str, events: Sequence[Event], opens: bool = True) -> str:
         """A run of events as the source has them, but for the text that is nested in them."""
@@ -164,13 +209,17 @@ class _Passage:
         yield before
         zones = _fold_into_literals(zones, tokens)
         zone_starts = [zone.start for zone in zones]
-        for start, end in boundaries.sentences(tokens, [zone[:2] for zone in zones]):
+        sentences = boundaries.sentences(tokens, [zone[:2] for zone in zones])
+        for start, end in sentences:
             if start and not (tokens[start].joins_left or tokens[start - 1].joins_right):
                 yield " "
             inner = zones[bisect_left(zone_starts, start) : bisect_right(zone_starts, end - 1)]
             moved = [Zone(zone.start - start, zone.end - start, *zone[2:]) for zone in inner]
             own = tokens[start:end]
-            remembered = not self._pairs and self._remembered(own[0].start, own[-1].end, own)
+            remembered = None
+            if len(sentences) > 1 and not self._pairs:
+                stretch = self._segment, own[0].start, own[-1].end
+                remembered = self._reader.remembered(*stretch, own, alone=False)
             yield remembered or self._sentence(own, moved)
         yield after
 
@@ -188,30 +237,15 @@ class _Passage:
         start, end = self._events[0].start, self._events[-1].end
         if not self._pairs:
             start, end = self._starts[tokens[0].start], self._ends[tokens[-1].end - 1]
-        if (sentence := self._remembered(start, end, tokens)) is None:
+        elif self._markup.is_document:
+            return None
+        if (sentence := self._reader.remembered(self._segment, start, end, tokens)) is None:
             return None
         return (
             self._source[self._events[0].start : start],
             sentence,
             self._source[end : self._events[-1].end],
         )
-
-    def _remembered(self, start: int, end: int, tokens: list[Token]) -> Sentence | None:
-        """The team's own translation, unless a glossary, markup or a plural form has a say."""
-        memory = self._reader.memory
-        if not memory or any(token.kind == TokenKind.GLOSSARY for token in tokens):
-            return None
-        text = self._source[start:end]
-        if self._markup.is_document:
-            if self._pairs or _DOCUMENT_MARKUP.search(text):
-                return None
-            text = html.unescape(text)
-        # Chinese has one form, and what the team wrote for it is the plural.
-        english = memory.get(term_key(text)) if self._segment.plural is not Plural.ONE else None
-        if english is None:
-            return None
-        token = Token(NAME, start, end, TokenKind.MEMORY, self._markup.escape(english))
-        return self._sentence([token], [])
 
     def _untranslated(self, tokens: list[Token]) -> Iterator[str | Sentence]:
         """With no Chinese in it, a passage is one protected span."""

@@ -28,3 +28,9 @@ def is_content(word: str) -> bool:
 def stem_of(word: str) -> str:
     """Roughly, what a word's inflections have in common."""
     return _ENDING.sub("", word)[:_STEM]
+
+
+def uninflected(text: str) -> str:
+    """A text's words without case or endings, and with a space on both sides of each."""
+    words = re.findall(r"\w+", text.lower())
+    return " ".join(["", *(_ENDING.sub("", word) for word in words), ""])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 
 from tiaoxu.errors import LimitError, RequestError
-from tiaoxu.text.folding import LOOKALIKES, fold, narrow
+from tiaoxu.text.folding import fold, narrow
 from tiaoxu.text.tidying import tidy
 from tiaoxu.util.validation import require_unicode
 
@@ -22,19 +22,17 @@ def term_key(term: str) -> str:
     return fold(tidy(_SPACE.sub(" ", term)).text).strip()
 
 
-def by_current_keys(memory: dict[str, str]) -> dict[str, str]:
-    """A memory that an earlier release keyed, before clutter and radicals were folded away."""
-    stale = (key for key in memory if tidy(key).text != key or LOOKALIKES.search(key))
-    return {term_key(key): memory[key] for key in stale} | memory
-
-
 class Glossary:
-    """Terms and their translations. It never changes once made."""
+    """Terms and their translations. One thread may change it while others read.
 
-    def __init__(self, terms: Mapping[str, str]) -> None:
+    A term's rank decides whether it overrules a remembered sentence; see `Memory`.
+    """
+
+    def __init__(self, terms: Mapping[str, str] = {}, rank: float = 0) -> None:
         self.terms: dict[str, str] = {}
+        self._ranks: dict[str, float] = {}
+        self._lengths: dict[str, list[int]] = {}  # of the terms, by their first character
         spelt: dict[str, str] = {}
-        lengths: dict[str, set[int]] = {}
         for term, translation in terms.items():
             if not isinstance(term, str) or not isinstance(translation, str):
                 raise RequestError(f"the glossary entry for {term!r} must map text to text")
@@ -56,18 +54,31 @@ class Glossary:
                     f"{spelt[spelling]!r} and {translation!r}"
                 )
             # Of terms that differ only in clutter, the clean one wins.
-            self.terms[key] = spelt.get(key, translation)
-            lengths.setdefault(key[0], set()).add(len(key))
-        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+            self.put(key, spelt.get(key, translation), rank)
 
-    def longest(self, text: str, start: int, limit: int, fits: Fits) -> str:
-        """The longest term that begins at `start` and ends by `limit`, or nothing."""
+    def put(self, key: str, translation: str, rank: float) -> None:
+        """Add a term by its `term_key`, or replace it."""
+        self.terms[key] = translation
+        self._ranks[key] = rank
+        if len(key) not in (lengths := self._lengths.get(key[0], [])):
+            self._lengths[key[0]] = sorted([*lengths, len(key)], reverse=True)
+
+    def remove(self, key: str) -> None:
+        """A term that it has."""
+        del self.terms[key], self._ranks[key]
+
+    def rank_of(self, found: str) -> float | None:
+        """That of a term as it was found in a text, if it is one of these."""
+        return self._ranks.get(narrow(found))
+
+    def longest(self, text: str, start: int, limit: int, fits: Fits) -> tuple[int, str] | None:
+        """The length and English of the longest term that begins at `start` and ends by `limit`."""
         for length in self._lengths.get(text[start], ()):
             end = start + length
             english = self.terms.get(text[start:end]) if end <= limit else None
             if english and fits(start, end, english):
-                return text[start:end]
-        return ""
+                return length, english
+        return None
 
 
 def find_terms(text: str, glossaries: Sequence[Glossary], fits: Fits) -> list[tuple[int, int, str]]:
@@ -75,20 +86,21 @@ def find_terms(text: str, glossaries: Sequence[Glossary], fits: Fits) -> list[tu
     text = narrow(text)
     chosen = []
     taken = bytearray(len(text))
-    waiting: list[tuple[int, int, int]] = []  # only one term for each start, to bound the memory
+    waiting: list[tuple[int, int, int, str]] = []  # one term for each start, to bound the memory
 
     def offer(start: int, limit: int, number: int) -> None:
-        if term := glossaries[number].longest(text, start, limit, fits):
-            heapq.heappush(waiting, (-len(term), start, number))
+        if found := glossaries[number].longest(text, start, limit, fits):
+            length, english = found
+            heapq.heappush(waiting, (-length, start, number, english))
 
     for start, number in product(range(len(text)), range(len(glossaries))):
         offer(start, len(text), number)
     while waiting:
-        negated_length, start, number = heapq.heappop(waiting)
+        negated_length, start, number, english = heapq.heappop(waiting)
         end = start - negated_length
         if (blocked := taken.find(1, start, end)) < 0:
             taken[start:end] = b"\1" * (end - start)
-            chosen.append((start, end, glossaries[number].terms[text[start:end]]))
+            chosen.append((start, end, english))
         elif blocked > start:
             offer(start, blocked, number)
     return chosen

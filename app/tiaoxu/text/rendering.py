@@ -41,6 +41,11 @@ def spelling(word: Word, tokens: Sequence[Token]) -> str:
     return word.text if token is None else token.literal or ""
 
 
+def indefinite_article(following: str) -> str:
+    """The one that goes before a number, a name or a term."""
+    return "an" if _VOWEL_SOUND.match(following) else "a"
+
+
 def _takes_capital(token: Token) -> bool:
     """A term does, unless it has a capital of its own, as iPhone has, or looks like code."""
     if token.kind == TokenKind.GLOSSARY:
@@ -71,7 +76,7 @@ def _spell(words: list[Word], tokens: Sequence[Token], casing: Casing, capital: 
             text = token.literal or ""
             before = words[place - 1]
             if place and before.text in ("a", "an") and not before.verbatim and text[0].isalnum():
-                spelt[place - 1] = spelt[place - 1][0] + "n" * bool(_VOWEL_SOUND.match(text))
+                spelt[place - 1] = spelt[place - 1][0] + indefinite_article(text)[1:]
             if place and before.text == "the" and token.kind == TokenKind.NUMBER:
                 text = text.removeprefix("the ")  # of "the 26th"
             if capital and _takes_capital(token):

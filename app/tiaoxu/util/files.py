@@ -52,7 +52,7 @@ def _decode_lines(
     encoding = read_bom(stream.peek(4))[0] or encoding
     advice = (
         f"this is not {encoding} text; name the encoding, as in --encoding gb18030 "
-        "(for a glossary, --glossary-encoding)"
+        "(for a glossary or --tm, --glossary-encoding)"
     )
     try:
         with io.TextIOWrapper(stream, encoding, "surrogateescape", newline) as lines:

@@ -13,12 +13,12 @@ KEEPS_ORDER = "!/"  # <#1!/> does too, but never past another of its kind
 BREAKS = "|"  # <#1|> ends a passage
 STAND_IN = r"<(?P<slash>/?)#(?P<index>\d++)(?P<alone>!?/|\|)?>"
 
-_BREAKS = r"\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029"
-_TARGET = rf"\((?:[^()\s]|\([^()\s]{{0,200}}+\)){{1,2000}}+(?: \"[^\"{_BREAKS}]{{0,200}}+\")?\)"
+LAYOUT = r"\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029"  # these end a passage
+_TARGET = rf"\((?:[^()\s]|\([^()\s]{{0,200}}+\)){{1,2000}}+(?: \"[^\"{LAYOUT}]{{0,200}}+\")?\)"
 _COMMON = (
-    rf"(?P<message>{MESSAGE_START})|(?P<layout>[{_BREAKS}]+)"
-    rf"|(?P<code>(?P<ticks>``?)(?:(?!</code>|</#)[^`{_BREAKS}]){{1,200}}+(?P=ticks))"
-    rf"|(?P<link>!?\[(?P<label>[^\[\]{_BREAKS}]{{1,500}}+)\](?:{_TARGET}|\[[A-Za-z0-9_-]{{1,64}}+\]))"
+    rf"(?P<message>{MESSAGE_START})|(?P<layout>[{LAYOUT}]+)"
+    rf"|(?P<code>(?P<ticks>``?)(?:(?!</code>|</#)[^`{LAYOUT}]){{1,200}}+(?P=ticks))"
+    rf"|(?P<link>!?\[(?P<label>[^\[\]{LAYOUT}]{{1,500}}+)\](?:{_TARGET}|\[[A-Za-z0-9_-]{{1,64}}+\]))"
     rf"|(?P<quoted>{QUOTED})"
 )
 _NUMBERED = r"\d{1,3}"  # as react-i18next names its components
