@@ -10,6 +10,7 @@ os.environ["NUMBA_CACHE_DIR"] = str(_CACHE / "kernels")
 for _name in [name for name in os.environ if name.startswith("TIAOXU_")]:
     del os.environ[_name]
 os.environ["TIAOXU_CACHE_DIR"] = str(_CACHE)
+os.environ["XDG_DATA_HOME"] = str(_CACHE / "data")  # never the user's own corrections
 
 import pytest
 

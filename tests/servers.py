@@ -1,4 +1,4 @@
-"""A real Tiaoxu server and a real Redis, on loopback."""
+"""A real Tiaoxu server, a real Redis and a real PostgreSQL, on loopback."""
 
 import json
 import os
@@ -9,11 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
 import psutil
+import psycopg
 import pytest
 import redis
 from prometheus_client.parser import text_string_to_metric_families
@@ -30,7 +32,7 @@ def wait_until(condition, seconds=30):
         try:
             if outcome := condition():
                 return outcome
-        except httpx.TransportError, redis.ConnectionError:
+        except httpx.TransportError, redis.ConnectionError, psycopg.OperationalError:
             pass
         time.sleep(0.02)
     raise TimeoutError(f"{condition} did not come true in {seconds} s")
@@ -44,15 +46,16 @@ def has_ended(process):
 
 
 class Server:
-    """`settings` become `TIAOXU_` variables."""
+    """`settings` become `TIAOXU_` variables. Its default database is under `data_home`."""
 
-    def __init__(self, port=None, **settings):
+    def __init__(self, port=None, data_home=None, **settings):
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         settings = {"workers": 2, "port": self.port} | settings
         variables = {f"TIAOXU_{name.upper()}": str(value) for name, value in settings.items()}
+        variables["XDG_DATA_HOME"] = str(data_home or self._folder.name)
         with self._log.open("wb") as log:
             command = [sys.executable, "-m", "tiaoxu", "serve"]
             self.process = subprocess.Popen(command, env=os.environ | variables, stderr=log)
@@ -161,3 +164,60 @@ def redis_cluster(program):
 
 
 needs_redis = needs("redis-server")
+
+
+def _postgres_program(name):
+    """Debian keeps them off the path."""
+    return shutil.which(name) or max(
+        Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None
+    )
+
+
+class Postgres:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"postgresql://team:sesame@127.0.0.1:{self.port}/postgres"
+
+    def _run(self, name, *arguments, **options):
+        user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        command = [_postgres_program(name), "-D", self._data, *arguments]
+        return subprocess.Popen(command, user=user, cwd="/", stdout=subprocess.DEVNULL, **options)
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory()
+        if os.geteuid() == 0:
+            shutil.chown(self._folder.name, "nobody")
+        self._data = Path(self._folder.name, "data")
+        password = Path(self._folder.name, "password")
+        password.write_text("sesame")
+        options = "--username=team --auth=scram-sha-256 --encoding=UTF8 --no-sync --no-locale"
+        assert self._run("initdb", *options.split(), f"--pwfile={password}").wait() == 0
+        self.start()
+        return self
+
+    def start(self):
+        options = "-h", "127.0.0.1", "-p", str(self.port), "-k", ""
+        self.process = self._run("postgres", *options, stderr=subprocess.DEVNULL)
+        wait_until(lambda: self.execute("SELECT 1"))
+
+    def stop(self):
+        """At once, as in a crash."""
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
+
+    def execute(self, statement):
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            return connection.execute(statement).statusmessage
+
+    def new_database(self):
+        """The URL of an empty one."""
+        name = f"d{uuid.uuid4().hex}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.url.removesuffix("postgres") + name
+
+    def __exit__(self, *_):
+        self.stop()
+        self._folder.cleanup()
+
+
+needs_postgres = needs(str(_postgres_program("initdb") or "PostgreSQL"))

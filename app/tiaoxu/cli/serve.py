@@ -19,6 +19,10 @@ def serve(
     redis_url: Annotated[str | None, Option(help="A cache to share, as redis://host:6379.")] = None,
     no_cache: options.NoCache = False,
     glossary: options.Glossary = None,
+    tm: options.Memories = None,
+    database: Annotated[
+        str | None, Option(metavar="URL", help="For corrections, as postgresql://host/name.")
+    ] = None,
     encoding: Annotated[
         str | None, Option("--glossary-encoding", "--encoding", help="Such as gb18030.")
     ] = None,

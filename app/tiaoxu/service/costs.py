@@ -28,7 +28,8 @@ def classified(task: Task) -> Task:
     texts = task.texts or ()
     segments = [Segment(each, options.format) if isinstance(each, str) else each for each in texts]
     size = sum(len(segment.text) + 1 for segment in segments)
-    terms = sum(len(term) + len(english) for term, english in (options.glossary or {}).items())
+    given = (options.glossary or {}).items(), (options.memory or {}).items()
+    terms = sum(len(chinese) + len(english) for pairs in given for chinese, english in pairs)
     # Text inside markup, such as an ICU message's, is translated as it is read.
     may_nest = any(segment.syntax != "text" or "{" in segment.text for segment in segments)
     large = may_nest and size * _effort(options) > _BRIEF_NESTED_CHARACTERS

@@ -21,6 +21,7 @@ from tiaoxu.service.settings import Settings
 
 # The server imports this module too, and should not pay for Numba.
 lazy from tiaoxu.engine.model import LoadedModel
+lazy from tiaoxu.formats.memory_files import read_memory
 lazy from tiaoxu.job import warm_up
 lazy from tiaoxu.service.worker import run
 
@@ -51,6 +52,7 @@ def _main(server: socket.socket, flags: Any, settings: Settings) -> None:
     os.nice(_NICENESS)  # here, so that a reload does not take the CPU from the old workers
     logs.configure()
     try:
+        remembered = read_memory(settings.tm, settings.encoding)
         model = LoadedModel(settings.model and settings.model.resolve())
         warm_up(model)
     except TiaoxuError as error:
@@ -68,6 +70,7 @@ def _main(server: socket.socket, flags: Any, settings: Settings) -> None:
                 own = memoryview(flags).cast("B")[first : first + LANES]
                 work(
                     model,
+                    remembered,
                     settings,
                     [(each, own[lane : lane + 1]) for lane, each in enumerate(sockets)],
                 )
@@ -100,7 +103,7 @@ class ForkServer:
 
 @asynccontextmanager
 async def fork_server(settings: Settings) -> AsyncIterator[ForkServer]:
-    """With the model as its folder is now. Raises `ModelError` if that cannot be loaded."""
+    """With the model and the memories as they are now. Raises `ModelError` if one is bad."""
     context = multiprocessing.get_context("spawn")  # never fork the running server
     flags = context.RawArray("B", LANES * settings.workers)
     ours, theirs = socket.socketpair()

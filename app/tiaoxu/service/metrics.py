@@ -36,6 +36,9 @@ class Metrics:
         self.cache_available = Gauge(
             "tiaoxu_cache_available", "0 while Redis is of no use", registry=registry
         )
+        self.database_available = Gauge(
+            "tiaoxu_database_available", "0 while corrections cannot be read", registry=registry
+        )
         for outcome in ("ok", "failed"):  # so that the first one shows as an increase
             self.reloads.labels(outcome)
         hits = counter("cache_hits", "Searches found in the cache", "kind")

@@ -13,7 +13,7 @@ from tiaoxu.service.metrics import Metrics
 from tiaoxu.service.settings import Refusal, Settings, over_limit
 
 _GIVEN_ID = re.compile("[0-9A-Fa-f-]{16,64}")  # what proxies send; anything else could be text
-_METHODS = ("GET", "POST", "HEAD", "OPTIONS")
+_METHODS = ("GET", "POST", "DELETE", "HEAD", "OPTIONS")
 _log = logging.getLogger(__name__)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import signal
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +18,7 @@ from tiaoxu.service.protocol import (
     Finished,
     HandedBack,
     NeedsRoom,
+    NewCorrections,
     NewGlossary,
     Task,
     frame,
@@ -44,6 +46,7 @@ class _Lane:
     turn: Turn | None = None
     batches: int = 0  # that its turn has handed back
     glossary: bytes = b""  # as it was last sent
+    corrections: int = 0  # how many lists of changes it has been sent
 
 
 @dataclass(eq=False)
@@ -66,11 +69,14 @@ class _Worker:
 class Pool:
     """A request is served by one pool from start to end, and so by one model."""
 
-    def __init__(self, forker: ForkServer, settings: Settings, metrics: Metrics) -> None:
+    def __init__(
+        self, forker: ForkServer, settings: Settings, metrics: Metrics, corrections: Sequence[bytes]
+    ) -> None:
         self.model = forker.model
         self._forker = forker
         self._settings = settings
         self._metrics = metrics
+        self._corrections = corrections  # which grows
         self.queues = Queues()
         self.requests: set[Request] = set()
         self.workers: list[_Worker] = []
@@ -119,6 +125,14 @@ class Pool:
         for flag, own in enumerate(self._forker.fork(number), LANES * number):
             one.lanes.append(_Lane(*await asyncio.open_connection(sock=own), flag))
         one.pid, self.cache_problem = await receive(one.lanes[0].reader)
+        for lane in one.lanes:
+            self._send_corrections(lane)
+            await lane.writer.drain()  # so that no request waits behind them
+
+    def _send_corrections(self, lane: _Lane) -> None:
+        for pickled in self._corrections[lane.corrections :]:
+            lane.writer.write(frame(NewCorrections(lane.corrections, pickled)))
+            lane.corrections += 1
 
     async def _serve(self, one: _Worker) -> None:
         self.workers.append(one)
@@ -209,6 +223,7 @@ class Pool:
         if lane.glossary is not self.glossary:
             lane.glossary = self.glossary
             lane.writer.write(frame(NewGlossary(self.glossary)))
+        self._send_corrections(lane)
         lane.writer.write(frame(turn.task))
         if turn.number == READING and turn.is_first:
             waited = asyncio.get_running_loop().time() - turn.request.arrived

@@ -34,6 +34,13 @@ class NewGlossary(NamedTuple):
     pickled: bytes
 
 
+class NewCorrections(NamedTuple):
+    """The next of the numbered lists of changes to the team's corrections."""
+
+    number: int
+    pickled: bytes
+
+
 class Ready(NamedTuple):
     """The fork server's first message, with what `/health` says of the model."""
 

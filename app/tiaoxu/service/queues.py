@@ -72,8 +72,8 @@ class Queues:
     def add_batch(self, request: Request, number: int, handed: HandedBack) -> None:
         """Reading that is tried again hands the same batches back, and those are passed over."""
         if number == request.handed_back:
-            # The terms are in the batch's tokens by now.
-            options = request.task.options.model_copy(update={"glossary": None})
+            # The terms and sentences are in the batch's tokens by now.
+            options = request.task.options.model_copy(update={"glossary": None, "memory": None})
             task = request.task._replace(
                 options=options,
                 texts=None,

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from typing import Literal
 from weakref import WeakSet
 
@@ -19,9 +20,10 @@ _log = logging.getLogger(__name__)
 class Pools:
     """The current one, and any that are still finishing their requests."""
 
-    def __init__(self, settings: Settings, metrics: Metrics) -> None:
+    def __init__(self, settings: Settings, metrics: Metrics, corrections: Sequence[bytes]) -> None:
         self._settings = settings
         self._metrics = metrics
+        self._corrections = corrections
         self.current: Pool | None = None
         self.reload: Literal["none", "loading", "ok", "failed"] = "none"
         self._alive: WeakSet[Pool] = WeakSet()
@@ -45,7 +47,7 @@ class Pools:
         """One pool's whole life."""
         try:
             async with fork_server(self._settings) as forker, asyncio.TaskGroup() as tasks:
-                pool = Pool(forker, self._settings, self._metrics)
+                pool = Pool(forker, self._settings, self._metrics, self._corrections)
                 running = tasks.create_task(pool.run())
                 while not (pool.workers or running.done()):
                     await asyncio.sleep(_POLL_SECONDS)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
 
@@ -54,3 +55,11 @@ def explanation_reply(texts: list[list[Piece[bytes]]], signature: str) -> Respon
     before, _, after = json.dumps(outline, ensure_ascii=False).encode().rpartition(b"[]")
     sentences = [part for each in details_of(pieces) for part in (b", ", each)][1:]
     return _reply([before, b"[", *sentences, b"]", after])
+
+
+def attachment(name: str, content: bytes) -> Response:
+    """A file to save. Never a page, which would run a user's scripts as this site's."""
+    name = quote(name)
+    named = f'filename="{name}"' if "%" not in name else f"filename*=UTF-8''{name}"
+    headers = {"Content-Disposition": f"attachment; {named}", "Cache-Control": "no-store"}
+    return Response(content, headers=headers, media_type="application/octet-stream")

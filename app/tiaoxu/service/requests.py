@@ -1,9 +1,8 @@
 """A request's fields, however the client sent them, checked against the keys and the limits."""
 
-import hmac
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import Any
 from urllib.parse import parse_qsl
@@ -13,12 +12,14 @@ from python_multipart.multipart import File, parse_options_header
 from starlette.requests import Request
 
 from tiaoxu.options import Options
+from tiaoxu.service import keys
 from tiaoxu.service.schemas import DetectRequest, TranslateRequest, Upload
 from tiaoxu.service.settings import Refusal, Settings, over_limit
 from tiaoxu.util.validation import near_match
 
 _OTHER_FIELDS = 50  # besides the items of q
-_KNOWN = frozenset({*TranslateRequest.model_fields, "file"})
+_OF_TRANSLATING = frozenset({*TranslateRequest.model_fields, "file"})
+_MAPPINGS = ("glossary", "memory")
 _LONGEST_NAME = 20
 
 
@@ -49,14 +50,14 @@ def _json(text: str, name: str) -> Any:
 
 
 def _form_fields(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    """A repeated `q` is a list, and `glossary` is JSON. An empty option is one not given."""
+    """A repeated `q` is a list, and a mapping is JSON. An empty option is one not given."""
     fields: dict[str, Any] = {}
     items = []
     for name, value in pairs:
         if name == "q":
             items.append(value)
         elif value:
-            fields[name] = _json(value, name) if name == "glossary" else value
+            fields[name] = _json(value, name) if name in _MAPPINGS else value
     return fields | ({"q": items if len(items) > 1 else items[0]} if items else {})
 
 
@@ -121,16 +122,18 @@ def _is_given(name: str, value: object) -> bool:
     return value is not None and (value != "" or name == "q")
 
 
-def _refuse_slips(fields: dict[str, Any]) -> None:
+def _refuse_slips(fields: dict[str, Any], known: Collection[str]) -> None:
     """Other clients' own fields are passed over, but a misspelt `glossary` must not be."""
-    unknown = (name for name in fields if name not in _KNOWN and len(name) < _LONGEST_NAME)
+    unknown = (name for name in fields if name not in known and len(name) < _LONGEST_NAME)
     for name in islice(unknown, _OTHER_FIELDS):
-        if meant := near_match(name.lower(), _KNOWN):
+        if meant := near_match(name.lower(), known):
             raise Refusal(400, f"there is no field {name!r}; did you mean {meant!r}?")
 
 
-async def read_fields(request: Request, settings: Settings) -> dict[str, Any]:
-    """The query string's fields, and over them those of a JSON, form or multipart body."""
+async def read_fields(
+    request: Request, settings: Settings, known: Collection[str] = _OF_TRANSLATING
+) -> dict[str, Any]:
+    """The query string's `known` fields, and over them those of a JSON, form or multipart body."""
     fields = _url_fields(request.scope["query_string"], settings)
     body = await _body(request, settings)
     kind = request.headers.get("content-type", "").lower()
@@ -143,35 +146,21 @@ async def read_fields(request: Request, settings: Settings) -> dict[str, Any]:
         fields |= {name: value for name, value in content.items() if _is_given(name, value)}
     else:
         fields |= _url_fields(body, settings)
-    _check_key(request, fields.get("api_key"), settings)
+    keys.require_user(request, fields.get("api_key"), settings)
     _check_counts(fields, settings)
-    _refuse_slips(fields)
-    return {name: value for name, value in fields.items() if name in _KNOWN}
-
-
-def _check_key(request: Request, sent: object, settings: Settings) -> None:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    offered = [
-        sent if isinstance(sent, str) else "",
-        token.strip() if scheme.lower() == "bearer" else "",
-    ]
-    matches = [
-        hmac.compare_digest(ascii(given), ascii(key))  # it takes only ASCII text
-        for given in offered
-        for key in settings.api_keys
-    ]
-    if settings.api_keys and not any(matches):
-        raise Refusal(403, "the API key is missing or wrong; send api_key or Authorization: Bearer")
+    _refuse_slips(fields, known)
+    return {name: value for name, value in fields.items() if name in known}
 
 
 def _check_counts(fields: dict[str, Any], settings: Settings) -> None:
     """Before validation, whose time grows with these."""
     items = fields.get("q")
-    glossary = fields.get("glossary")
     if isinstance(items, list) and len(items) > settings.max_items:
         raise over_limit(settings, "max_items", "items in q")
-    if isinstance(glossary, dict) and len(glossary) > settings.max_glossary_entries:
-        raise over_limit(settings, "max_glossary_entries", "glossary entries")
+    for name in _MAPPINGS:
+        entries = fields.get(name)
+        if isinstance(entries, dict) and len(entries) > settings.max_glossary_entries:
+            raise over_limit(settings, "max_glossary_entries", f"{name} entries")
 
 
 def texts_of(asked: DetectRequest, settings: Settings) -> list[str]:

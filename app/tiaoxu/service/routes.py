@@ -1,16 +1,15 @@
 """The HTTP interface: LibreTranslate's protocol, `/explain`, health and metrics."""
 
 import asyncio
-from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import generate_latest
-from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -18,10 +17,12 @@ from tiaoxu.errors import RequestError
 from tiaoxu.explain.schema import Confidence, Explanation
 from tiaoxu.formats.registry import suffixes
 from tiaoxu.service import languages, page, requests, schemas
+from tiaoxu.service.corrections import routes as corrections
 from tiaoxu.service.middleware import Observed, error_response
+from tiaoxu.service.openapi import MULTIPART, documented
 from tiaoxu.service.protocol import Task
-from tiaoxu.service.replies import explanation_reply, json_reply
-from tiaoxu.service.service import CLIENT_GONE, Service
+from tiaoxu.service.replies import attachment, explanation_reply, json_reply
+from tiaoxu.service.service import CLIENT_GONE, Service, service_of
 from tiaoxu.service.settings import Refusal
 from tiaoxu.service.uploads import Uploads
 from tiaoxu.translation import Piece, assemble
@@ -30,36 +31,8 @@ from tiaoxu.version import __version__
 
 # Weblate will not save a service's settings unless exactly this request succeeds.
 _WEBLATE_PROBE = {"q": ["test"], "source": "en", "target": "de"}
-_ERRORS = {
-    400: "A bad request, or a limit passed",
-    403: "A missing or wrong key",
-    408: "The request was too slow to arrive",
-    413: "The body is too large",
-    429: "Too many requests are waiting; see Retry-After",
-    503: "No worker can take it now; see Retry-After",
-    504: "The deadline passed",
-}
-_MULTIPART = "multipart/form-data"
-_BODIES = ("application/json", "application/x-www-form-urlencoded", _MULTIPART)
 _TYPING_PAUSE = 500  # milliseconds that a client should wait after a key before it asks
 router = APIRouter()
-
-
-def _documented(body: type[BaseModel], kinds: Sequence[str] = _BODIES) -> dict[str, Any]:
-    """Bodies are read by hand, since FastAPI takes one content type a route."""
-    content = {kind: {"schema": body.model_json_schema()} for kind in kinds}
-    return {
-        "openapi_extra": {"requestBody": {"required": True, "content": content}},
-        "responses": {
-            status: {"model": schemas.Error, "description": meaning}
-            for status, meaning in _ERRORS.items()
-        },
-    }
-
-
-def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
 
 
 async def _translate(request: Request, service: Service) -> Response:
@@ -95,27 +68,25 @@ async def _explain(request: Request, service: Service) -> Response:
 
 
 @router.post(
-    "/translate", response_model=schemas.Translated, **_documented(schemas.TranslateRequest)
+    "/translate", response_model=schemas.Translated, **documented(schemas.TranslateRequest)
 )
 async def translate(request: Request) -> Response:
     """Translate Chinese to English. The fields may also come in the query string."""
-    service = _service(request)
+    service = service_of(request)
     return await service.within_deadline(_translate(request, service))
 
 
-@router.post("/explain", response_model=Explanation, **_documented(schemas.ExplainRequest))
+@router.post("/explain", response_model=Explanation, **documented(schemas.ExplainRequest))
 async def explain(request: Request) -> Response:
     """The same translation as `/translate`, with the rules and scores that made it."""
-    service = _service(request)
+    service = service_of(request)
     return await service.within_deadline(_explain(request, service))
 
 
-@router.post(
-    "/detect", response_model=list[schemas.Detection], **_documented(schemas.DetectRequest)
-)
+@router.post("/detect", response_model=list[schemas.Detection], **documented(schemas.DetectRequest))
 async def detect(request: Request) -> Response:
     """Whether each text is Chinese (`zh-Hans` or `zh-Hant`) or English."""
-    service = _service(request)
+    service = service_of(request)
     fields = await service.within_deadline(requests.read_fields(request, service.settings))
     texts = requests.texts_of(validate(schemas.DetectRequest, fields), service.settings)
     return JSONResponse(await asyncio.to_thread(lambda: [*map(languages.detect, texts)]))
@@ -126,7 +97,7 @@ def _public_url(request: Request) -> str:
     url = request.base_url
     if request.headers.get("x-forwarded-proto", "").startswith("https"):
         url = url.replace(scheme="https")
-    return (_service(request).settings.public_url or str(url)).rstrip("/")
+    return (service_of(request).settings.public_url or str(url)).rstrip("/")
 
 
 async def _translate_file(request: Request, service: Service) -> Response:
@@ -144,11 +115,11 @@ async def _translate_file(request: Request, service: Service) -> Response:
 @router.post(
     "/translate_file",
     response_model=schemas.TranslatedFile,
-    **_documented(schemas.FileRequest, [_MULTIPART]),
+    **documented(schemas.FileRequest, [MULTIPART]),
 )
 async def translate_file(request: Request) -> Response:
     """Translate a file into one of the same format."""
-    service = _service(request)
+    service = service_of(request)
     return await service.within_deadline(_translate_file(request, service))
 
 
@@ -164,17 +135,13 @@ async def translate_file(request: Request) -> Response:
 async def download_file(request: Request, name: str) -> Response:
     """A translated file. Whoever has the URL can get it, with no key."""
     content = await asyncio.to_thread(request.app.state.uploads.downloads.get, name)
-    filename = quote(name.partition(".")[2])
-    plain = f'filename="{filename}"' if "%" not in filename else f"filename*=UTF-8''{filename}"
-    # Never as a page, which would run a user's scripts as this site's.
-    headers = {"Content-Disposition": f"attachment; {plain}", "Cache-Control": "no-store"}
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    return attachment(name.partition(".")[2], content)
 
 
 @router.get("/frontend/settings", response_model=schemas.FrontendSettings)
 async def frontend_settings(request: Request) -> Response:
     """What a client needs to know of this service."""
-    settings = _service(request).settings
+    settings = service_of(request).settings
     source, *_, target = (
         {"code": each["code"], "name": each["name"]} for each in languages.LANGUAGES
     )
@@ -184,18 +151,12 @@ async def frontend_settings(request: Request) -> Response:
             "frontendTimeout": _TYPING_PAUSE,
             "apiKeys": bool(settings.api_keys),
             "keyRequired": bool(settings.api_keys),
-            "suggestions": False,
+            "suggestions": bool(settings.editor_keys),
             "filesTranslation": True,
             "supportedFilesFormat": suffixes(lambda kind: kind.parse),
             "language": {"source": source, "target": target},
         }
     )
-
-
-@router.post("/suggest", status_code=403, response_model=schemas.Error)
-async def suggest() -> Response:
-    """As LibreTranslate answers when it takes no suggestions."""
-    raise Refusal(403, "suggestions are not taken by this service")
 
 
 @router.get("/spec", include_in_schema=False)
@@ -214,7 +175,7 @@ async def list_languages() -> Response:
 @router.get("/health", response_model=schemas.Health, responses={503: {"model": schemas.Health}})
 async def health(request: Request) -> Response:
     """200 only when a translation can be served."""
-    report = await _service(request).health()
+    report = await service_of(request).health()
     if report["status"] == "ok":
         return JSONResponse(report)
     return JSONResponse(
@@ -231,7 +192,7 @@ async def live() -> Response:
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(request: Request) -> Response:
     """Prometheus text, summed over the workers."""
-    text = generate_latest(_service(request).metrics.registry)
+    text = generate_latest(service_of(request).metrics.registry)
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
@@ -240,6 +201,9 @@ async def _on_error(_: Request, error: Exception) -> Response:
         return JSONResponse(
             {"error": f"{error.detail}; see /docs"}, error.status_code, error.headers
         )
+    if isinstance(error, RequestValidationError):  # of a path; all else is read by hand
+        first = error.errors()[0]
+        return error_response(Refusal(400, f"{first['loc'][-1]}: {first['msg']}"))
     status = CLIENT_GONE if isinstance(error, ClientDisconnect) else getattr(error, "status", 400)
     return error_response(Refusal(status, str(error)))
 
@@ -256,14 +220,15 @@ def create_app(service: Service, uploads: Uploads) -> FastAPI:
     app.state.service = service
     app.state.uploads = uploads
     app.include_router(router)
+    app.include_router(corrections.router)
     app.include_router(page.router)
-    for kind in (Refusal, RequestError, HTTPException, ClientDisconnect):
+    for kind in (Refusal, RequestError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _on_error)
     if origins := service.settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "DELETE"],
             allow_headers=["*"],
         )
     app.add_middleware(Observed, settings=service.settings, metrics=service.metrics)

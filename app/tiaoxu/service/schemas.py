@@ -10,13 +10,18 @@ from tiaoxu.options import Options, SearchOptions
 from tiaoxu.util.validation import validate
 
 
-class DetectRequest(BaseModel):
-    """Some text."""
+class Keyed(BaseModel):
+    """Any request."""
 
     model_config = ConfigDict(extra="ignore")  # clients send fields of their own
 
-    q: str | list[str] = Field(description="The text, or several", examples=["你好，世界。"])
     api_key: str | None = Field(None, description="Checked when the operator has set keys")
+
+
+class DetectRequest(Keyed):
+    """Some text."""
+
+    q: str | list[str] = Field(description="The text, or several", examples=["你好，世界。"])
 
 
 class TranslateRequest(DetectRequest, Options):
@@ -43,7 +48,7 @@ class Upload(NamedTuple):
     content: bytes
 
 
-class FileRequest(SearchOptions):
+class FileRequest(Keyed, SearchOptions):
     """A file, whose suffix chooses its format, and how to translate it."""
 
     model_config = ConfigDict(extra="ignore")
@@ -52,7 +57,7 @@ class FileRequest(SearchOptions):
     source: str = "zh"
     target: str = "en"
     glossary: frozendict[str, str] | None = None
-    api_key: str | None = Field(None, description="Checked when the operator has set keys")
+    memory: frozendict[str, str] | None = None
 
     def options(self) -> Options:
         """Without the file and the key."""
@@ -60,24 +65,26 @@ class FileRequest(SearchOptions):
         return validate(Options, {name: getattr(self, name) for name in given})
 
 
-class _Reply(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel)
+class Reply(BaseModel):
+    """Any reply, whose fields are sent in camel case."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
 
 
-class Error(_Reply):
+class Error(Reply):
     """The body of every refusal."""
 
     error: str = Field(description="What is wrong, and how to correct it")
 
 
-class Detection(_Reply):
+class Detection(Reply):
     """A text's language, and the percentage of it that is in that language."""
 
     language: str
     confidence: float = Field(ge=0, le=100)
 
 
-class Language(_Reply):
+class Language(Reply):
     """A language, and those that it can be translated into."""
 
     code: str
@@ -85,7 +92,7 @@ class Language(_Reply):
     targets: list[str]
 
 
-class Translated(_Reply):
+class Translated(Reply):
     """Each field is a list when `q` is one."""
 
     translated_text: str | list[str]
@@ -94,13 +101,13 @@ class Translated(_Reply):
     detected_language: Detection | list[Detection] | None = None
 
 
-class TranslatedFile(_Reply):
+class TranslatedFile(Reply):
     """Where to get a translated file, until it expires."""
 
     translated_file_url: str
 
 
-class FrontendSettings(_Reply):
+class FrontendSettings(Reply):
     """What LibreTranslate's own clients ask before they show their controls."""
 
     char_limit: int
@@ -113,13 +120,13 @@ class FrontendSettings(_Reply):
     language: dict[str, dict[str, str]]
 
 
-class Live(_Reply):
+class Live(Reply):
     """The process is up."""
 
     status: Literal["alive"]
 
 
-class Health(_Reply):
+class Health(Reply):
     """Whether a translation can be served, and the state of each part."""
 
     status: Literal["ok", "loading", "no workers", "draining"]
@@ -129,3 +136,4 @@ class Health(_Reply):
     workers: dict[str, int]
     cache: dict[str, str | bool]
     glossary: Literal["none", "ok", "broken"]
+    corrections: Literal["none", "ok", "unreachable"] = Field(description="Their database")

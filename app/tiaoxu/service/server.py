@@ -81,11 +81,13 @@ async def _run(service: Service, listener: socket.socket) -> None:
     workers = asyncio.create_task(service.pools.run())
     workers.add_done_callback(stop)
     loop.run_in_executor(None, languages.detect, "dictionary")  # so no request waits for it to load
-    sweeping = asyncio.create_task(uploads.keep_sweeping())
-    trimming = asyncio.create_task(memory.keep_trimming())
+    chores = [uploads.keep_sweeping(), memory.keep_trimming()]
+    if service.corrections:
+        chores.append(service.corrections.keep_following())
+    running = [*map(asyncio.create_task, chores)]
     await server.serve([listener])
-    trimming.cancel()
-    sweeping.cancel()
+    for chore in running:
+        chore.cancel()
     workers.cancel()
     with suppress(asyncio.CancelledError):
         await workers

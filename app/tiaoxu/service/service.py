@@ -10,6 +10,8 @@ from typing import Any
 from starlette.requests import Request
 
 from tiaoxu.formats.glossary_files import GlossaryFile
+from tiaoxu.service.corrections.ledger import Ledger
+from tiaoxu.service.corrections.shared import SharedCorrections, database_url
 from tiaoxu.service.costs import classified
 from tiaoxu.service.metrics import Metrics
 from tiaoxu.service.pool import PoolLost
@@ -24,12 +26,14 @@ _SMALL = 20_000  # characters of a reply that the event loop may put together it
 
 
 class Service:
-    """Its settings, its workers and the operator's glossary."""
+    """Its settings, its workers, the operator's glossary and the team's corrections."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.metrics = metrics = Metrics()
-        self.pools = pools = Pools(settings, metrics)
+        url = database_url(settings)
+        self.corrections = shared = SharedCorrections(url) if url else None
+        self.pools = pools = Pools(settings, metrics, shared.changes if shared else ())
         self.draining = False
         self._requests = 0
         # The server follows the file, so that all workers agree on the last good glossary.
@@ -41,6 +45,7 @@ class Service:
         self._assembling = ThreadPoolExecutor(1)  # so that large replies are built one at a time
         metrics.queue_depth.set_function(lambda: len(pools.current.queues) if pools.current else 0)
         metrics.workers.set_function(lambda: len(pools.current.workers) if pools.current else 0)
+        metrics.database_available.set_function(lambda: not shared or shared.is_available())
         metrics.cache_available.set_function(
             lambda: not (pools.current and pools.current.cache_problem)
         )
@@ -60,6 +65,17 @@ class Service:
         state: dict[str, str | bool] = {"kind": kind, "available": kind != "off" and not problem}
         return (state | {"problem": problem}) if problem == READ_ONLY else state
 
+    def _database_health(self) -> str:
+        if self.corrections is None:
+            return "none"
+        return "ok" if self.corrections.is_available() else "unreachable"
+
+    async def read_corrections[Value](self, use: Callable[[Ledger], Value]) -> Value | None:
+        """What a function makes of the corrections, if the service has a database."""
+        if self.corrections is None:
+            return None
+        return await self.within_deadline(self.corrections.read(use))
+
     async def health(self) -> dict[str, Any]:
         """The body of `/health`."""
         await self._follow_glossary()
@@ -77,6 +93,7 @@ class Service:
             },
             "cache": self._cache_health(),
             "glossary": "none" if not self._file else "broken" if self._file.problem else "ok",
+            "corrections": self._database_health(),
         }
 
     async def within_deadline[Value](self, answer: Awaitable[Value]) -> Value:
@@ -127,3 +144,9 @@ class Service:
             self._requests -= 1
             work.cancel()
             hang_up.cancel()
+
+
+def service_of(request: Request) -> Service:
+    """The one that a request has come to."""
+    service: Service = request.app.state.service
+    return service

@@ -1,5 +1,6 @@
 """What an operator can set. Each field is also the environment variable `TIAOXU_<NAME>`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +24,10 @@ def _split(value: object) -> object:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
+def _split_paths(value: object) -> object:
+    return [*filter(None, value.split(os.pathsep))] if isinstance(value, str) else value
+
+
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 
 
@@ -44,8 +49,11 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535)
     workers: PositiveInt = Field(default_factory=lambda: min(loky.cpu_count(), 8))  # by the cgroup
     glossary: Path | None = None
+    tm: Annotated[list[Path], NoDecode, BeforeValidator(_split_paths)] = []
     encoding: str = DEFAULT_ENCODING
-    api_keys: CommaList = []
+    database: str | None = Field(None, repr=False)  # of corrections
+    api_keys: CommaList = Field([], repr=False)
+    editor_keys: CommaList = Field([], repr=False)
     cors_origins: CommaList = []
     drain_seconds: NonNegativeFloat = 0  # how long to go on accepting requests after SIGTERM
 

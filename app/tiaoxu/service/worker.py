@@ -14,19 +14,21 @@ import socket
 import sys
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tiaoxu.engine.cache import MemoryStore, Store
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.errors import CancelledError, RequestError
 from tiaoxu.job import Batch, Job
 from tiaoxu.service import costs, memory
+from tiaoxu.service.corrections.applied import Applied
 from tiaoxu.service.protocol import (
     Bloated,
     Failed,
     Finished,
     HandedBack,
     NeedsRoom,
+    NewCorrections,
     NewGlossary,
     Started,
     Task,
@@ -36,10 +38,11 @@ from tiaoxu.service.protocol import (
 from tiaoxu.service.redis_store import RedisStore
 from tiaoxu.service.settings import Refusal, Settings, reply_too_long
 from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.memory import Memory
 from tiaoxu.translation import Piece
 from tiaoxu.util.cancellation import Cancellation
 
-_MOST_OWN_MEGABYTES = 100  # besides its cache
+_MOST_OWN_MEGABYTES = 100  # besides its cache and the corrections
 _IDLE_MILLISECONDS = 500
 _SWITCH_SECONDS = 0.0002  # a lane waits this long for the other's Python, after each kernel
 _log = logging.getLogger(__name__)
@@ -69,15 +72,18 @@ class _Worker:
     """What its lanes share."""
 
     model: LoadedModel
+    remembered: Memory  # the operator's
     settings: Settings
     store: Store | None
+    corrections: Applied = field(default_factory=Applied)
 
     def cache_problem(self) -> str | None:
         return self.store.problem if isinstance(self.store, RedisStore) else None
 
     def is_bloated(self) -> bool:
         """A few survivors can pin much of Python's heap."""
-        return memory.own_megabytes() > _MOST_OWN_MEGABYTES + self.settings.cache_megabytes
+        needed = self.settings.cache_megabytes + self.corrections.megabytes
+        return memory.own_megabytes() > _MOST_OWN_MEGABYTES + needed
 
     def give_back_memory(self) -> None:
         gc.collect()
@@ -102,7 +108,9 @@ class _Lane:
     worker: _Worker
     server: socket.socket
     cancellation: _Watch
-    glossary: Glossary | None = None  # the operator's, as the server last sent it
+    glossary: Glossary = field(
+        default_factory=Glossary
+    )  # the operator's, as the server last sent it
 
     def _hand_back(self, job: Job, batch: Batch) -> None:
         self.cancellation.check()
@@ -132,7 +140,8 @@ class _Lane:
         job = Job.create(
             worker.model,
             task.options,
-            glossaries=[self.glossary] if self.glossary else [],
+            glossaries=[worker.corrections.terms, self.glossary],
+            memories=[worker.corrections.sentences, worker.remembered],
             store=worker.store,
             cancellation=self.cancellation,
             max_depth=worker.settings.max_depth,
@@ -173,6 +182,9 @@ class _Lane:
                 if isinstance(message, NewGlossary):
                     self.glossary = pickle.loads(message.pickled)
                     continue
+                if isinstance(message, NewCorrections):
+                    self.worker.corrections.take(message)
+                    continue
                 self.server.sendall(frame(self._answer(message)))
                 if message.large or self._stays_idle():
                     self.worker.give_back_memory()
@@ -183,12 +195,15 @@ class _Lane:
 
 
 def run(
-    model: LoadedModel, settings: Settings, lanes: Sequence[tuple[socket.socket, memoryview]]
+    model: LoadedModel,
+    remembered: Memory,
+    settings: Settings,
+    lanes: Sequence[tuple[socket.socket, memoryview]],
 ) -> None:
     """A worker's whole life. Each lane has a socket, and a byte that the server sets to stop it."""
     memory.free_large_blocks_at_once()
     sys.setswitchinterval(_SWITCH_SECONDS)
-    worker = _Worker(model=model, settings=settings, store=_store(settings))
+    worker = _Worker(model=model, remembered=remembered, settings=settings, store=_store(settings))
     first, second = (_Lane(worker, server, _Watch(byte)) for server, byte in lanes)
     first.server.sendall(frame(Started(os.getpid(), worker.cache_problem())))
     threading.Thread(target=second.serve, daemon=True).start()
