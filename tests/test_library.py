@@ -30,7 +30,8 @@ def test_the_typed_keywords_are_the_options():
     keywords = get_type_hints(ExplainKeywords)
     options = {name: field.annotation for name, field in Options.model_fields.items()}
     # Any mapping will do in a call; it is frozen on the way in.
-    assert keywords | {"glossary": None} == options | {"glossary": None}
+    mappings = dict.fromkeys(["glossary", "memory"])
+    assert keywords | mappings == options | mappings
 
 
 def test_help_shows_each_keyword_with_its_default():

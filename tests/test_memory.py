@@ -70,6 +70,7 @@ FOUND = "在{a}中找到{b}", "Found {b} in {a}"
         (("为期5天的旅行", "A 5-day trip"), "为期8天的旅行", "An 8-day trip"),
         (("需要Python 3.9", "Needs Python 3.9."), "需要Python 3.15", "Needs Python 3.15."),
         (("第5名", "In 5th place"), "第2名", "In 2nd place"),
+        (("装甲二型", "Armor Mk2"), "装甲三型", "Armor Mk3"),
         (("打八折", "Now 20% off"), "打七折", "Now 30% off"),
         (PAID, "2021年4月6日付了12亿元", "On 6 April 2021 we paid RMB1.2 billion"),
         (FOUND, "在{b}中找到{a}", "Found {a} in {b}"),
@@ -77,6 +78,7 @@ FOUND = "在{a}中找到{b}", "Found {b} in {a}"
         # Each of these would come out wrong.
         (FOUND, "在%s中找到%d", None),
         (("剩余3天", "3 days to go"), "剩余1天", None),
+        (("需要4核", "Needs 4 vCPUs"), "需要1核", None),
         (("剩余1天", "1 day to go"), "剩余{n}天", None),
         (("剩余14天", "A fortnight to go"), "剩余15天", None),
         (("剩余3天", "13 or 3.5 days"), "剩余4天", None),

@@ -24,7 +24,7 @@ _SMALL_NUMERALS = frozenset("二两三四五六七八九十")  # which the token
 # Not "one", which is often no number.
 _AS_DIGITS = {word: str(value) for value, word in enumerate(CARDINALS) if value > 1}
 _PLAIN_CLASSES = frozenset({NUMBER, ONE, YEAR, SLOT})
-_COUNTED = re.compile(r" (?!(?:of|to) \d)[A-Za-z][a-z]")
+_COUNTED = re.compile(r" (?!(?:of|to) \d)[A-Z]*+[a-z]")  # but not a unit such as MB
 _ARTICLE = re.compile(r"\b(a)n?( \W?)\Z", re.IGNORECASE)
 _HALF_OF_DAY = re.compile(r"\d ?[ap]\.?m\b", re.IGNORECASE)
 
@@ -95,17 +95,21 @@ def _edits(english: str, values: list[tuple[_Value, str]]) -> list[_Edit] | None
     edits = []
     for run, texts in changes.items():
         starts = _starts(run, in_english)
-        if len(set(texts)) > 1 or not len(texts) == len(starts) == len(_starts(run, in_chinese)):
+        new = texts[0]
+        if set(texts) != {new} or not len(texts) == len(starts) == len(_starts(run, in_chinese)):
             return None
-        edits += [_Edit(spans[at][0], spans[at + len(run) - 1][1], texts[0]) for at in starts]
+        for first in starts:
+            start, end = spans[first][0], spans[first + len(run) - 1][1]
+            in_digits = english[start].isdecimal()  # as the team's "Mk2" must stay
+            edits.append(_Edit(start, end, _AS_DIGITS.get(new, new) if in_digits else new))
     edits.sort()
     return None if any(a.end > b.start for a, b in pairwise(edits)) else edits
 
 
 def _changes_plural(english: str, edit: _Edit) -> bool:
     """As from "3 files" to "1 files"."""
-    has_one = "1" in (english[edit.start : edit.end], edit.text)
-    return has_one and bool(_COUNTED.match(english, edit.end))
+    has_one = {"1", "one"} & {english[edit.start : edit.end], edit.text}
+    return bool(has_one and _COUNTED.match(english, edit.end))
 
 
 def _may_pass_noon(english: str, old: _Value, new: str) -> bool:
