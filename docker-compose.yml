@@ -9,6 +9,9 @@ services:
     environment:
       TIAOXU_REDIS_URL: redis://redis:6379
       TIAOXU_API_KEYS: ${TIAOXU_API_KEYS:-}
+      TIAOXU_EDITOR_KEYS: ${TIAOXU_EDITOR_KEYS:-}
+    volumes:
+      - corrections:/var/lib/tiaoxu
     depends_on:
       - redis
     read_only: true
@@ -23,3 +26,6 @@ services:
     command: ["redis-server", "--save", "", "--maxmemory", "256mb", "--maxmemory-policy", "allkeys-lru"]
     mem_limit: 384m
     restart: unless-stopped
+
+volumes:
+  corrections:

@@ -13,7 +13,7 @@ RUN /opt/tiaoxu/bin/pip install --no-cache-dir --constraint constraints.txt '.[f
 
 FROM python:3.15-slim
 RUN useradd --uid 10001 --no-create-home tiaoxu \
-    && install --directory --owner tiaoxu /var/cache/tiaoxu
+    && install --directory --owner tiaoxu /var/cache/tiaoxu /var/lib/tiaoxu
 COPY --from=build /opt/tiaoxu /opt/tiaoxu
 # Numba keys its cache on the CPU, so kernels compiled here must not name this machine's.
 ARG CPU=generic
@@ -21,6 +21,7 @@ ENV PATH=/opt/tiaoxu/bin:$PATH \
     TIAOXU_CACHE_DIR=/var/cache/tiaoxu \
     TIAOXU_DOWNLOAD_DIR=/tmp/downloads \
     TIAOXU_HOST=0.0.0.0 \
+    XDG_DATA_HOME=/var/lib \
     NUMBA_CPU_NAME=$CPU \
     NUMBA_CPU_FEATURES=""
 USER 10001

@@ -33,6 +33,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} cannot use Redis"
+      - alert: TiaoxuDatabaseUnavailable
+        expr: tiaoxu_database_available == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot save corrections, or learn of new ones"
       - alert: TiaoxuReloadFailed
         expr: increase(tiaoxu_reloads_total{outcome="failed"}[15m]) > 0
         labels: {severity: warning}

@@ -27,7 +27,7 @@ spec:
             sizeLimit: 300Mi
       containers:
         - name: tiaoxu
-          image: tiaoxu:0.5.0 # push the image to your registry, and name it here
+          image: tiaoxu:0.6.0 # push the image to your registry, and name it here
           ports:
             - name: http
               containerPort: 8000
@@ -42,7 +42,9 @@ spec:
                   name: tiaoxu
                   key: TIAOXU_API_KEYS
           envFrom:
-            - secretRef: # TIAOXU_REDIS_URL, which lets replicas find each other's files
+            # TIAOXU_REDIS_URL, which lets replicas find each other's files; and for shared
+            # corrections, TIAOXU_EDITOR_KEYS with a PostgreSQL in TIAOXU_DATABASE.
+            - secretRef:
                 name: tiaoxu
           volumeMounts:
             - name: downloads

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -39,6 +40,7 @@ def _top(
 def main() -> None:
     """Run a command. A user's mistake gets one line and exit status 2."""
     logging.basicConfig(level=logging.INFO, format="%(message)s")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so no draft is left
     try:
         sys.exit(app(prog_name="tiaoxu", standalone_mode=False))
     except BrokenPipeError:

@@ -1,7 +1,6 @@
 """`tiaoxu translate`."""
 
 import logging
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -144,7 +143,6 @@ def translate(
     n_best: Annotated[int | None, Option(min=1, max=100_000, help="Moses's n-best lines.")] = None,
 ) -> None:
     """Translate lines of text, a locale file, a document or subtitles."""
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so no draft is left
     file = None if str(file) == "-" else file
     kind = registry.format_of(file) if file else registry.TEXT
     kind = registry.BY_NAME[text_format] if text_format else kind

@@ -1,6 +1,6 @@
 """How widely work is spread."""
 
-import os
+import loky
 
-CORES = os.process_cpu_count() or 1
+CORES: int = loky.cpu_count()  # within the cgroup's quota
 READ_AHEAD = 2 * CORES  # the `buffersize` that keeps a pool busy, with few results held
