@@ -86,7 +86,7 @@ def test_translating_imports_nothing_of_training(toy_model):
         ("translate a.json --report a.json", b"", "would overwrite a.json"),
         ("translate --report a.txt", b"", "must end in .json or .csv"),
         ("train -o absent-model", b"", "name a corpus"),
-        ("translate --n-best 2", b"", "needs --tokenized"),
+        ("translate --n-best 2 --format html", b"", "lines of text"),
         ("translate --encoding klingon", b"", "unknown encoding"),
         (
             "translate --workers 2",

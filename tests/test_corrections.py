@@ -327,3 +327,17 @@ def test_a_bad_database_or_memory_stops_the_start(tmp_path):
     for option, value in (("--database", "oracle://a"), ("--tm", tmp_path / "gone.tmx")):
         status, _, message = toy.command("serve", "--port", 0, option, value)
         assert (status, "Traceback" in message) == (2, False)
+
+
+def test_a_long_texts_signature_names_its_terms_and_the_corrections(server):
+    def signature(text):
+        return server.post("/explain", q=text, glossary={"甲": "a"}, api_key=KEY).json()[
+            "signature"
+        ]
+
+    before = signature(TEXT)
+    assert signature(TEXT * 200) == before
+    correction = save(server, "term", "云盒", "CloudBox")
+    assert signature(TEXT) != before
+    remove(server, correction)
+    assert signature(TEXT) == before

@@ -29,6 +29,7 @@ from tiaoxu.explain.schema import (
 from tiaoxu.explain.svg import draw
 from tiaoxu.explain.target import letters_of
 from tiaoxu.explain.why_not import comparison, why_not
+from tiaoxu.model.manifest import Weights
 from tiaoxu.options import Options
 from tiaoxu.proposals.contest import Contest
 from tiaoxu.proposals.proposer import Proposer, Ranked, proposer_of
@@ -45,6 +46,7 @@ from tiaoxu.text.rendering import Rendered, render
 from tiaoxu.translation import Piece, Translation, assemble, details_of, reviews_of, text_of
 from tiaoxu.util.cancellation import Cancellation
 from tiaoxu.util.validation import require_unicode
+from tiaoxu.version import __version__
 
 MAX_MESSAGE_DEPTH = 16
 _BATCH_COST = 30_000  # tokens times beam: a few hundredths of a second
@@ -78,6 +80,7 @@ class Job:
     options: Options
     max_depth: int  # of HTML elements
     reviewing: bool = False  # each sentence's piece gets a review
+    changed_weights: Weights  # only for the signature
     depth: int = 0  # of texts inside markup, such as the branches of ICU messages
 
     @classmethod
@@ -117,14 +120,22 @@ class Job:
             options=options,
             max_depth=max_depth,
             reviewing=reviewing,
+            changed_weights=model.changed_weights,
         )
 
     @property
     def signature(self) -> str:
-        """Names the model, its weights and the options of the search."""
-        checksum = self.executor.planner.system.bundle.checksum
-        named = {"model": checksum} | self.executor.options.model_dump(exclude_defaults=True)
-        return "|".join(f"{name}:{value}" for name, value in named.items())
+        """Names all that a translation depends on, besides its text and that text's format."""
+        executor = self.executor
+        named = {
+            "version": __version__,
+            "model": executor.planner.system.bundle.checksum,
+            **executor.options.model_dump(exclude_defaults=True),
+            "weights": ",".join(f"{name}={value}" for name, value in self.changed_weights.items()),
+            "glossary": "+".join(str(each.checksum) for each in self.glossaries),
+            "memory": "+".join(str(each.checksum) for each in self.memories),
+        }
+        return "|".join(f"{name}:{value}" for name, value in named.items() if value)
 
     def without_memory(self) -> Job:
         """A job that translates the team's own sentences like any other."""
@@ -234,7 +245,8 @@ class Job:
 
         return [(number, piece(part)) for number, part in batch]
 
-    def _render(self, sentence: Sentence, root: Node) -> Rendered:
+    def render(self, sentence: Sentence, root: Node) -> Rendered:
+        """One of a sentence's derivations as English."""
         pieces = root.pieces()
         if sentence.plural:
             pieces = in_plural_form(pieces, sentence.tokens, sentence.plural)
@@ -252,14 +264,14 @@ class Job:
         for rank in range(1, len(ranked)):
             self.executor.cancellation.check()
             if len(found) <= self.options.alternatives:
-                found.setdefault(self._render(sentence, ranked.tree(rank)).text, rank)
+                found.setdefault(self.render(sentence, ranked.tree(rank)).text, rank)
         del found[best]
         return found
 
     def _translated(self, sentence: Sentence, ranked: Ranked) -> Piece[Confidence]:
         judged = self.options.confidence or self.reviewing
         root = detailed_tree(ranked) if judged else ranked.tree(0)
-        best = self._render(sentence, root)
+        best = self.render(sentence, root)
         scores = ranked.scores
         others = [
             (float(scores[0] - scores[rank]), text)
@@ -272,7 +284,7 @@ class Job:
 
     def _best_explained(self, sentence: Sentence, ranked: Ranked) -> AlignedCandidate:
         root = detailed_tree(ranked)
-        explained = explain_best(sentence, ranked, root, self._render(sentence, root))
+        explained = explain_best(sentence, ranked, root, self.render(sentence, root))
         if self.options.svg:
             explained["svg"] = draw(explained)
         return explained
@@ -299,7 +311,7 @@ class Job:
 
         if isinstance(ranked, Contest):  # the rules alone may be unable to make a proposal
             for proposal in map(ranked.only, range(len(ranked))):
-                text = self._render(sentence, proposal.tree(0)).text
+                text = self.render(sentence, proposal.tree(0)).text
                 if letters_of(text) == letters_of(expected):
                     return comparison(best, self._best_explained(sentence, proposal))
         return why_not(self.executor, sentence, best, expected, explain)

@@ -25,6 +25,7 @@ class Translator:
 
     `glossary` applies to every call: a mapping, or a file that is read again when it changes.
     `tm` names one or more files of sentences that the team has translated.
+    `weights` replace some of the model's, by feature.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Translator:
         glossary: str | os.PathLike[str] | Mapping[str, str] | None = None,
         *,
         tm: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+        weights: Mapping[str, float] | None = None,
         cache: bool = True,
         encoding: str = DEFAULT_ENCODING,
     ) -> None:
@@ -45,6 +47,7 @@ class Translator:
         self._memory = read_memory([*map(Path, paths)], encoding)
         self._store = MemoryStore() if cache else None
         self._model = LoadedModel(None if model is None else Path(model))
+        self._model = self._model.with_weights(weights or {})
 
     def warm_up(self) -> None:
         """Compile and load all that any later call could need."""

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from tiaoxu.cli import explain, parse, serve, train, translate
+from tiaoxu.cli import compare, explain, parse, rules, serve, train, translate
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.version import __version__
 
@@ -21,10 +21,13 @@ app = typer.Typer(
 app.command()(translate.translate)
 app.command()(explain.explain)
 app.command()(parse.parse)
+app.command()(rules.tokenize)
+app.command()(rules.rules)
 app.command()(serve.serve)
 app.command()(train.train)
 app.command()(train.tune)
 app.command()(train.evaluate)
+app.command()(compare.compare)
 app.command("import")(train.import_system)
 
 

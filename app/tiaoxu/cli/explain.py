@@ -69,6 +69,7 @@ def explain(
     alternatives: Annotated[int, Option(min=0, max=1000, help="Explain others too.")] = 0,
     model: options.Model = None,
     search: SearchOptions,
+    weight: options.Weights = None,
     tree: Annotated[Path | None, Option(metavar="FILE", help="Your own parse of TEXT.")] = None,
     glossary: options.Glossary = None,
     tm: options.Memories = None,
@@ -76,7 +77,9 @@ def explain(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Show the rules that translate TEXT, and what each adds to the score."""
-    explained = Translator(model, glossary, tm=tm or (), encoding=encoding).explain(
+    weights = options.parse_weights(weight)
+    translator = Translator(model, glossary, tm=tm or (), weights=weights, encoding=encoding)
+    explained = translator.explain(
         text,
         tree="".join(read_lines(tree, encoding)) if tree else None,
         format=text_format,

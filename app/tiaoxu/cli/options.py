@@ -1,6 +1,6 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from tiaoxu.errors import OptionError
 from tiaoxu.options import SearchOptions
 from tiaoxu.util.validation import validate
 
@@ -26,8 +27,24 @@ Memories = Annotated[
     Option(metavar="FILE", help="Sentences to reuse, in TSV, CSV, XLSX, TMX, XLIFF or PO."),
 ]
 GlossaryEncoding = Annotated[str, Option(help="Of the glossary and of --tm, such as gb18030.")]
+Weights = Annotated[
+    list[str] | None,
+    Option("--weight", metavar="NAME=VALUE", help="In place of the model's, for one feature."),
+]
 NoCache = Annotated[bool, Option("--no-cache", help="Search repeated clauses again.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def parse_weights(given: Iterable[str] | None) -> dict[str, float]:
+    """The values of `--weight`."""
+    weights = {}
+    for each in given or ():
+        name, _, value = each.rpartition("=")
+        try:
+            weights[name.strip()] = float(value)
+        except ValueError:
+            raise OptionError("weight", f"write it as lm=0.5, not {each[:40]!r}") from None
+    return weights
 
 
 def _flag(name: str) -> Any:

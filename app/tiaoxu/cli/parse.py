@@ -9,6 +9,7 @@ lazy import numpy as np
 from tiaoxu.cli import options
 from tiaoxu.errors import TiaoxuError
 from tiaoxu.options import Options
+from tiaoxu.util.combinations import best_combinations
 from tiaoxu.util.files import DEFAULT_ENCODING, read_standard_input, write_lines
 lazy from tiaoxu.decoders.syntactic import load_parser
 lazy from tiaoxu.engine.model import LoadedModel
@@ -35,17 +36,11 @@ def _best_parses(
     parser: Parser, clauses: list[_Clause], count: int
 ) -> list[tuple[float, list[Tree]]]:
     """A sentence's best parses, each a score and a tree for every clause."""
-    best: list[tuple[float, list[Tree]]] = [(0.0, [])]
-    for words, written in clauses:
-        own = [(score, tree._replace(words=written)) for score, tree in parser.trees(words, count)]
-        pairs = [
-            (a + b, trees, tree)
-            for n, (a, trees) in enumerate(best, 1)
-            for b, tree in own[: count // n]
-        ]
-        pairs.sort(key=lambda entry: -entry[0])
-        best = [(score, [*trees, tree]) for score, trees, tree in pairs[:count]]
-    return best
+    lists = (
+        [(score, tree._replace(words=written)) for score, tree in parser.trees(words, count)]
+        for words, written in clauses
+    )
+    return [(score, list(trees)) for score, trees in best_combinations(lists, count)]
 
 
 def as_penn(trees: list[Tree]) -> str:

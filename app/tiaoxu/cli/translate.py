@@ -22,6 +22,7 @@ lazy from tiaoxu.formats.memory_files import read_memory
 lazy from tiaoxu.formats.report import Reviewed, report_writer
 lazy from tiaoxu.formats.translating import File, FileTranslation
 lazy from tiaoxu.job import Batch, Job
+lazy from tiaoxu.research.n_best import n_best_of_text
 lazy from tiaoxu.text.memory import Memory
 lazy from tiaoxu.translation import Piece
 
@@ -60,6 +61,16 @@ def _jobs(
         store=store,
         reviewing=review,
     )
+
+
+def _for_text(new_job: Callable[[], Job], n_best: int | None) -> LineTranslator:
+    def work(number: int, line: str) -> str:
+        job = new_job()
+        return (
+            "\n".join(n_best_of_text(job, number, line, n_best)) if n_best else job.translate(line)
+        )
+
+    return work
 
 
 def _by_line(work: LineTranslator, file: Path | None, encoding: str, workers: int) -> Iterator[str]:
@@ -130,6 +141,7 @@ def translate(
     ] = None,
     model: options.Model = None,
     search: SearchOptions,
+    weight: options.Weights = None,
     glossary: options.Glossary = None,
     tm: options.Memories = None,
     glossary_encoding: options.GlossaryEncoding = files.DEFAULT_ENCODING,
@@ -147,8 +159,8 @@ def translate(
     kind = registry.format_of(file) if file else registry.TEXT
     kind = registry.BY_NAME[text_format] if text_format else kind
     reviews = report is not None or fail_under is not None
-    if n_best and not tokenized:
-        raise TiaoxuError("--n-best needs --tokenized")
+    if n_best and (reviews or kind is not registry.TEXT):
+        raise TiaoxuError("--n-best is for lines of text, with no --report or --fail-under")
     if tokenized and (glossary or tm or reviews or text_format not in (None, "text")):
         raise TiaoxuError(
             "--tokenized does no text handling, so it takes no --glossary, --tm, --format, "
@@ -166,18 +178,18 @@ def translate(
     if report and report.resolve() in others:
         raise TiaoxuError(f"--report would overwrite {report}; give it a name of its own")
     write_report = report_writer(report) if report else None
+    weights = options.parse_weights(weight)
 
     if tokenized:
-        work = _for_tokens(LoadedModel(model), search, n_best)
+        work = _for_tokens(LoadedModel(model).with_weights(weights), search, n_best)
         files.write_lines(_by_line(work, file, encoding, workers), output)
         return
     terms = GlossaryFile(glossary, glossary_encoding) if glossary else None
     memory = read_memory(tm or (), glossary_encoding)
-    reviewing = reviews or kind.has_notes
-    new_job = _jobs(LoadedModel(model), search, terms, memory, not no_cache, reviewing)
+    loaded = LoadedModel(model).with_weights(weights)
+    new_job = _jobs(loaded, search, terms, memory, not no_cache, reviews or kind.has_notes)
     if kind is registry.TEXT and not reviews:
-        lines = _by_line(lambda _, text: new_job().translate(text), file, encoding, workers)
-        files.write_lines(lines, output)
+        files.write_lines(_by_line(_for_text(new_job, n_best), file, encoding, workers), output)
         return
 
     existing = _read(output) if update and output and output.exists() else None

@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Mapping
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from tiaoxu.engine.system import System
 from tiaoxu.errors import OptionError
 from tiaoxu.features.registry import FEATURES, features_used
 from tiaoxu.model.bundle import Bundle, bundled_model
-from tiaoxu.model.manifest import Manifest, SystemName
+from tiaoxu.model.manifest import Manifest, SystemName, Weights
 from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import SearchOptions
 from tiaoxu.search.searcher import is_compiled
@@ -26,6 +27,7 @@ _SEARCH_FIELDS = tuple(SearchOptions.model_fields)
 _OPTION_SETS = (
     64  # that are remembered, since resolving takes a twentieth of a short request's time
 )
+_LARGEST_WEIGHT = 1000  # far below where single-precision scores would overflow
 _log = logging.getLogger(__name__)
 
 
@@ -82,11 +84,26 @@ class LoadedModel:
         self.bundle = open_bundle(folder or bundled_model())
         self.casing = Casing(self.bundle.casing())
         self.memory = Memory(by_current_keys(self.bundle.memory()))
+        self._start({})
+
+    def _start(self, weights: Weights) -> None:
+        self.changed_weights = dict(sorted(weights.items()))
         # All that a cached search depends on, besides its request.
-        self.identity = __version__, package_fingerprint(), self.bundle.checksum
+        self.identity = (
+            __version__,
+            package_fingerprint(),
+            self.bundle.checksum,
+            self.changed_weights,
+        )
         self._systems: dict[SystemName, System] = {}
         self._lock = threading.Lock()
         self._resolved = lru_cache(_OPTION_SETS)(self._resolve)
+
+    def with_weights(self, weights: Weights) -> LoadedModel:
+        """A copy that shares its tables, in which these replace those of any system."""
+        changed = copy(self)
+        changed._start(weights)
+        return changed
 
     def choose(self, decoder: str | None, reordering: str | None) -> SystemName:
         """The system that two options name, with the model's defaults."""
@@ -99,8 +116,19 @@ class LoadedModel:
         """It is loaded on first use."""
         with self._lock:
             if name not in self._systems:
-                self._systems[name] = System(self.bundle, name, self.bundle.manifest.weights(name))
+                self._systems[name] = System(self.bundle, name, self._weights(name))
             return self._systems[name]
+
+    def _weights(self, system: SystemName) -> Weights:
+        own = self.bundle.manifest.weights(system)
+        for name, value in self.changed_weights.items():
+            if name not in own:
+                meant = near_match(name, own, likeness=0.75)
+                hint = f"did you mean {meant!r}?" if meant else f"it has {', '.join(own)}"
+                raise OptionError("weight", f"{'/'.join(system)} has no {name[:40]!r}; {hint}")
+            if not abs(value) <= _LARGEST_WEIGHT:
+                raise OptionError("weight", f"{name} must be within ±{_LARGEST_WEIGHT}")
+        return frozendict({**own, **self.changed_weights})
 
     def resolve(
         self, options: SearchOptions, has_tree: bool = False

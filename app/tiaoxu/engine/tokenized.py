@@ -1,5 +1,6 @@
 """Tokens in, tokens out, as Moses does it: no text handling and no clause split."""
 
+from collections.abc import Iterable
 from itertools import groupby
 
 import numpy as np
@@ -15,7 +16,8 @@ from tiaoxu.options import SearchOptions
 from tiaoxu.text.tokens import Word
 from tiaoxu.util.cancellation import Cancellation
 
-_RERANKED = 100  # however many are asked for, so that the best is always the same
+_RERANKED = 100  # the best is the best of these, however many are asked for
+_ROUNDING = 1e-6
 _LONGEST_PARSED = 200
 
 
@@ -33,8 +35,13 @@ def search_line(system: System, line: str, options: SearchOptions, count: int = 
     inputs = [input_token(system, place, word) for place, word in enumerate(line.split())]
     if isinstance(system.decoder, SyntacticDecoder) and len(inputs) > _LONGEST_PARSED:
         raise LimitError(f"a tokenized line passes this decoder's {_LONGEST_PARSED} tokens")
-    searched = _RERANKED if system.features.reranks else count
-    found = system.search(inputs, options, Constraints(), searched, Cancellation())
+    reranks = system.features.reranks
+    found = system.search(
+        inputs, options, Constraints(), _RERANKED if reranks else count, Cancellation()
+    )
+    if reranks and count > _RERANKED:
+        longer = system.search(inputs, options, Constraints(), 2 * count, Cancellation())
+        found = longer.select(np.flatnonzero(longer.scores <= found.scores[0] + _ROUNDING))
     if len(found.scores) > count:
         found = found.select(np.arange(count))
     return NBest(found, system, inputs, options, Constraints())
@@ -45,15 +52,26 @@ def words_of(nbest: NBest, rank: int = 0) -> str:
     return " ".join(word.text for word in nbest.tree(rank).words())
 
 
+def named_values(features: Iterable[tuple[str, float]]) -> str:
+    """As Moses writes features: `TM0.1` and `TM0.2` become `TM0=` with two values."""
+    return " ".join(
+        f"{name}= {' '.join(f'{value:.7g}' for _, value in group)}"
+        for name, group in groupby(features, lambda pair: pair[0].rsplit(".", 1)[0])
+    )
+
+
+def n_best_line(number: int, text: str, features: Iterable[tuple[str, float]], score: float) -> str:
+    """Moses's `id ||| text ||| features ||| score`."""
+    text = text.replace("|||", "&#124;" * 3)
+    return f"{number} ||| {text} ||| {named_values(features)} ||| {score:.8g}"
+
+
 def n_best_lines(number: int, nbest: NBest) -> list[str]:
-    """Moses's `id ||| text ||| features ||| score`. `TM0.1` and `TM0.2` print as `TM0=`."""
-    lines = []
-    for rank, values in enumerate(nbest.features.tolist()):
-        named = zip(nbest.system.feature_names, values, strict=True)
-        features = " ".join(
-            f"{name}= {' '.join(f'{value:.7g}' for _, value in group)}"
-            for name, group in groupby(named, lambda pair: pair[0].rsplit(".", 1)[0])
+    """One for each derivation."""
+    names = nbest.system.feature_names
+    return [
+        n_best_line(number, words_of(nbest, rank), zip(names, values, strict=True), score)
+        for rank, (values, score) in enumerate(
+            zip(nbest.features.tolist(), nbest.scores, strict=True)
         )
-        score = nbest.found.scores[rank]
-        lines.append(f"{number} ||| {words_of(nbest, rank)} ||| {features} ||| {score:.8g}")
-    return lines
+    ]

@@ -1,7 +1,6 @@
 """A sentence's best translations, once the network's proposals have competed with the rules'."""
 
 from collections.abc import Callable, Iterator, Sequence
-from heapq import nlargest
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from tiaoxu.proposals.candidates import Candidate
 from tiaoxu.proposals.cutting import cut
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text.tokens import Word
+from tiaoxu.util.combinations import best_combinations
 
 
 def _locate(root: Node, passage: Passage) -> tuple[Node, slice]:
@@ -59,14 +59,7 @@ class Contest:
         self.rules = rules
         self.passages = passages
         self.weights = weights
-        best: list[tuple[float, tuple[Candidate, ...]]] = [(0.0, ())]
-        for candidates in lists:
-            longer = (
-                (score + each.score, (*chosen, each))
-                for place, (score, chosen) in enumerate(best, 1)
-                for each in candidates[: count // place]  # any later has `count` above it
-            )
-            best = nlargest(count, longer, key=lambda entry: entry[0])
+        best = best_combinations(([(each.score, each) for each in own] for own in lists), count)
         self.choices = [chosen for _, chosen in best]
         self.scores = np.array([score for score, _ in best])
         self.features = np.array(

@@ -188,7 +188,8 @@ class Pool:
         self._metrics.add(finished.counts)
         self.cache_problem = finished.cache_problem
         request.results[number] = finished.pieces
-        request.signature = finished.signature
+        if number == READING:  # no other task has the request's own terms
+            request.signature = finished.signature
         request.outstanding -= 1
         copies = request.task.options.alternatives + 1
         request.characters += copies * sum(len(piece.text) for _, piece in finished.pieces)

@@ -8,6 +8,7 @@ from itertools import product
 from tiaoxu.errors import LimitError, RequestError
 from tiaoxu.text.folding import fold, narrow
 from tiaoxu.text.tidying import tidy
+from tiaoxu.util.checksums import PairsChecksum
 from tiaoxu.util.validation import require_unicode
 
 MAX_TERM_LENGTH = 500
@@ -30,6 +31,7 @@ class Glossary:
 
     def __init__(self, terms: Mapping[str, str] = {}, rank: float = 0) -> None:
         self.terms: dict[str, str] = {}
+        self.checksum = PairsChecksum()
         self._ranks: dict[str, float] = {}
         self._lengths: dict[str, list[int]] = {}  # of the terms, by their first character
         spelt: dict[str, str] = {}
@@ -58,6 +60,9 @@ class Glossary:
 
     def put(self, key: str, translation: str, rank: float) -> None:
         """Add a term by its `term_key`, or replace it."""
+        if key in self.terms:
+            self.checksum.toggle(key, self.terms[key])
+        self.checksum.toggle(key, translation)
         self.terms[key] = translation
         self._ranks[key] = rank
         if len(key) not in (lengths := self._lengths.get(key[0], [])):
@@ -65,7 +70,8 @@ class Glossary:
 
     def remove(self, key: str) -> None:
         """A term that it has."""
-        del self.terms[key], self._ranks[key]
+        self.checksum.toggle(key, self.terms.pop(key))
+        del self._ranks[key]
 
     def rank_of(self, found: str) -> float | None:
         """That of a term as it was found in a text, if it is one of these."""

@@ -15,6 +15,7 @@ from tiaoxu.text.spans import SLOT_PATTERN
 from tiaoxu.text.tidying import tidy
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import Token, TokenKind
+from tiaoxu.util.checksums import PairsChecksum
 from tiaoxu.util.validation import require_unicode
 
 MAX_SENTENCE_LENGTH = 10_000  # of those that come in a request
@@ -72,6 +73,7 @@ class Memory:
 
     def __init__(self, entries: Mapping[str, str] = {}, rank: float = _BELOW_ALL_TERMS) -> None:
         self._entries: dict[str, tuple[str, float]] = {}
+        self.checksum = PairsChecksum()
         self._by_shape: dict[int, list[str]] = {}
         for key, english in entries.items():
             self.put(key, english, rank)
@@ -88,17 +90,19 @@ class Memory:
 
     def put(self, key: str, english: str, rank: float) -> None:
         """Add a sentence, or replace it."""
-        is_known = key in self._entries
+        if known := self._entries.get(key):
+            self.checksum.toggle(key, known[0])
+        self.checksum.toggle(key, english)
         self._entries[key] = english, rank
         if (shape := _shape(key)) is not None:
             keys = self._by_shape.setdefault(shape, [])
-            if is_known:
+            if known:
                 keys.remove(key)
             keys.append(key)
 
     def remove(self, key: str) -> None:
         """A sentence that it has."""
-        del self._entries[key]
+        self.checksum.toggle(key, self._entries.pop(key)[0])
         if (shape := _shape(key)) is not None:
             self._by_shape[shape].remove(key)
             if not self._by_shape[shape]:

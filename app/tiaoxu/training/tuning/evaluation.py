@@ -11,14 +11,20 @@ from tiaoxu.formats.pairs import Pair
 from tiaoxu.job import Job
 
 
-def evaluate(job: Job, pairs: list[Pair]) -> dict[str, Any]:
-    """BLEU and chrF with and without case, and the speed on one core."""
-    sources, references = map(list, zip(*pairs, strict=True))
+def timed_translations(job: Job, sources: list[str]) -> tuple[list[str], float, int]:
+    """With the seconds that they took on one core, and the source words a second."""
     job.translate("你好，世界。")  # loads the kernels and dictionaries before the clock starts
     job.executor.counts.clear()
     start = time.perf_counter()
     translations = [str(job.translate(source)) for source in sources]
     seconds = time.perf_counter() - start
+    return translations, seconds, round(job.executor.counts[Count.WORDS] / seconds)
+
+
+def evaluate(job: Job, pairs: list[Pair]) -> dict[str, Any]:
+    """BLEU and chrF with and without case, and the speed on one core."""
+    sources, references = map(list, zip(*pairs, strict=True))
+    translations, seconds, speed = timed_translations(job, sources)
     report: dict[str, Any] = {"pairs": len(pairs)}
     signatures = {}
     for suffix, lowercase in (("", True), ("_cased", False)):
@@ -31,6 +37,6 @@ def evaluate(job: Job, pairs: list[Pair]) -> dict[str, Any]:
                 report["length_ratio"] = round(score.ratio, 3)
     return report | {
         "seconds": round(seconds, 3),
-        "words_per_second": round(job.executor.counts[Count.WORDS] / seconds),
+        "words_per_second": speed,
         "signatures": {"translation": job.signature, **signatures},
     }
