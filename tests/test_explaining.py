@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from functools import partial
 from xml.etree import ElementTree
 
@@ -61,7 +62,49 @@ def test_the_losses_add_up_to_the_gap(small):
     assert found["candidate"]["translation"] == "I like Beijing fall."
     assert sum(found["losses"].values()) == pytest.approx(found["behind"], abs=2e-3)
     assert found["behind"] > 0
-    assert next(iter(found["losses"])) in found["message"]
+    assert f"scores {found['behind']:.2f} less" in found["message"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "said"),
+    [
+        ("我喜欢北京的秋天。", "I like Beijing fall.", "for “fall” in place of “autumn”."),
+        ("他昨天在伦敦工作。", "Yesterday he works in London.", "for moving “Yesterday”."),
+        ("他昨天在伦敦工作。", "He in London work yesterday.", "“work” and leaving out “works”"),
+        ("我喜欢苹果。", "I like apples", "That is the translation, but for the full stop"),
+        ("他说：“我喜欢苹果。”", 'He said: "I like apples"', "but for the full stop"),
+        ("我喜欢苹果。", "I like zebras", "full stop at the end. With that, no rule for this"),
+        ("我喜欢苹果", "I like apples.", "writes the full stop."),
+        ("我喜欢苹果。", "I don't like apples.", "writes “don't”."),
+        ("我喜欢苹果。", "I like {name}.", "writes “{name}”."),
+        ("我喜欢{name}。", "I like you.", "translates “{name}”."),
+        ("我喜歡蘋果。", "I like zebras.", "translates “蘋果”."),
+        ("我喜欢云盒。", "I like boxes.", "correction or glossary always gives 云盒 as “CloudBox”"),
+    ],
+)
+def test_why_not_answers_in_the_users_words(small, text, expected, said):
+    message = answer(small, text, expected, glossary={"云盒": "CloudBox"})["message"]
+    assert said in message
+    assert not re.search("[_⟦]", message)
+
+
+def test_why_not_names_the_costliest_words_first(small):
+    text = "他昨天在伦敦工作，我喜欢北京的秋天。"
+    best = small.translate(text)
+    cheap = best.replace("autumn", "fall")
+    costly = best.replace("works", "worked")
+    assert 0 < answer(small, text, cheap)["behind"] < answer(small, text, costly)["behind"]
+    message = answer(small, text, cheap.replace("works", "worked"))["message"]
+    assert message.endswith("“worked” in place of “works” and “fall” in place of “autumn”.")
+
+
+def test_why_not_says_plainly_that_the_search_missed_it(small):
+    text = "但是，我们的老师不喜欢他在伦敦买的一个苹果"
+    wide = small.translate(text, beam=2000)
+    found = answer(small, text, wide, beam=1)
+    assert found["behind"] < 0
+    assert "missed it" in found["message"]
+    assert "beam" not in found["message"]
 
 
 @pytest.mark.parametrize(
@@ -144,5 +187,5 @@ def test_the_command_draws_and_asks_why_not(small):
     assert explain(TEXT, "--svg")[1] == sentence["svg"] + "\n"
     assert len(ElementTree.fromstring(explain("好。很好。", "--svg")[1])) == 2
     shown = explain("我喜欢北京的秋天。", "--expected", "I like zebras.")[1]
-    assert "writes: zebras" in shown
+    assert "writes “zebras”" in shown
     assert "neural: " in shown

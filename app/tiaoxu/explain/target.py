@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from tiaoxu.grammar.vocabulary import TARGET_RESERVED, Vocabulary
 
@@ -10,6 +11,7 @@ type Ends = dict[int, set[int]]  # where something can end among the letters, by
 
 _QUOTES = str.maketrans(dict.fromkeys('"“”‘’', "'"))
 _PIECE = re.compile(r"[^\W_]+|\S")
+_WORD = re.compile(r"\{\w+\}|%?\w+(?:['’.,-]\w+)*|\S")  # as a reader sees one: don't, 1,000, %s
 _MOST_PIECES = 8  # in one word of the vocabulary, such as "u.s."
 _SAME = {"'": ("'", "“", "”"), "a": ("a", "an"), "an": ("a", "an")}  # writing tells them apart
 
@@ -23,22 +25,31 @@ class Target:
     """The translation to find, less what writing decides: case, spaces and kinds of quote."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
+        self._text = text
         self.letters = letters_of(text)
         self.cuts = {0}
-        self.pieces: list[tuple[str, Span]] = []
         self.words: dict[int, Ends] = defaultdict(lambda: defaultdict(set))
+        end = 0
         for chunk in text.split():
-            first = len(self.pieces)
+            starts = []
             for piece in _PIECE.findall(chunk):
-                start = self.pieces[-1][1][1] if self.pieces else 0
-                self.pieces.append((piece, (start, end := start + len(letters_of(piece)))))
+                starts.append(end)
+                end += len(letters_of(piece))
                 self.cuts.add(end)
-                for _, (start, _) in self.pieces[max(first, len(self.pieces) - _MOST_PIECES) :]:
+                for start in starts[-_MOST_PIECES:]:
                     for word in _SAME.get(self.letters[start:end], [self.letters[start:end]]):
                         if (number := vocabulary.ids.get(word, 0)) >= len(TARGET_RESERVED):
                             self.words[number][start].add(end)
         if "," in vocabulary.ids:
             self.words[vocabulary.ids[","]][0].add(0)  # a leading comma is not written
+
+    def written_words(self) -> Iterator[tuple[str, Span]]:
+        """Each word or mark as the user wrote it, with its stretch."""
+        end = 0
+        for word in _WORD.findall(self._text):
+            start = end
+            end += len(letters_of(word))
+            yield word, (start, end)
 
     def find(self, literal: str) -> Ends:
         """Each stretch that spells a token's literal."""

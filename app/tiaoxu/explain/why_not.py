@@ -9,17 +9,19 @@ from typing import Literal
 from tiaoxu.engine.executor import PlanExecutor
 from tiaoxu.engine.nbest import NBest
 from tiaoxu.engine.plan import Plan
+from tiaoxu.explain import answers
 from tiaoxu.explain.forced_decoding import ForcedDecoder
 from tiaoxu.explain.intersection import Coverage, Intersector
-from tiaoxu.explain.schema import AlignedCandidate, Candidate, Reachable, Unreachable
+from tiaoxu.explain.schema import AlignedCandidate, Reachable, Unreachable
 from tiaoxu.explain.target import Span, Target
 from tiaoxu.text import boundaries
 from tiaoxu.text.document import Sentence
 
 _ROUNDING = 1e-4
+_QUOTES = " \"'”’"  # these may follow a sentence's closing mark
 
 
-def comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
+def comparison(best: AlignedCandidate, own: AlignedCandidate) -> Reachable:
     """Why the user's `own` translation, which has a derivation, is not the `best`."""
     losses = {
         name: feature["weight"] * (feature["value"] - own["features"][name]["value"])
@@ -29,14 +31,13 @@ def comparison(best: Candidate, own: AlignedCandidate) -> Reachable:
     losses = {name: loss for name, loss in largest_first if abs(loss) > _ROUNDING}
     behind = best["score"] - own["score"]
     if own["translation"] == best["translation"]:
-        message = "That is the translation, but for case and spacing."
+        message = answers.SAME
     elif own["checks"]:
-        message = f"The rules can make it, but it fails a check. {own['checks'][0]['message']}"
+        message = answers.about_check(own)
     elif behind > _ROUNDING:
-        worst = next(iter(losses), "rounding")
-        message = f"The rules can make it, but it scores {behind:.2f} less, above all for {worst}."
+        message = answers.about_score(best, own, behind)
     else:
-        message = "It scores at least as well, and the search missed it; try a larger beam."
+        message = answers.MISSED
     return Reachable(reachable=True, message=message, behind=behind, losses=losses, candidate=own)
 
 
@@ -59,24 +60,13 @@ def _swaps_clauses(coverage: Coverage, clauses: list[Span]) -> bool:
     return starts != sorted(starts)
 
 
-def _about_words(sentence: Sentence, missing: list[str], spans: list[list[int]]) -> str:
-    lines = []
-    if missing:
-        lines.append(f"No rule for this sentence writes: {', '.join(dict.fromkeys(missing))}.")
-    if spans:
-        untranslated = ["".join(token.word for token in sentence.tokens[a:b]) for a, b in spans]
-        lines.append(f"No rule gives any part of it for: {', '.join(untranslated)}.")
-    return " ".join(lines)
-
-
-def why_not(
+def _answer(
     executor: PlanExecutor,
     sentence: Sentence,
-    best: Candidate,
+    best: AlignedCandidate,
     expected: str,
     explain: Callable[[NBest], AlignedCandidate],
 ) -> Reachable | Unreachable:
-    """Why a sentence's translation is `best`, and not the `expected` text."""
     planner = executor.planner
     vocabulary = planner.system.bundle.target
     target = Target(expected, vocabulary)
@@ -91,24 +81,28 @@ def why_not(
         return comparison(best, explain(nbest))
 
     missing = [
-        word for word, span in target.pieces if not coverage.written.issuperset(range(*span))
+        word
+        for word, span in target.written_words()
+        if not coverage.written.issuperset(range(*span))
     ]
     spans = _unreached(coverage, len(sentence.tokens))
     marks = planner.settings.clause_marks
     clauses = [] if planner.tree else boundaries.clauses(sentence.tokens, marks)
     unsplit = replace(planner, settings=planner.settings.model_copy(update={"clause_marks": ""}))
     obstacle: Literal["words", "order", "clause split"]
-    if len(clauses) > 1 and (
+    if message := answers.about_corrections(sentence, expected):
+        obstacle = "words"
+    elif len(clauses) > 1 and (
         (not missing and _swaps_clauses(coverage, clauses)) or force(unsplit.plan(sentence, 1))[0]
     ):
         obstacle = "clause split"
-        message = "It moves words across a clause mark, and each clause is translated alone."
+        message = answers.CLAUSE_SPLIT
     elif missing or spans:
         obstacle = "words"
-        message = _about_words(sentence, missing, spans)
+        message = answers.about_words(sentence, missing, spans)
     else:
         obstacle = "order"
-        message = "Rules have each word, but no derivation has exactly these words in this order."
+        message = answers.ORDER
     return Unreachable(
         reachable=False,
         message=message,
@@ -116,3 +110,22 @@ def why_not(
         missingWords=missing,
         unreachedSpans=spans,
     )
+
+
+def why_not(
+    executor: PlanExecutor,
+    sentence: Sentence,
+    best: AlignedCandidate,
+    expected: str,
+    explain: Callable[[NBest], AlignedCandidate],
+) -> Reachable | Unreachable:
+    """Why a sentence's translation is `best`, and not the `expected` text."""
+    answer = _answer(executor, sentence, best, expected, explain)
+    mark = best["translation"].rstrip(_QUOTES)[-1:]
+    words = expected.rstrip(_QUOTES)
+    if not answer["reachable"] and mark in answers.CLOSING_MARKS and words[-1:].isalnum():
+        # The mark is easily forgotten, and says nothing of the words, so they get an answer too.
+        closed = words + mark + expected.removeprefix(words)
+        with_mark = _answer(executor, sentence, best, closed, explain)
+        answer["message"] = answers.about_closing_mark(mark, with_mark["message"])
+    return answer
