@@ -1,38 +1,116 @@
 // Builds elements. Strings become text nodes, so nobody's text is ever read as markup.
 
+/** @typedef {Node | string | false | null | undefined} Child */
+
+const FOCUSABLE = "button, summary, [data-token], [data-word]";
+const DOWNLOAD_MILLISECONDS = 60_000;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {(Child | Child[])[]} children
+ */
 export function el(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
-  }
-  element.append(...children.flat().filter(Boolean));
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, `${value}`);
+  fill(element, ...children);
   return element;
 }
 
-export const button = (label, onclick) => el("button", { type: "button", onclick }, label);
-
-export function textForm(label, action, submit) {
-  const input = el("input", { lang: "en", required: "" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    if (input.value.trim()) submit(input.value.trim());
-  };
-  return el("form", { class: "row", onsubmit }, el("label", {}, label, input), el("button", {}, action));
+/**
+ * Replaces an element's children, leaving out those that are false or missing.
+ * @param {Element} element
+ * @param {(Child | Child[])[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren();
+  for (const child of children.flat()) if (child) element.append(child);
 }
 
-export function table(caption, rows) {
-  const row = ({ name, cells, chosen }) =>
-    el("tr", chosen ? { class: "chosen" } : {}, el("th", { scope: "row" }, name), cells.map((cell) => el("td", {}, cell)));
-  return el("table", {}, el("caption", {}, caption), el("tbody", {}, rows.map(row)));
+/**
+ * Like `fill`, but if the focus was inside, it goes to the control that takes its place.
+ * @param {Element} element
+ * @param {(Child | Child[])[]} children
+ */
+export function refill(element, ...children) {
+  const place = all(element, FOCUSABLE).findIndex((each) => each === document.activeElement);
+  fill(element, ...children);
+  if (place < 0) return;
+  const controls = all(element, FOCUSABLE);
+  const heir = controls[place] ?? controls.at(-1) ?? element.closest("[tabindex]");
+  // A new word can take the focus only once its caller has made it part of a view.
+  if (heir instanceof HTMLElement) queueMicrotask(() => heir.focus({ preventScroll: true }));
 }
 
-export const signed = (number) => (number < 0 ? "−" : "+") + Math.abs(number).toFixed(2);
+/**
+ * @param {ParentNode} parent
+ * @param {string} selector
+ */
+export function all(parent, selector) {
+  return [...parent.querySelectorAll(selector)].filter((each) => each instanceof HTMLElement);
+}
 
-export const problem = (error) => el("p", { class: "problem", role: "alert" }, error.message);
+/**
+ * An element of index.html.
+ * @template {HTMLElement} [Kind=HTMLElement]
+ * @param {string} id
+ * @param {new () => Kind} [kind]
+ */
+export function byId(id, kind) {
+  const element = document.getElementById(id);
+  if (!(element instanceof (kind ?? HTMLElement))) throw new TypeError(`The page lacks #${id}.`);
+  return /** @type {Kind} */ (element);
+}
 
-export function download(name, type, content) {
-  const href = URL.createObjectURL(new Blob([content], { type }));
+/**
+ * @param {Child | Child[]} label
+ * @param {(event: MouseEvent) => unknown} onClick
+ * @param {Record<string, string>} attributes
+ */
+export function button(label, onClick, attributes = {}) {
+  const element = el("button", { type: "button", ...attributes }, label);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+/**
+ * For an action whose button gives way to another, which a double click must not press too.
+ * @param {string} label
+ * @param {() => unknown} action
+ * @param {Record<string, string>} attributes
+ */
+export function singleClickButton(label, action, attributes = {}) {
+  const element = button(label, (event) => event.detail > 1 || action(), attributes);
+  element.addEventListener("keydown", (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  });
+  return element;
+}
+
+/**
+ * The key that was pressed, unless it belongs to a shortcut or to an input method.
+ * @param {KeyboardEvent} event
+ */
+export function plainKey(event) {
+  // Safari ends the composition first, and marks its last key only by this code.
+  const composing = event.isComposing || event.keyCode === 229;
+  const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+  return composing || modified ? "" : event.key;
+}
+
+/** @param {string} text */
+export const chinese = (text) => el("span", { lang: "zh" }, text);
+
+/** @param {Child | Child[]} text */
+export const hint = (text) => el("p", { class: "hint" }, text);
+
+/**
+ * @param {string} name
+ * @param {BlobPart} content
+ */
+export function download(name, content) {
+  const href = URL.createObjectURL(new Blob([content]));
   el("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MILLISECONDS);
 }

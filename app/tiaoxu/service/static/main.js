@@ -1,91 +1,100 @@
-// Reads the form, asks the service, and shows each system's answer.
+// Starts the page, and translates again whenever the text, a choice or a correction changes.
 
-import { call, useKey } from "./api.js";
-import { changes, glossary } from "./corrections.js";
-import { button, el } from "./dom.js";
-import { sentenceView } from "./sentence.js";
+/** @import { Correction, Entry, Settings } from "./types.js" */
+import { connection, Failure, get } from "./api.js";
+import { offerCopy, showColumns, showProgress, showWorking } from "./bar.js";
+import { onChange, warnIfUnused } from "./corrections.js";
+import * as correctionsList from "./corrections-list.js";
+import { button, byId, fill } from "./dom.js";
+import { offerFormats } from "./files.js";
+import { followRows } from "./inspector.js";
+import { askForKey, offerKey, onKey } from "./key.js";
+import { vet } from "./own-corrections.js";
+import { panelEvents } from "./panel.js";
+import { rows, showRows } from "./rows.js";
+import { onText, sourceText } from "./source.js";
+import { chosenSystems, offerSystems, onSystems } from "./systems.js";
+import { problem, Task } from "./tasks.js";
+import { markStale, translate } from "./translation.js";
+import { tooLong } from "./wording.js";
 
-const PAUSE = 250; // milliseconds after a keystroke
-const SENTENCES_AT_ONCE = 10;
-const BEST = "best";
-const [text, system, rival, results, error, keyForm] = ["text", "system", "rival", "results", "error", "key-form"].map((id) =>
-  document.getElementById(id),
-);
-let running, timer;
+const error = byId("error");
+/** @type {Settings | undefined} Missing until the service has answered. */
+let settings;
 
-function fail({ message, status }) {
-  error.textContent = message;
-  error.hidden = false;
-  keyForm.hidden = status !== 403;
-  if (status === 403) document.getElementById("key").focus();
+class Translating extends Task {
+  /**
+   * @override
+   * @param {Failure} failure
+   */
+  fail({ message, status, outage }) {
+    showWorking(false);
+    const note = problem(outage ? `${message} The page will carry on when it is back.` : message);
+    if (status >= 500) note.append(button("Try again", () => update()));
+    if (status === 403) askForKey();
+    fill(error, note);
+  }
+}
+const translating = new Translating(error);
+
+/** @param {AbortSignal} signal */
+async function connect(signal) {
+  /** @type {Settings} */
+  const found = await get("frontend/settings", signal);
+  offerSystems((await get("health", signal)).model);
+  showColumns(chosenSystems());
+  offerFormats(found.supportedFilesFormat);
+  offerKey(found);
+  correctionsList.offerTeam(found.suggestions);
+  return found;
 }
 
-function column({ translatedText, sentences }, chosen, name) {
-  const section = el("section", {}, el("h2", { class: "heading" }, `English, by ${name}`), el("p", { class: "english" }, translatedText));
-  const waiting = [...sentences];
-  const more = button("Explain more sentences", () => {
-    more.before(...waiting.splice(0, SENTENCES_AT_ONCE).map((sentence) => sentenceView(sentence, chosen)));
-    more.hidden = !waiting.length;
-  });
-  section.append(more);
-  more.click();
-  return section;
+/** @param {Entry[]} entries */
+function show(entries) {
+  showRows(entries);
+  showProgress(entries);
+  followRows();
 }
 
-async function loadSystems(signal) {
-  const { decoders, network } = (await call("health", null, signal)).model;
-  // Each system is offered by itself, since with the network they would nearly always agree.
-  for (const select of network ? [system, rival] : []) select.add(new Option("rules and the network", BEST));
-  for (const [decoder, reorderings] of Object.entries(decoders)) {
-    for (const reordering of reorderings) {
-      const name = reorderings.length > 1 ? `${decoder}, ${reordering} reordering`.replace("none", "no") : decoder;
-      for (const select of [system, rival]) select.add(new Option(name, `${decoder}/${reordering}`));
+/** @param {Correction} [saved] The correction that is the reason for this. */
+function update(saved) {
+  translating.run(async (signal) => {
+    offerCopy([]);
+    showWorking(true);
+    settings ??= await connect(signal);
+    const text = sourceText();
+    if ([...text].length > settings.charLimit) {
+      show([]);
+      throw new Failure(tooLong(settings.charLimit));
     }
-  }
-}
-
-async function explain(select, signal) {
-  const [decoder, reordering] = select.value.split("/");
-  const chosen = select.value === BEST ? { quality: BEST } : { quality: "fast", decoder, reordering };
-  const reply = await call("explain", { q: text.value, ...chosen, glossary: glossary(), svg: true }, signal);
-  return column(reply, chosen, select.selectedOptions[0].text);
-}
-
-async function translate() {
-  clearTimeout(timer);
-  running?.abort();
-  const { signal } = (running = new AbortController());
-  results.ariaBusy = true;
-  try {
-    if (!system.length) await loadSystems(signal);
-    const chosen = text.value.trim() ? [system, rival].filter((select) => select.value) : [];
-    const columns = await Promise.all(chosen.map((select) => explain(select, signal)));
-    const hadFocus = results.contains(document.activeElement);
-    results.replaceChildren(...columns);
-    if (hadFocus) results.querySelector('[tabindex="0"]')?.focus();
-    error.hidden = keyForm.hidden = true;
-  } catch (failure) {
-    if (signal.aborted) return;
-    results.replaceChildren();
-    fail(failure);
-  }
-  results.ariaBusy = false;
-}
-
-text.addEventListener("input", () => {
-  clearTimeout(timer);
-  timer = setTimeout(translate, PAUSE);
-});
-for (const source of [system, rival, changes]) source.addEventListener("change", translate);
-for (const example of document.querySelectorAll("#examples button")) {
-  example.addEventListener("click", () => {
-    text.value = example.textContent;
-    translate();
+    await vet(signal);
+    const systems = chosenSystems();
+    offerCopy(await translate(text, { systems, signal, show, urgent: saved?.chinese }));
+    showWorking(false);
+    fill(error);
+    const sentences = rows().flatMap((row) => row.versions.map(({ sentence }) => sentence));
+    if (saved) warnIfUnused(saved, sentences);
   });
 }
-keyForm.addEventListener("submit", (event) => {
-  event.preventDefault();
-  useKey(document.getElementById("key").value.trim());
-  translate();
+
+/** @param {Correction} [saved] */
+function renew(saved) {
+  markStale();
+  update(saved);
+  correctionsList.refresh();
+}
+
+onText(() => update());
+onSystems(() => {
+  showColumns(chosenSystems());
+  renew();
 });
-translate();
+onKey(() => renew());
+onChange(renew);
+panelEvents.addEventListener("corrections", correctionsList.refresh);
+connection.addEventListener("back", () => {
+  settings = undefined; // it may be back with another model or other limits
+  fill(error);
+  renew();
+});
+update();

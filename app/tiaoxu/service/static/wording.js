@@ -1,0 +1,75 @@
+// Numbers and the service's errors in plain words. The service writes its own for programmers.
+
+const LIMIT = /^the request passes the limit of ([\d,]+) (.*) \(TIAOXU_(\w+)\)/;
+const MEGABYTE = 1024 * 1024;
+const BUSY = "The service is busy.";
+export const UNREACHABLE = "The service cannot be reached.";
+
+/** @param {number} share */
+export const percent = (share) => `${Math.round(100 * share)}%`;
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ */
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** @param {number} limit */
+export function tooLong(limit) {
+  return `This is longer than the limit of ${counted(limit, "character")}. Translate it in parts.`;
+}
+
+/** @param {number} bytes */
+function size(bytes) {
+  if (bytes < MEGABYTE) return counted(bytes, "byte");
+  return `${Math.floor((10 * bytes) / MEGABYTE) / 10} MB`;
+}
+
+/**
+ * @param {number} limit
+ * @param {string} what
+ * @param {string} setting
+ */
+function overLimit(limit, what, setting) {
+  if (setting === "MAX_CHARACTERS") return tooLong(limit);
+  if (setting === "MAX_BODY_BYTES") return `This is larger than the limit of ${size(limit)}.`;
+  if (what.endsWith("entries")) {
+    return `This browser may hold at most ${counted(limit, "correction")} of each kind.`;
+  }
+  return "This is more than the service is set to take at once.";
+}
+
+/** @type {[RegExp, string][]} Messages whose advice is for someone at a terminal. */
+const REWORDED = [
+  [/--encoding/, "The file's encoding is not known. Save it as UTF-8, and try again."],
+  [/pip install/, "This service is not set up to read that kind of file."],
+  [/TIAOXU_DEADLINE/, "That took too long. Try less text at once."],
+  [/two workers died/, "The service could not translate this."],
+  [/too many ways to try|too long for the network/, "This sentence is too long to work that out."],
+];
+
+/**
+ * @param {number} status
+ * @param {string} message The service's own, or nothing if it was a proxy that answered.
+ */
+export function inPlainWords(status, message) {
+  if (status === 403) return "This needs a key that the service accepts.";
+  if (status === 429) return BUSY;
+  if (!message && status === 413) return "This is larger than the service takes at once.";
+  if (!message) return UNREACHABLE;
+
+  const [, limit, what, setting] = LIMIT.exec(message) ?? [];
+  if (limit) return overLimit(Number(limit.replaceAll(",", "")), what, setting);
+  const reworded = REWORDED.find(([pattern]) => pattern.test(message));
+  if (reworded) return reworded[1];
+
+  const plain = message
+    .replace(/ \(TIAOXU_\w+\)|; see (TIAOXU_\w+|\/docs)/g, "")
+    .replace(/^(expected|chinese|english): /, "");
+  // A file's name at the start keeps its case.
+  return plain
+    .replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase())
+    .replace(/\.?$/, ".");
+}
