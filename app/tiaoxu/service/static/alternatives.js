@@ -11,7 +11,7 @@ import { TermForm } from "./term-form.js";
 
 const OTHERS = 4;
 const form = new TermForm("inspected");
-const terms = el("div", { class: "choices", role: "group", "aria-label": "Other translations" });
+const terms = byId("other-terms");
 const sentences = byId("other-sentences");
 const disclosure = byId("others", HTMLDetailsElement);
 const loadingTerms = new Task(terms);
@@ -78,7 +78,7 @@ export function offerSentence(version) {
   showSentences();
 }
 
-byId("correcting").append(form.element, terms);
+byId("correcting").append(form.element);
 form.chinese.addEventListener("input", (event) => {
   if (!event.isComposing) showTerms();
 });

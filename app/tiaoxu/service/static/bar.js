@@ -76,5 +76,5 @@ export function showProgress(entries) {
   progress.value = done / (entries.length || 1);
   const doubts = rows().filter((row) => row.doubtfulColumn >= 0).length;
   review.hidden = !doubts;
-  review.textContent = `Next of ${doubts} to review`;
+  review.textContent = `Next to review (${doubts})`;
 }

@@ -16,6 +16,7 @@ const team = byId("team");
 const teamState = byId("team-state");
 const loading = new Task(teamState);
 let pagesShown = 1;
+let hasEditors = false;
 let isEditor = false;
 
 /** @param {() => Promise<unknown>} action */
@@ -36,11 +37,12 @@ function item(correction) {
       "aria-label": `${label} ${correction.chinese}`,
     });
   const isOwn = correction.id === undefined;
-  const refusal = correction.refusal && hint(`Not used. ${correction.refusal}`);
+  const refusal = correction.inForce === false ? own.REPLACED : correction.refusal;
+  const unused = refusal && hint(`Not used. ${refusal}`);
   return el(
     "li",
     {},
-    el("div", {}, chinese(correction.chinese), ` → ${correction.english}`, refusal),
+    el("div", {}, chinese(correction.chinese), ` → ${correction.english}`, unused),
     isOwn && isEditor && action("Share", save),
     (isOwn || isEditor) && action("Remove", remove),
   );
@@ -72,6 +74,8 @@ async function showShared(signal) {
     corrections.push(...older.corrections);
   }
   isEditor = canEdit;
+  // A service with no editors may still apply what another has saved.
+  team.hidden = !hasEditors && !total;
   const rights = canEdit ? "Yours are saved here." : "Changing them takes an editor's key.";
   fill(teamState, hint(`${counted(total, "correction")}, used for everyone. ${rights}`));
   refill(byId("team-list"), items(corrections));
@@ -80,22 +84,23 @@ async function showShared(signal) {
 }
 
 export function refresh() {
+  if (byId("corrections-tab").hidden) return;
   showOwn();
-  if (!team.hidden) loading.run(showShared);
+  loading.run(showShared);
 }
 
-/** @param {boolean} shared Whether the service keeps corrections for a team. */
-export function offerTeam(shared) {
-  team.hidden = !shared;
+/** @param {boolean} exist Whether the service has editors. */
+export function expectEditors(exist) {
+  hasEditors = exist;
+  if (exist) team.hidden = false;
 }
 
 /** @param {Record<string, string>} pairs */
 function asTsv(pairs) {
   /** @param {string} text */
-  const cell = (text) => (/^"|[\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
-  return Object.entries(pairs)
-    .map((pair) => `${pair.map(cell).join("\t")}\n`)
-    .join("");
+  const cell = (text) => `"${text.replaceAll("\t", " ").replaceAll('"', '""')}"`;
+  const lines = Object.entries(pairs).map((pair) => pair.map(cell).join("\t"));
+  return ["zh\ten", ...lines, ""].join("\n");
 }
 
 byId("adding").append(new TermForm("new").element);

@@ -131,7 +131,7 @@ export function warnIfUnused({ kind, chinese, english }, sentences) {
   if (used || !holders.length) return;
   const reason =
     kind === "term"
-      ? "A term must be whole words, and gives way to a longer one."
+      ? "A term must be whole words, and gives way to a longer term or a corrected sentence."
       : "It goes against a term in the corrections or the glossary.";
   notice.show(`Saved, but not used in this text. ${reason}`, true);
 }

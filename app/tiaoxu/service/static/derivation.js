@@ -143,16 +143,24 @@ export function spotOfWord(sentence, word) {
 }
 
 /**
+ * The tokens that some stretches of the source touch.
+ * @param {Sentence} sentence
+ * @param {{start: number, end: number}[]} stretches
+ */
+export function spotOfStretches(sentence, stretches) {
+  const places = sentence.tokens.flatMap((token, place) =>
+    stretches.some(({ start, end }) => start < token.end && token.start < end) ? [place] : [],
+  );
+  return spotOfTokens(sentence, places);
+}
+
+/**
  * The same Chinese in another translation of the sentence, which may have other tokens.
  * @param {Spot} spot
  * @param {Sentence} from
  * @param {Sentence} to
  */
 export function carried(spot, from, to) {
-  if (from === to) return spot;
-  const wanted = spot.tokens.map((place) => from.tokens[place]);
-  const places = to.tokens.flatMap((token, place) =>
-    wanted.some(({ start, end }) => start < token.end && token.start < end) ? [place] : [],
-  );
-  return spotOfTokens(to, places);
+  const tokens = spot.tokens.map((place) => from.tokens[place]);
+  return from === to ? spot : spotOfStretches(to, tokens);
 }

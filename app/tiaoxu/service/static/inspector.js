@@ -4,12 +4,12 @@
 /** @import { RuleNode, Version } from "./types.js" */
 import { offerSentence, offerTerm } from "./alternatives.js";
 import { post } from "./api.js";
-import { carried, chineseOf, spotOfRule, spotOfTokens, spotOfWord } from "./derivation.js";
+import { carried, chineseOf, spotOfRule, spotOfStretches, spotOfWord } from "./derivation.js";
 import { all, byId, download, fill, refill } from "./dom.js";
 import { drawing } from "./drawing.js";
 import * as notice from "./notice.js";
 import { fields } from "./own-corrections.js";
-import { enterFrom, openPanel, panelEvents } from "./panel.js";
+import { enterFrom, openPanel, panelEvents, uncover } from "./panel.js";
 import { indented } from "./parse.js";
 import { light, makeView, whenChosen } from "./pointing.js";
 import { rows } from "./rows.js";
@@ -94,8 +94,7 @@ function choose(choice, { origin, byKeyboard = false, term }) {
   centreDrawing();
   if (!origin) return;
   byId("sentence-tab").scrollTop = 0;
-  // The sheet may have opened over the word. While text is being selected, nothing must move.
-  if (!term) origin.scrollIntoView({ block: "nearest" });
+  if (!term) uncover(choice.row.element, origin); // nothing must move under a selecting finger
   // A correction replaces the row's words, and the chosen one then stands in for the origin.
   const findOrigin = () => (origin.isConnected ? origin : all(choice.row.element, ".chosen")[0]);
   enterFrom(findOrigin, byKeyboard);
@@ -118,9 +117,8 @@ export function followRows() {
  * @param {Version} version
  */
 function weakestSpot({ sentence }) {
-  const { tokens, words, checks } = sentence;
-  const flagged = tokens.findIndex(({ start }) => start >= checks[0]?.start);
-  if (flagged >= 0) return spotOfTokens(sentence, [flagged]);
+  const { words, checks } = sentence;
+  if (checks.length) return spotOfStretches(sentence, checks.slice(0, 1));
   const confidences = words.map(({ confidence }) => confidence);
   return spotOfWord(sentence, confidences.indexOf(Math.min(...confidences)));
 }
@@ -151,4 +149,8 @@ async function downloadSvg() {
 whenChosen(choose);
 panelEvents.addEventListener("close", () => show());
 byId("review").addEventListener("click", reviewNext);
+byId("enlarge").addEventListener("click", () => {
+  byId("enlarge").ariaPressed = `${frame.classList.toggle("whole")}`;
+  centreDrawing();
+});
 byId("download-svg").addEventListener("click", downloadSvg);

@@ -45,7 +45,7 @@ async function connect(signal) {
   showColumns(chosenSystems());
   offerFormats(found.supportedFilesFormat);
   offerKey(found);
-  correctionsList.offerTeam(found.suggestions);
+  correctionsList.expectEditors(found.suggestions);
   return found;
 }
 
@@ -95,6 +95,7 @@ panelEvents.addEventListener("corrections", correctionsList.refresh);
 connection.addEventListener("back", () => {
   settings = undefined; // it may be back with another model or other limits
   fill(error);
-  renew();
+  update();
+  correctionsList.refresh();
 });
 update();

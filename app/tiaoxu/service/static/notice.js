@@ -41,3 +41,9 @@ export function offerUndo(message, undo) {
   history.push({ message, undo });
   show(message, true);
 }
+
+document.addEventListener("keydown", (event) => {
+  const isUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+  // A text box has an undo of its own.
+  if (isUndo && !event.repeat && !document.activeElement?.matches("input, textarea")) undoLatest();
+});

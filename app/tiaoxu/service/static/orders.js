@@ -39,7 +39,7 @@ function wordsAround(runs, wanted) {
   return wanted.map((hasWords, place) => {
     if (!hasWords) return "";
     const words = places > own.length ? runs[place] : spare.shift();
-    return words || el("i", {}, "other words");
+    return words || el("i", {}, "(other words)");
   });
 }
 
@@ -82,6 +82,7 @@ function chart(sentence, node, { chosen, probabilities }) {
   const list = (/** @type {Node[]} */ some) => el("ul", { class: "orders" }, some);
   return [
     list(shown),
+    likeliest[0][0] !== chosen && hint("A less likely order won on its other scores."),
     rest.length > 0 && el("details", {}, el("summary", {}, "Less likely orders"), list(rest)),
   ];
 }

@@ -10,7 +10,7 @@ const STORES = { term: "tiaoxu-corrections", sentence: "tiaoxu-sentences" };
 const KINDS = /** @type {const} */ (["term", "sentence"]);
 // What the service said of each correction: its key, or why it refuses it.
 const VERDICTS = "tiaoxu-verdicts";
-const REPLACED = "A newer correction of the same Chinese takes its place.";
+export const REPLACED = "A newer correction of the same Chinese takes its place.";
 
 /**
  * @param {string} store

@@ -28,6 +28,17 @@ export function enterFrom(finder, takeFocus) {
   if (takeFocus) panel.focus({ preventScroll: true });
 }
 
+/**
+ * Brings a row and one of its words out from under the sheet, if the panel is one.
+ * @param {HTMLElement} row
+ * @param {HTMLElement} word
+ */
+export function uncover(row, word) {
+  if (panel.offsetLeft > 0) return;
+  row.scrollIntoView({ block: "nearest" });
+  word.scrollIntoView({ block: "nearest" });
+}
+
 function close() {
   if (panel.contains(document.activeElement)) findOpener()?.focus();
   document.body.classList.remove("panel-open");

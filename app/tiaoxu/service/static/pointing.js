@@ -3,7 +3,14 @@
 
 /** @import { Row } from "./row.js" */
 /** @import { Sentence, Spot } from "./types.js" */
-import { carried, nodesOf, spotOfRule, spotOfTokens, spotOfWord } from "./derivation.js";
+import {
+  carried,
+  nodesOf,
+  spotOfRule,
+  spotOfStretches,
+  spotOfTokens,
+  spotOfWord,
+} from "./derivation.js";
 import { all, plainKey } from "./dom.js";
 
 /**
@@ -99,9 +106,11 @@ function chooseSelection() {
   const view = side && views.get(side);
   const term = range.toString().trim();
   if (!view || !term) return false;
-  const touched = all(side, "[data-token]").filter((token) => range.intersectsNode(token));
-  const tokens = touched.map((token) => Number(token.dataset.token));
-  onChoice({ ...view, spot: spotOfTokens(view.sentence, tokens) }, { origin: touched[0], term });
+  const before = range.cloneRange();
+  before.setStart(side, 0);
+  const end = [...before.toString()].length;
+  const spot = spotOfStretches(view.sentence, [{ start: end - [...range.toString()].length, end }]);
+  onChoice({ ...view, spot }, { origin: all(side, WORDS)[spot.tokens[0]], term });
   return true;
 }
 
@@ -148,7 +157,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("focusin", ({ target }) => {
   const found = pointedAt(target);
-  light("lit", found?.choice);
+  light("lit", found?.origin.matches(":focus-visible") ? found.choice : undefined);
   const view = found?.origin.closest(".view");
   if (!view || !found?.origin.matches(WORDS)) return;
   for (const word of all(view, WORDS)) word.tabIndex = word === found.origin ? 0 : -1;

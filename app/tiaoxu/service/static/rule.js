@@ -7,15 +7,18 @@ import { orders, shortened, tinted } from "./orders.js";
 
 /** @type {Record<string, string>} */
 const ORIGINS = {
-  table: "It was learnt from the training text.",
-  glossary: "It comes from a correction or the glossary.",
-  memory: "It comes from a correction or a translation memory.",
+  table: "This rule was learnt from the training text.",
+  glossary: "This comes from a correction or the glossary.",
+  memory: "This comes from a correction or a translation memory.",
   protected: "Names in other scripts, placeholders and symbols are copied.",
   number: "Numbers, dates and amounts are worked out from their value.",
   unknown: "The model has no rule for this word, so this is a guess.",
   check: "Every rule for this word changed the meaning, so its plain English is used.",
-  network: "The translation network proposed it for this sentence.",
+  network: "The translation network proposed this rule for this sentence.",
 };
+
+/** @type {Record<string, string>} Classes of word whose own names would not be understood. */
+const CLASSES = { slot: "placeholder", wall: "symbol", share: "percentage" };
 
 /**
  * What a rule does with its own words.
@@ -50,8 +53,7 @@ function notation(side) {
   return side.split(" ").flatMap((symbol) => {
     const [, part] = /^X(\d+)$/.exec(symbol) ?? [];
     const [, kind] = /^⟦(\w+)⟧$/.exec(symbol) ?? [];
-    if (kind)
-      return [el("i", {}, kind === "slot" ? "placeholder" : kind.replace("wall", "mark")), " "];
+    if (kind) return [el("i", {}, CLASSES[kind] ?? kind), " "];
     return [part ? tinted(Number(part) - 1, symbol) : symbol, " "];
   });
 }
@@ -77,9 +79,10 @@ export function ruleView(version, node, open) {
       parent && button("The rule around it", () => open(parent), { class: "quiet" }),
     ),
     el("p", { class: "in-words" }, wording(sentence, node), ordering(sentence, node), "."),
+    ...orders(version, node),
+    parts.length > 0 && el("h2", {}, "The rule's parts"),
     parts.length > 0 && el("p", { class: "notation" }, notation(source), "→ ", notation(target)),
     parts.length > 0 && el("div", { class: "choices parts" }, parts),
     hint(ORIGINS[origin]),
-    ...orders(version, node),
   ];
 }

@@ -74,6 +74,8 @@ export interface Correction {
   english: string;
   /** Only the team's have one. */
   id?: number;
+  /** False for one of the team's that a newer one replaces. */
+  inForce?: boolean;
   /** Equal for spellings of the same Chinese. */
   key?: string;
   /** Why it is not used, if it is not. */

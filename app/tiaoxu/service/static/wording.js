@@ -41,9 +41,13 @@ function overLimit(limit, what, setting) {
   return "This is more than the service is set to take at once.";
 }
 
-/** @type {[RegExp, string][]} Messages whose advice is for someone at a terminal. */
+/** @type {[RegExp, string][]} Messages that are in a programmer's terms. */
 const REWORDED = [
   [/--encoding/, "The file's encoding is not known. Save it as UTF-8, and try again."],
+  [
+    /^the (glossary entry|sentence) .* the limit of ([\d,]+) characters$/s,
+    "A correction of this kind may have at most $2 characters.",
+  ],
   [/pip install/, "This service is not set up to read that kind of file."],
   [/TIAOXU_DEADLINE/, "That took too long. Try less text at once."],
   [/two workers died/, "The service could not translate this."],
@@ -55,15 +59,17 @@ const REWORDED = [
  * @param {string} message The service's own, or nothing if it was a proxy that answered.
  */
 export function inPlainWords(status, message) {
-  if (status === 403) return "This needs a key that the service accepts.";
+  if (status === 403) return "This service needs a key. Enter one that it accepts at the top.";
   if (status === 429) return BUSY;
   if (!message && status === 413) return "This is larger than the service takes at once.";
   if (!message) return UNREACHABLE;
 
   const [, limit, what, setting] = LIMIT.exec(message) ?? [];
   if (limit) return overLimit(Number(limit.replaceAll(",", "")), what, setting);
-  const reworded = REWORDED.find(([pattern]) => pattern.test(message));
-  if (reworded) return reworded[1];
+  for (const [pattern, words] of REWORDED) {
+    const found = pattern.exec(message);
+    if (found) return found[0].replace(pattern, words);
+  }
 
   const plain = message
     .replace(/ \(TIAOXU_\w+\)|; see (TIAOXU_\w+|\/docs)/g, "")

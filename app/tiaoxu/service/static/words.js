@@ -1,15 +1,16 @@
 // A sentence's tokens and words as elements that can be pointed at.
 
 /** @import { Sentence } from "./types.js" */
+import { spotOfStretches } from "./derivation.js";
 import { el } from "./dom.js";
 import { percent } from "./wording.js";
 
 /** @param {Sentence} sentence */
-export function tokenElements({ tokens, checks }) {
-  return tokens.map(({ text, start, end }, place) => {
+export function tokenElements(sentence) {
+  const flagged = spotOfStretches(sentence, sentence.checks).tokens;
+  return sentence.tokens.map(({ text }, place) => {
     const element = el("span", { "data-token": place }, text);
-    const flagged = checks.some((check) => check.start < end && start < check.end);
-    element.classList.toggle("flagged", flagged);
+    element.classList.toggle("flagged", flagged.includes(place));
     return element;
   });
 }
