@@ -13,6 +13,9 @@ const LONGEST_NAMED = 24;
 /** @type {((saved?: Correction) => unknown)[]} */
 const listeners = [];
 
+/** An undone removal gives a correction a new id, which an earlier step's undo must find. */
+const laterIds = new Map();
+
 /** @param {(saved?: Correction) => unknown} listener Hears of changes made in any tab. */
 export const onChange = (listener) => listeners.push(listener);
 
@@ -56,6 +59,7 @@ const share = ({ kind, chinese, english }) => post("corrections", { kind, chines
 
 /** @param {Correction} correction */
 async function unshare({ id }) {
+  while (laterIds.has(id)) id = laterIds.get(id);
   try {
     await discard(`corrections/${id}`);
   } catch (error) {
@@ -115,7 +119,7 @@ export async function remove(correction) {
     done(message, undo);
   } else {
     await unshare(correction);
-    done(message, () => share(correction));
+    done(message, async () => laterIds.set(id, (await share(correction)).id));
   }
 }
 

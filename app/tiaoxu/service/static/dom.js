@@ -39,8 +39,18 @@ export function refill(element, ...children) {
   if (place < 0) return;
   const controls = all(element, FOCUSABLE);
   const heir = controls[place] ?? controls.at(-1) ?? element.closest("[tabindex]");
-  // A new word can take the focus only once its caller has made it part of a view.
-  if (heir instanceof HTMLElement) queueMicrotask(() => heir.focus({ preventScroll: true }));
+  // A new word's focus counts only once the caller has made it part of a view.
+  if (heir instanceof HTMLElement) queueMicrotask(() => focusOn(heir, { preventScroll: true }));
+}
+
+/**
+ * Also for a word, which cannot take the focus until it is given a tabindex.
+ * @param {HTMLElement | undefined} element
+ * @param {FocusOptions} [options]
+ */
+export function focusOn(element, options) {
+  if (element?.matches("span")) element.tabIndex = 0;
+  element?.focus(options);
 }
 
 /**

@@ -18,9 +18,11 @@ import { problem, Task } from "./tasks.js";
 import { markStale, translate } from "./translation.js";
 import { tooLong } from "./wording.js";
 
+const TYPING_PAUSE = 250; // milliseconds
 const error = byId("error");
 /** @type {Settings | undefined} Missing until the service has answered. */
 let settings;
+let typingTimer = 0;
 
 class Translating extends Task {
   /**
@@ -84,7 +86,13 @@ function renew(saved) {
   correctionsList.refresh();
 }
 
-onText(() => update());
+onText(() => {
+  // From now on, the English of the text before must not be copied.
+  translating.stop();
+  offerCopy([]);
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(update, TYPING_PAUSE);
+});
 onSystems(() => {
   showColumns(chosenSystems());
   renew();

@@ -1,6 +1,6 @@
 // The panel beside the sentences, which on a narrow screen is a sheet over them.
 
-import { byId, plainKey } from "./dom.js";
+import { byId, focusOn, plainKey } from "./dom.js";
 
 const TABS = /** @type {const} */ (["sentence", "corrections"]);
 const panel = byId("panel");
@@ -40,7 +40,7 @@ export function uncover(row, word) {
 }
 
 function close() {
-  if (panel.contains(document.activeElement)) findOpener()?.focus();
+  if (panel.contains(document.activeElement)) focusOn(findOpener());
   document.body.classList.remove("panel-open");
   panelEvents.dispatchEvent(new Event("close"));
 }

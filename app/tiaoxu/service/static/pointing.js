@@ -11,7 +11,7 @@ import {
   spotOfTokens,
   spotOfWord,
 } from "./derivation.js";
-import { all, plainKey } from "./dom.js";
+import { all, focusOn, plainKey } from "./dom.js";
 
 /**
  * @typedef {object} View
@@ -47,11 +47,17 @@ export function whenChosen(listener) {
 export function makeView(element, view) {
   views.set(element, view);
   element.classList.add("view");
-  for (const [place, word] of all(element, WORDS).entries()) {
-    word.role = "button";
-    word.tabIndex = place ? -1 : 0;
-  }
+  const words = all(element, WORDS);
+  for (const word of words) word.role = "button";
+  words[0]?.setAttribute("tabindex", "0");
   return element;
+}
+
+/** @param {HTMLElement} word It becomes its view's stop for Tab. */
+function makeStop(word) {
+  const others = all(word.closest(".view") ?? word, "[tabindex]").filter((each) => each !== word);
+  for (const other of others) other.removeAttribute("tabindex");
+  word.tabIndex = 0;
 }
 
 /**
@@ -148,7 +154,7 @@ document.addEventListener("keydown", (event) => {
   if (!found) return;
   const key = plainKey(event);
   const next = destination(found.origin, key);
-  if (next) next.focus();
+  if (next) focusOn(next);
   else if (key === "Enter" || key === " ") {
     onChoice(found.choice, { origin: found.origin, byKeyboard: true });
   } else return;
@@ -158,9 +164,15 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("focusin", ({ target }) => {
   const found = pointedAt(target);
   light("lit", found?.origin.matches(":focus-visible") ? found.choice : undefined);
-  const view = found?.origin.closest(".view");
-  if (!view || !found?.origin.matches(WORDS)) return;
-  for (const word of all(view, WORDS)) word.tabIndex = word === found.origin ? 0 : -1;
+  if (found) makeStop(found.origin);
+});
+
+// Chromium starts no selection in a word that has a tabindex, so a pressed one gives it up.
+document.addEventListener("mousedown", ({ target }) => {
+  const word = pointedAt(target)?.origin;
+  if (!word?.hasAttribute("tabindex")) return;
+  word.removeAttribute("tabindex");
+  setTimeout(() => makeStop(word));
 });
 
 document.addEventListener("pointerover", ({ target, pointerType }) => {
@@ -169,8 +181,9 @@ document.addEventListener("pointerover", ({ target, pointerType }) => {
 
 document.addEventListener("click", ({ target }) => {
   const found = pointedAt(target);
-  const selecting = found?.origin.closest(".chinese") && chooseSelection();
-  if (found && !selecting) onChoice(found.choice, { origin: found.origin });
+  if (!found || (found.origin.closest(".chinese") && chooseSelection())) return;
+  focusOn(found.origin, { preventScroll: true });
+  onChoice(found.choice, { origin: found.origin });
 });
 
 // A finger's selection ends with no click.

@@ -3,7 +3,6 @@
 import { byId } from "./dom.js";
 import { keep, kept } from "./session.js";
 
-const TYPING_PAUSE = 250; // milliseconds
 const EXAMPLES = [
   "总统昨天在伦敦会见了学生。",
   "请在 30 秒内重新启动 {device}。",
@@ -11,7 +10,6 @@ const EXAMPLES = [
 ];
 const box = byId("text", HTMLTextAreaElement);
 let examplesAdded = 0;
-let timer = 0;
 
 /** Without what an input method is still composing. */
 export const sourceText = () => kept("text");
@@ -22,12 +20,11 @@ function addExample() {
   box.scrollTop = box.scrollHeight;
 }
 
-/** @param {() => unknown} listener Called when the typing pauses. */
+/** @param {() => unknown} listener */
 export function onText(listener) {
   const changed = () => {
     keep("text", box.value);
-    clearTimeout(timer);
-    timer = setTimeout(listener, TYPING_PAUSE);
+    listener();
   };
   box.addEventListener("input", (event) => {
     if (!event.isComposing) changed();

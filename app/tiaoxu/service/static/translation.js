@@ -109,7 +109,7 @@ export async function translate(text, request) {
   const needed = new Set([text, ...pieces]);
   known = new Map([...known].filter(([piece]) => needed.has(piece)));
   const joined = await explainAll(pieces, request);
-  if (!text.trim()) return joined;
+  if (!text.trim()) return [];
 
   const whole = (await askEach("translate", text, request)).map((reply) => reply.translatedText);
   if (withoutSpaces(whole) === withoutSpaces(joined)) return whole;
