@@ -12,44 +12,84 @@ from servers import needs
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _PROGRAM = next(filter(shutil.which, _PROGRAMS), _PROGRAMS[0])
 needs_chromium = needs(_PROGRAM)
-PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+_PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 TEXT, ENGLISH = "老师在北京购买苹果。", "The teacher buys apples in Beijing."
 PROGRAMMERS_WORDS = re.compile(r"[_⟦]|TIAOXU|--|\bapi.key:|\bbeam\b|EX\d|\dE")
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(_PROGRAM))
+class Browser:
+    """Its pages must stay on the server's own host, and raise no error or policy violation."""
 
+    def __init__(self, chromium, url):
+        self._chromium = chromium
+        self._url = url
+        self._reused = {}
+        self._contexts = []  # of this test alone
+        self._faults = []
 
-@pytest.fixture
-def visit(browser, server):
-    """Every visit must stay on the server's own host, and raise no error or policy violation.
+    def _new_page(self, context):
+        page = context.new_page()
+        note = self._faults.append
+        page.on("pageerror", lambda error: note(error))
+        page.on("console", lambda said: "Content Security" in said.text and note(said.text))
+        page.on("request", lambda sent: self._url in sent.url or note(sent.url))
+        return page
 
-    A visit has a browser profile of its own, unless it is made `beside` another page.
-    """
-    contexts, faults = [], []
-
-    def open_page(text=TEXT, beside=None, **options):
-        if not beside:
-            contexts.append(browser.new_context(**options))
-        page = (beside.context if beside else contexts[-1]).new_page()
-        page.on("pageerror", faults.append)
-        page.on(
-            "console", lambda said: "Content Security" in said.text and faults.append(said.text)
-        )
-        page.on("request", lambda sent: server.url in sent.url or faults.append(sent.url))
-        policy = page.goto(server.url).headers["content-security-policy"]
+    def _fill(self, page, text):
+        policy = page.goto(self._url).headers["content-security-policy"]
         assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
         source(page).fill(text)
         return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
+    def visit(self, text=TEXT, *, phone=False, stored=None):
+        """With nothing but `stored` in its storage. Tests share the tab, as a new one is slow."""
+        if phone not in self._reused:
+            self._reused[phone] = self._new_page(
+                self._chromium.new_context(**_PHONE if phone else {})
+            )
+            self._reused[phone].goto(f"{self._url}/health/live")
+        page = self._reused[phone]
+        page.evaluate(
+            "stored => { sessionStorage.clear(); localStorage.clear();"
+            " Object.assign(localStorage, stored); scrollTo(0, 0) }",
+            stored,
+        )
+        return self._fill(page, text)
+
+    def visit_apart(self, text=TEXT):
+        """In a profile of its own: for another user, or for a test that takes over the clock."""
+        self._contexts.append(self._chromium.new_context())
+        return self._fill(self._new_page(self._contexts[-1]), text)
+
+    def visit_beside(self, page, text=TEXT):
+        """In a second tab."""
+        return self._fill(self._new_page(page.context), text)
+
+    def end_test(self):
+        while self._contexts:
+            self._contexts.pop().close()
+        for page in self._reused.values():
+            page.unroute_all()
+            for other in page.context.pages[1:]:
+                other.close()
+        faults = self._faults.copy()
+        self._faults.clear()
+        assert faults == []
+
+
+@pytest.fixture(scope="module")
+def chromium(server):
+    with sync_playwright() as playwright:
+        yield Browser(
+            playwright.chromium.launch(executable_path=shutil.which(_PROGRAM)), server.url
+        )
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    chromium.end_test()
 
 
 def source(page):

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 
 import toy
 from pages import (  # noqa: F401
-    PHONE,
     PROGRAMMERS_WORDS,
     accessibility_faults,
     browser,
     button,
+    chromium,
     correct,
     downloaded,
     english,
@@ -24,7 +24,6 @@ from pages import (  # noqa: F401
     smallest_text,
     source,
     start_composing,
-    visit,
     word,
 )
 from servers import Server
@@ -55,8 +54,8 @@ def copied(page):
     return page.evaluate("navigator.clipboard.readText()")
 
 
-def test_an_article_arrives_in_parts_beside_its_chinese_and_is_copied(visit, server):
-    page = visit("")
+def test_an_article_arrives_in_parts_beside_its_chinese_and_is_copied(browser, server):
+    page = browser.visit("")
     held = []
     page.route("**/explain", lambda route: held.append(route))
     page.route("**/explain", lambda route: route.continue_(), times=1)
@@ -65,7 +64,7 @@ def test_an_article_arrives_in_parts_beside_its_chinese_and_is_copied(visit, ser
     expect(page.locator("#status")).to_have_text(re.compile(r"^1\d of 40 sentences$"))
     expect(page.get_by_role("progressbar", name="Progress")).to_be_visible()
     expect(button(page, "Copy")).to_be_disabled()
-    word(page, "library").first.focus()
+    word(page, "library").first.click()
 
     page.route("**/explain", lambda route: route.continue_())
     held[0].continue_()
@@ -77,17 +76,17 @@ def test_an_article_arrives_in_parts_beside_its_chinese_and_is_copied(visit, ser
     assert copied(page) == server.post(q=ARTICLE).json()["translatedText"]
 
 
-def test_the_page_says_what_translate_says_even_where_a_cut_would_change_it(visit, server):
+def test_the_page_says_what_translate_says_even_where_a_cut_would_change_it(browser, server):
     # The second piece starts at 一、, which at the start of a text would be a list's marker.
     text = "他在图书馆看了报纸。" * 20 + "一、汽车。"
     whole = server.post(q=text).json()["translatedText"]
     assert not whole.endswith(server.post(q="一、汽车。").json()["translatedText"])
-    page = finished(visit(text))
+    page = finished(browser.visit(text))
     assert " ".join(english(page).all_text_contents()) == whole == copied(page)
 
 
-def test_copy_works_without_https(visit):
-    page = finished(visit(WORK))
+def test_copy_works_without_https(browser):
+    page = finished(browser.visit(WORK))
     page.evaluate("Object.defineProperty(navigator, 'clipboard', {value: undefined})")
     button(page, "Copy").click()
     source(page).clear()
@@ -95,8 +94,8 @@ def test_copy_works_without_https(visit):
     expect(source(page)).to_have_value(WORK_ENGLISH)
 
 
-def test_an_example_a_reload_and_back_keep_the_text_and_the_choices(visit):
-    page = visit(WORK)
+def test_an_example_a_reload_and_back_keep_the_text_and_the_choices(browser):
+    page = browser.visit(WORK)
     page.get_by_label("Decoder").select_option("btg/maxent")
     page.get_by_label("Compare with").select_option("forest/none")
     button(page, "Add an example").click()
@@ -111,8 +110,10 @@ def test_an_example_a_reload_and_back_keep_the_text_and_the_choices(visit):
     expect(page.get_by_label("Compare with")).to_have_value("forest/none")
 
 
-def test_pointing_lights_the_counterpart_and_the_rule(visit):
-    page = visit(f"😀{WORK}")  # which the service counts as one character, and JavaScript as two
+def test_pointing_lights_the_counterpart_and_the_rule(browser):
+    page = browser.visit(
+        f"😀{WORK}"
+    )  # which the service counts as one character, and JavaScript as two
     word(page, "他").click()
     for pointed, counterpart in (("伦敦", "London"), ("works", "工作")):
         word(page, pointed).hover()
@@ -122,17 +123,17 @@ def test_pointing_lights_the_counterpart_and_the_rule(visit):
         expect(page.locator(".node.lit")).to_contain_text(max(pointed, counterpart))
 
 
-def test_a_word_with_no_link_lights_its_rules_chinese(visit, server):
+def test_a_word_with_no_link_lights_its_rules_chinese(browser, server):
     text = "他在图书馆看报纸。"
     (sentence,) = server.post("/explain", q=text).json()["sentences"]
     assert sentence["targetTokens"].index("is") not in dict(map(reversed, sentence["alignment"]))
-    page = visit(text)
+    page = browser.visit(text)
     word(page, "is").hover()
     expect(page.locator(".chinese .lit")).to_have_text(["他"])
 
 
-def test_a_rule_opens_in_view_wherever_its_sentence_is_and_escape_closes_it(visit):
-    page = finished(visit(f"{ARTICLE}{WORK}"))
+def test_a_rule_opens_in_view_wherever_its_sentence_is_and_escape_closes_it(browser):
+    page = finished(browser.visit(f"{ARTICLE}{WORK}"))
     word(page, "伦敦").click()
     for part in ("#drawing span.chosen", ".in-words", ".orders", "#correcting"):
         expect(page.locator(part).first).to_be_in_viewport(ratio=1)
@@ -141,8 +142,8 @@ def test_a_rule_opens_in_view_wherever_its_sentence_is_and_escape_closes_it(visi
     expect(word(page, "伦敦")).to_be_focused()
 
 
-def test_a_rule_and_its_orders_are_put_in_the_sentences_own_words(visit):
-    page = visit(WORK)
+def test_a_rule_and_its_orders_are_put_in_the_sentences_own_words(browser):
+    page = browser.visit(WORK)
     word(page, "伦敦").click()
     expect(page.locator(".in-words")).to_have_text(
         "Translates 伦敦 as “London”, and puts “works” before “in”."
@@ -168,26 +169,33 @@ def test_a_rule_and_its_orders_are_put_in_the_sentences_own_words(visit):
     expect(orders).to_have_count(2)
 
 
-def test_an_order_with_no_probabilities_says_why(visit):
-    page = visit(WORK)
+def test_a_class_of_word_in_a_rule_is_named_plainly(browser):
+    page = browser.visit("他有3本书。")
+    word(page, "3").click()
+    expect(page.locator(".notation")).to_contain_text("‹number›")
+
+
+def test_an_order_with_no_probabilities_says_why(browser):
+    page = browser.visit(WORK)
     page.get_by_label("Decoder").select_option("hiero/none")
     word(finished(page), "昨天").click()
     expect(page.locator(".node.chosen")).to_have_class(re.compile("moved"))
     expect(page.locator("#rule")).to_contain_text("has no reordering model")
 
 
-def test_every_feature_has_a_name_in_plain_words(visit):
+def test_every_feature_has_a_name_in_plain_words(browser):
     manifest = json.loads((Path(__file__).parents[1] / "models/zh-en/manifest.json").read_text())
     weights = [each for spec in manifest["decoders"].values() for each in spec["weights"].values()]
     features = sorted({*NAMES, *(name for each in weights for name in each)})
-    names = visit("").evaluate(
-        "async (features) => features.map((await import('/page/scores.js')).nameOf)", features
-    )
+    page = browser.visit("")
+    module = "./" + page.locator("script").get_attribute("src").replace("main", "scores")
+    naming = "async ([module, features]) => features.map((await import(module)).nameOf)"
+    names = page.evaluate(naming, [module, features])
     assert [name for name in names if not name[0].isupper()] == []
 
 
-def test_compared_decoders_line_up_by_sentence(visit):
-    page = visit(f"{ARTICLE}{WORK}")
+def test_compared_decoders_line_up_by_sentence(browser):
+    page = browser.visit(f"{ARTICLE}{WORK}")
     page.get_by_label("Compare with").select_option("forest/none")
     expect(english(page)).to_have_count(82)
     expect(page.locator("#headings h2")).to_have_text(
@@ -200,8 +208,8 @@ def test_compared_decoders_line_up_by_sentence(visit):
     expect(page.locator("#parse pre")).to_contain_text("伦敦)")
 
 
-def test_review_leads_to_checks_and_doubtful_words(visit):
-    page = visit(f"{WORK}卫生部长来了。{WORK}欧阳鬻鑫来了。")
+def test_review_leads_to_checks_and_doubtful_words(browser):
+    page = browser.visit(f"{WORK}卫生部长来了。{WORK}欧阳鬻鑫来了。")
     expect(page.get_by_role("note")).to_contain_text("Check the meaning. Nothing in the Chinese")
     expect(page.locator(".chinese .flagged").first).to_have_text("卫生")
     for number in (2, 4, 2):
@@ -210,8 +218,8 @@ def test_review_leads_to_checks_and_doubtful_words(visit):
     expect(word(page, "Ouyang Yuxin")).to_have_class("doubtful")
 
 
-def test_a_phone_shows_a_long_sentences_drawing_whole_and_readable(visit):
-    page = visit(NEWS + "https://example.org/" + "a" * 90, **PHONE)
+def test_a_phone_shows_a_long_sentences_drawing_whole_and_readable(browser):
+    page = browser.visit(NEWS + "https://example.org/" + "a" * 90, phone=True)
     page.get_by_label("Compare with").select_option("btg/maxent")
     expect(page.locator("#panel")).to_be_hidden()
     for column in (0, 1):
@@ -228,8 +236,8 @@ def test_a_phone_shows_a_long_sentences_drawing_whole_and_readable(visit):
     expect(page.locator("#panel")).to_be_hidden()
 
 
-def test_a_tapped_word_stays_lit_and_above_the_sheet(visit):
-    page = visit(NEWS, **PHONE)
+def test_a_tapped_word_stays_lit_and_above_the_sheet(browser):
+    page = browser.visit(NEWS, phone=True)
     word(page, "图书馆").tap()
     tapped = word(page, "图书馆").bounding_box()
     assert 0 <= tapped["y"] < page.locator("#panel").bounding_box()["y"] - tapped["height"]
@@ -242,8 +250,8 @@ def test_a_tapped_word_stays_lit_and_above_the_sheet(visit):
     expect(page.locator("#panel")).to_be_hidden()
 
 
-def test_the_keyboard_alone_reads_and_corrects(visit):
-    page = finished(visit(f"我喜欢北京。{WORK}"))
+def test_the_keyboard_alone_reads_and_corrects(browser):
+    page = finished(browser.visit(f"我喜欢北京。{WORK}"))
 
     def tab_to(target):
         for _ in range(20):
@@ -280,8 +288,8 @@ def test_the_keyboard_alone_reads_and_corrects(visit):
     expect(english(page).last).to_contain_text("last night")
 
 
-def test_an_input_method_is_left_to_compose(visit):
-    page = finished(visit("我喜欢"))
+def test_an_input_method_is_left_to_compose(browser):
+    page = finished(browser.visit_apart("我喜欢"))
     page.clock.install()
     asked = []
     page.on("request", lambda sent: asked.append(sent.post_data_json["q"]))
@@ -301,8 +309,8 @@ def test_an_input_method_is_left_to_compose(visit):
     expect(page.locator(".editor [aria-busy], #notice *")).to_have_count(0)
 
 
-def test_why_not_answers_in_words_and_names_the_users_corrections(visit):
-    page = visit("我喜欢北京的秋天。")
+def test_why_not_answers_in_words_and_names_the_users_corrections(browser):
+    page = browser.visit("我喜欢北京的秋天。")
     word(page, "秋天").click()
     page.get_by_text("Why not this?").click()
 
@@ -325,18 +333,17 @@ def test_why_not_answers_in_words_and_names_the_users_corrections(visit):
     ask("I like Beijing fall.").to_contain_text("gives this sentence as “I love it.”")
 
 
-def test_the_drawing_downloads_as_the_command_draws_it(visit, small):
-    page = visit(WORK)
+def test_the_drawing_downloads_as_the_command_draws_it(browser, small):
+    page = browser.visit(WORK)
     word(page, "伦敦").click()
     (sentence,) = small.explain(WORK, svg=True)["sentences"]
     assert downloaded(page, "Download SVG") == sentence["svg"] + "\n"
 
 
-@pytest.mark.parametrize(
-    "options", [{"color_scheme": "light"}, {"color_scheme": "dark", **PHONE}], ids=["desk", "phone"]
-)
-def test_axe_finds_no_fault_and_no_text_is_small(visit, options):
-    page = visit(f"{WORK}卫生部长来了。", **options)
+@pytest.mark.parametrize(("phone", "scheme"), [(False, "light"), (True, "dark")])
+def test_axe_finds_no_fault_and_no_text_is_small(browser, phone, scheme):
+    page = browser.visit(f"{WORK}卫生部长来了。", phone=phone)
+    page.emulate_media(color_scheme=scheme)
     button(page, "Edit").last.click()
     word(page, "伦敦").click()
     page.locator("details").evaluate_all("all => all.forEach(each => { each.open = true })")
@@ -347,3 +354,11 @@ def test_axe_finds_no_fault_and_no_text_is_small(visit, options):
     page.locator("#show-corrections").click()
     expect(page.locator("#own-list")).to_contain_text("Londinium")
     assert (accessibility_faults(finished(page)), smallest_text(page) >= 11) == ([], True)
+
+
+def test_a_browser_may_keep_the_files_of_one_release_but_not_the_page(server):
+    home = server.http.get("/")
+    script = re.search(r'src="(page/(\w+)/main.js)"', home.text)
+    assert home.headers["cache-control"] == "no-cache"
+    assert "immutable" in server.http.get(script[1]).headers["cache-control"]
+    assert server.http.get(script[1].replace(script[2], "earlier")).status_code == 404

@@ -6,12 +6,12 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-import toy
 from pages import (  # noqa: F401
     ENGLISH,
     TEXT,
     browser,
     button,
+    chromium,
     correct,
     downloaded,
     english,
@@ -20,7 +20,6 @@ from pages import (  # noqa: F401
     needs_chromium,
     source,
     use_key,
-    visit,
     word,
 )
 from servers import Server
@@ -32,18 +31,16 @@ MOST_ENTRIES = 4
 
 
 @pytest.fixture(scope="module")
-def running(fixed_toy_model):
+def server(fixed_toy_model):
     settings = {"editor_keys": "quill", "max_glossary_entries": MOST_ENTRIES}
-    with Server(model=fixed_toy_model, workers=1, **settings) as server:
-        yield server
+    with Server(model=fixed_toy_model, workers=1, **settings) as running:
+        yield running
 
 
-@pytest.fixture
-def server(running):
-    """With none of the team's corrections."""
-    yield running
-    for each in shared(running, limit=1000):
-        running.http.delete(f"/corrections/{each['id']}", headers=EDITOR)
+@pytest.fixture(autouse=True)
+def none_shared(server):
+    for each in shared(server, limit=1000):
+        server.http.delete(f"/corrections/{each['id']}", headers=EDITOR)
 
 
 def shared(server, **query):
@@ -73,14 +70,14 @@ def as_editor(page):
     return page
 
 
-def test_a_term_is_kept_downloaded_and_private(visit, server, fixed_toy_model, tmp_path):
-    page = visit("医生喜欢蝴蝶。")
+def test_a_term_is_kept_downloaded_and_private(browser, server, fixed_toy_model, tmp_path):
+    page = browser.visit("医生喜欢蝴蝶。")
     word(page, "Hudie").click()
     expect(field(page, "Chinese term")).to_have_value("蝴蝶")
     add(page, "蝴蝶", "butterflies")
     page.reload()
     expect(english(page)).to_have_text("The doctor likes butterflies.")
-    expect(english(visit("医生喜欢蝴蝶。"))).to_have_text("The doctor likes Hudie.")
+    assert server.post(q="蝴蝶").json() == {"translatedText": "Hudie"}
     assert shared(server) == []
 
     expect(listed(page)).to_have_text(["蝴蝶 → butterflies"])
@@ -88,23 +85,22 @@ def test_a_term_is_kept_downloaded_and_private(visit, server, fixed_toy_model, t
     assert Translator(fixed_toy_model, glossary=path).translate("蝴蝶") == "Butterflies"
 
 
-def test_an_edited_sentence_is_remembered_downloaded_and_undone(visit, fixed_toy_model, tmp_path):
+def test_an_edited_sentence_is_remembered_downloaded_and_undone(browser, fixed_toy_model, tmp_path):
     own = '"Apples", she said.'
-    page = visit(f"{TEXT}医生喜欢汽车。{TEXT}")
+    page = browser.visit(f"{TEXT}医生喜欢汽车。{TEXT}")
     edit(page, own)
     expect(english(page)).to_have_text([own, "The doctor likes cars.", own])
     expect(page.locator(".verdict").first).to_have_text("Remembered")
 
     listed(page)
     (path := tmp_path / "own.tsv").write_text(downloaded(page, "Download the sentences"))
-    options = "--model", fixed_toy_model, "--tm", path
-    assert toy.command("translate", *options, stdin=TEXT.encode())[1].strip() == own
+    assert Translator(fixed_toy_model, tm=[path]).translate(TEXT) == own
     button(page, "Undo").click()
     expect(english(page).first).to_have_text(ENGLISH)
 
 
-def test_an_unsaved_edit_outlives_other_changes_a_reload_and_a_cancel(visit):
-    page = visit()
+def test_an_unsaved_edit_outlives_other_changes_a_reload_and_a_cancel(browser):
+    page = browser.visit()
     word(page, "apples").dblclick()
     field(page, "Your English").fill("Half done")
     source(page).fill(f"医生喜欢汽车。{TEXT}")
@@ -117,8 +113,8 @@ def test_an_unsaved_edit_outlives_other_changes_a_reload_and_a_cancel(visit):
     expect(field(page, "Your English")).to_have_value("Half done")
 
 
-def test_another_translation_of_a_term_or_a_sentence_can_be_picked(visit):
-    page = visit("喜欢")
+def test_another_translation_of_a_term_or_a_sentence_can_be_picked(browser):
+    page = browser.visit("喜欢")
     word(page, "喜欢").click()
     other = page.locator("#other-terms button").nth(1)
     picked = other.text_content()
@@ -135,8 +131,8 @@ def test_another_translation_of_a_term_or_a_sentence_can_be_picked(visit):
     expect(english(page)).to_have_text(picked)
 
 
-def test_any_term_can_be_clicked_selected_or_typed(visit):
-    page = visit("我喜欢北京。请打开云盒。")
+def test_any_term_can_be_clicked_selected_or_typed(browser):
+    page = browser.visit("我喜欢北京。请打开云盒。")
     expect(english(page)).to_have_count(2)
     for words in (("我", "喜欢"), ("云", "盒")):  # the first word of a row is also its stop for Tab
         first, last = (word(page, text).bounding_box() for text in words)
@@ -156,8 +152,8 @@ def test_any_term_can_be_clicked_selected_or_typed(visit):
     expect(english(page).last).to_contain_text("launch")
 
 
-def test_a_phrase_with_a_placeholder_applies_or_is_refused(visit):
-    page = visit("老师喜欢{name}的汽车。")
+def test_a_phrase_with_a_placeholder_applies_or_is_refused(browser):
+    page = browser.visit("老师喜欢{name}的汽车。")
     correct(page, "{name}的汽车", "that car")
     expect(page.get_by_role("alert")).to_contain_text("Not saved. The English must keep")
     expect(field(page, "Its English")).to_have_value("that car")
@@ -168,14 +164,14 @@ def test_a_phrase_with_a_placeholder_applies_or_is_refused(visit):
     expect(field(page, "Your English")).to_have_value("The teacher likes it.")
 
 
-def test_a_correction_that_changes_nothing_says_so(visit):
-    page = finished(visit())
+def test_a_correction_that_changes_nothing_says_so(browser):
+    page = finished(browser.visit())
     correct(page, "果", "fruit")
     expect(page.locator("#notice")).to_contain_text("not used in this text. A term must be whole")
 
 
-def test_a_correction_moves_nothing_and_clears_no_other_field(visit):
-    page = finished(visit("医生喜欢汽车。\n" * 30 + TEXT + "律师需要椅子。"))
+def test_a_correction_moves_nothing_and_clears_no_other_field(browser):
+    page = finished(browser.visit("医生喜欢汽车。\n" * 30 + TEXT + "律师需要椅子。"))
     button(page, "Edit").last.click()
     field(page, "Your English").fill("Half done")
     word(page, "北京").click()
@@ -195,9 +191,9 @@ def test_a_correction_moves_nothing_and_clears_no_other_field(visit):
     expect(field(page, "Its English")).to_have_value("Pek")
 
 
-def test_two_tabs_keep_each_others_corrections_and_their_own_texts(visit):
-    one = visit()
-    two = visit("医生喜欢苹果。", beside=one)
+def test_two_tabs_keep_each_others_corrections_and_their_own_texts(browser):
+    one = browser.visit()
+    two = browser.visit_beside(one, "医生喜欢苹果。")
     add(one, "老师", "tutor")
     expect(listed(one)).to_have_count(1)
     add(two, "苹果", "pears")
@@ -209,8 +205,8 @@ def test_two_tabs_keep_each_others_corrections_and_their_own_texts(visit):
     expect(english(two)).to_have_text("The doctor likes pears.")
 
 
-def test_a_double_click_removes_one_and_removals_can_be_undone(visit):
-    page = visit()
+def test_a_double_click_removes_one_and_removals_can_be_undone(browser):
+    page = browser.visit()
     for chinese, own in (("老师", "tutor"), ("苹果", "pears"), ("北京", "Peking")):
         add(page, chinese, own)
     expect(listed(page)).to_have_count(3)
@@ -223,8 +219,8 @@ def test_a_double_click_removes_one_and_removals_can_be_undone(visit):
     expect(english(page)).to_contain_text("Peking")
 
 
-def test_what_would_break_every_translation_is_not_stored(visit):
-    page = visit("学生喜欢苹果。")
+def test_what_would_break_every_translation_is_not_stored(browser):
+    page = browser.visit("学生喜欢苹果。")
     add(page, "学生", "pupil")
     add(page, "學生", "scholar")
     correct(page, "苹果", "x" * 501)
@@ -241,11 +237,9 @@ def test_what_would_break_every_translation_is_not_stored(visit):
     expect(english(page)).to_contain_text("Scholar likes apples")
 
 
-def test_stored_corrections_open_whole_and_bad_ones_spoil_nothing(visit, server):
+def test_stored_corrections_open_whole_and_bad_ones_spoil_nothing(browser):
     terms = {"蝴蝶": "moths", "学生": "pupil", "學生": "scholar", "苹果": "x" * 501, "云盒": "Box"}
-    storage = [{"name": "tiaoxu-corrections", "value": json.dumps(terms)}]
-    state = {"origins": [{"origin": server.url, "localStorage": storage}]}
-    page = visit("学生喜欢蝴蝶。", storage_state=state)
+    page = browser.visit("学生喜欢蝴蝶。", stored={"tiaoxu-corrections": json.dumps(terms)})
     expect(english(page)).to_contain_text("Scholar likes moths")
     expect(listed(page)).to_contain_text([f"{zh} → {en}" for zh, en in reversed(terms.items())])
     expect(listed(page).filter(has_text="Not used")).to_contain_text(["苹果", "学生"])
@@ -254,8 +248,8 @@ def test_stored_corrections_open_whole_and_bad_ones_spoil_nothing(visit, server)
     assert stored == terms | {"老师": "tutor"}
 
 
-def test_an_editors_correction_holds_for_everyone_and_can_be_undone(visit, server):
-    page = visit()
+def test_an_editors_correction_holds_for_everyone_and_can_be_undone(browser, server):
+    page = browser.visit()
     add(page, "苹果", "plums")
     add(as_editor(page), "蘋果", "pears")
     edit(page, "Miss Li buys pears.")
@@ -264,7 +258,7 @@ def test_an_editors_correction_holds_for_everyone_and_can_be_undone(visit, serve
     expect(listed(page)).to_have_count(0)
     assert "<seg>pears</seg>" in downloaded(page, "Download TMX")
 
-    colleague = visit()
+    colleague = browser.visit_apart()
     expect(english(colleague)).to_have_text("Miss Li buys pears.")
     expect(listed(colleague, "team")).to_have_count(2)
     expect(colleague.locator("#team-list button")).to_have_count(0)
@@ -279,20 +273,8 @@ def test_an_editors_correction_holds_for_everyone_and_can_be_undone(visit, serve
     expect(listed(page, "team")).to_have_text(["苹果 → plums"])
 
 
-def test_the_teams_list_is_paged_and_searched(visit, server):
-    for number in range(101):
-        draft = {"kind": "term", "chinese": "云盒", "english": f"Box {number}"}
-        server.http.post("/corrections", json=draft, headers=EDITOR)
-    page = visit("")
-    expect(listed(page, "team")).to_have_count(100)
-    button(page, "Show older ones").click()
-    expect(listed(page, "team").nth(100)).to_contain_text("Box 0Not used")
-    page.get_by_role("searchbox").fill("box 100")
-    expect(listed(page, "team")).to_have_text(["云盒 → Box 100"])
-
-
-def test_a_file_is_translated_with_the_corrections(visit):
-    page = visit()
+def test_a_file_is_translated_with_the_corrections(browser):
+    page = browser.visit()
     add(page, "汽车", "vans")
     edit(page, "Mine.")
     expect(english(page)).to_have_text("Mine.")
@@ -315,12 +297,24 @@ def test_a_file_is_translated_with_the_corrections(visit):
     expect(page.get_by_role("alert")).to_contain_text("Save it as UTF-8")
 
 
-def test_markup_stays_text(visit):
+def test_markup_stays_text(browser):
     markup = '<img src="x" onerror="alert(1)">'
-    page = visit(f"老师喜欢{markup}。")
+    page = browser.visit(f"老师喜欢{markup}。")
     expect(english(page)).to_contain_text(markup)
     word(page, "喜欢").click()
     add(page, "喜欢", "<u>x</u>")
     expect(english(page)).to_contain_text("<u>x</u>")
     expect(listed(page)).to_contain_text("<u>x</u>")
     expect(page.locator("main img, aside img, u")).to_have_count(0)
+
+
+def test_the_teams_list_is_paged_and_searched(browser, server):
+    for number in range(101):
+        draft = {"kind": "term", "chinese": "云盒", "english": f"Box {number}"}
+        server.http.post("/corrections", json=draft, headers=EDITOR)
+    page = browser.visit("")
+    expect(listed(page, "team")).to_have_count(100)
+    button(page, "Show older ones").click()
+    expect(listed(page, "team").nth(100)).to_contain_text("Box 0Not used")
+    page.get_by_role("searchbox").fill("box 100")
+    expect(listed(page, "team")).to_have_text(["云盒 → Box 100"])

@@ -13,6 +13,7 @@ from pages import (  # noqa: F401
     TEXT,
     browser,
     button,
+    chromium,
     correct,
     english,
     field,
@@ -20,7 +21,6 @@ from pages import (  # noqa: F401
     needs_chromium,
     source,
     use_key,
-    visit,
     word,
 )
 from servers import Server, free_port
@@ -50,16 +50,14 @@ def server(fixed_toy_model):
         yield running
 
 
-@pytest.fixture
-def page(visit):
-    page = visit()
+def with_key(page):
     use_key(page, "sesame")
     expect(english(page)).to_have_text(ENGLISH)
     return finished(page)
 
 
-def test_a_key_is_asked_for_without_taking_the_focus_and_a_wrong_one_is_named(visit):
-    page = visit("老师在北京")
+def test_a_key_is_asked_for_without_taking_the_focus_and_a_wrong_one_is_named(browser):
+    page = browser.visit("老师在北京")
     expect(page.get_by_role("alert")).to_contain_text("This service needs a key")
     page.keyboard.type("购买苹果。")
     expect(source(page)).to_have_value(TEXT)
@@ -71,19 +69,20 @@ def test_a_key_is_asked_for_without_taking_the_focus_and_a_wrong_one_is_named(vi
     expect(page.get_by_role("alert")).to_have_count(0)
     page.reload()
     expect(english(page)).to_have_text(ENGLISH)
-    expect(visit(beside=page).get_by_role("alert")).to_contain_text("needs a key")
+    expect(browser.visit_beside(page).get_by_role("alert")).to_contain_text("needs a key")
 
 
-def test_the_network_is_the_default_and_can_be_compared_with_the_rules(page):
+def test_the_network_is_the_default_and_can_be_compared_with_the_rules(browser):
+    page = with_key(browser.visit())
     expect(page.get_by_label("Decoder").locator(":checked")).to_have_text("rules and the network")
-    asked = set()
-    page.on("request", lambda sent: asked.add(sent.post_data_json["quality"]))
     page.get_by_label("Compare with").select_option("hiero/none")
-    expect(english(page)).to_have_text([ENGLISH, ENGLISH])
-    assert asked == {"best", "fast"}
+    expect(english(finished(page))).to_have_text([ENGLISH, ENGLISH])
+    asked = [sent.post_data_json for sent in page.requests() if sent.url.endswith("/explain")]
+    assert [each["quality"] for each in asked[-2:]] == ["best", "fast"]
 
 
-def test_a_limit_is_told_in_plain_words(page):
+def test_a_limit_is_told_in_plain_words(browser):
+    page = with_key(browser.visit())
     source(page).fill(TEXT * 5)
     too_long = "This is longer than the limit of 40 characters. Translate it in parts."
     expect(page.locator("#error")).to_have_text(too_long)
@@ -97,7 +96,8 @@ def test_a_limit_is_told_in_plain_words(page):
     expect(page.locator("#error")).to_be_empty()
 
 
-def test_a_paused_service_times_out_and_the_page_carries_on(page, server):
+def test_a_paused_service_times_out_and_the_page_carries_on(browser, server):
+    page = with_key(browser.visit_apart())
     page.clock.install()
     server.process.send_signal(signal.SIGSTOP)
     try:
@@ -112,7 +112,8 @@ def test_a_paused_service_times_out_and_the_page_carries_on(page, server):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_slow_answer_is_waited_for_and_a_busy_service_is_asked_again(page):
+def test_a_slow_answer_is_waited_for_and_a_busy_service_is_asked_again(browser):
+    page = with_key(browser.visit_apart())
     page.clock.install()
     held = []
     page.route("**/explain", lambda route: held.append(route), times=1)
@@ -128,7 +129,8 @@ def test_a_slow_answer_is_waited_for_and_a_busy_service_is_asked_again(page):
     expect(english(page)).to_have_text(DOCTOR_ENGLISH)
 
 
-def test_the_page_recovers_by_itself_from_a_restart(page, server):
+def test_the_page_recovers_by_itself_from_a_restart(browser, server):
+    page = with_key(browser.visit())
     server.close()
     try:
         source(page).fill(TEXT + DOCTOR)

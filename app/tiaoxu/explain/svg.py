@@ -1,8 +1,8 @@
-"""Draws an explained sentence as SVG, for the page and the command line alike.
+"""Draws an explained sentence as an SVG file, for the command line and the page's download.
 
 Each clause is a panel: its source words on top, a box under them for each rule, and its English
 at the bottom. Lines join aligned words, so they cross where the order changes. Colours are
-attributes, which stand alone in a file and yield to the page's style sheet.
+attributes, which stand alone in a file and yield to the style sheet of a page that embeds it.
 """
 
 import re

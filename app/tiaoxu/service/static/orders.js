@@ -35,6 +35,7 @@ export function shortened(english) {
 function wordsAround(runs, wanted) {
   const own = runs.filter(Boolean);
   const places = wanted.filter(Boolean).length;
+  // With too few runs for the order, each stays where it is, and the gaps are marked.
   const spare = places === 1 ? [own.join(" ")] : own;
   return wanted.map((hasWords, place) => {
     if (!hasWords) return "";

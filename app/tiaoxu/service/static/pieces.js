@@ -3,7 +3,7 @@
 
 const SENTENCE = /[^。！？\n]*(?:[。！？]+[”’」』）)]*|\n|$)\s*/g;
 const PIECE_LENGTH = 200;
-const LONGEST_PIECE = 2000; // after which an open bracket is taken to have no partner
+const LONGEST_PIECE = 800; // after which an open bracket is taken to have no partner
 
 /**
  * Each with the space that follows it.

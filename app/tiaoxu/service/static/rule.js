@@ -4,6 +4,7 @@
 import { chineseOf, englishOf, isGlue, ownRuns, parentOf, swapOf } from "./derivation.js";
 import { button, chinese, el, hint } from "./dom.js";
 import { orders, shortened, tinted } from "./orders.js";
+import { withPlainClasses } from "./wording.js";
 
 /** @type {Record<string, string>} */
 const ORIGINS = {
@@ -16,9 +17,6 @@ const ORIGINS = {
   check: "Every rule for this word changed the meaning, so its plain English is used.",
   network: "The translation network proposed this rule for this sentence.",
 };
-
-/** @type {Record<string, string>} Classes of word whose own names would not be understood. */
-const CLASSES = { slot: "placeholder", wall: "symbol", share: "percentage" };
 
 /**
  * What a rule does with its own words.
@@ -50,12 +48,12 @@ function ordering(sentence, node) {
  * @param {string} side
  */
 function notation(side) {
-  return side.split(" ").flatMap((symbol) => {
-    const [, part] = /^X(\d+)$/.exec(symbol) ?? [];
-    const [, kind] = /^⟦(\w+)⟧$/.exec(symbol) ?? [];
-    if (kind) return [el("i", {}, CLASSES[kind] ?? kind), " "];
-    return [part ? tinted(Number(part) - 1, symbol) : symbol, " "];
-  });
+  return withPlainClasses(side)
+    .split(" ")
+    .flatMap((symbol) => {
+      const [, part] = /^X(\d+)$/.exec(symbol) ?? [];
+      return [part ? tinted(Number(part) - 1, symbol) : symbol, " "];
+    });
 }
 
 /**

@@ -2,6 +2,7 @@
 
 /** @import { RuleNode, Sentence } from "./types.js" */
 import { el, hint } from "./dom.js";
+import { withPlainClasses } from "./wording.js";
 
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -91,13 +92,14 @@ function table(headings, rows) {
 export function ruleScores({ features }, node) {
   const values = Object.entries(node.features);
   if (!values.length) return [hint("This rule adds nothing to the score.")];
+  const fragment = withPlainClasses(node.rule.fragment ?? "");
   return [
     hint("The translation with the most points wins. Points are a value times its weight."),
     table(
       ["What is weighed", "Value", "Points"],
       values.map(([name, value]) => [name, value, value * features[name].weight]),
     ),
-    node.rule.fragment && hint(`It matched this part of the parse: ${node.rule.fragment}`),
+    fragment && hint(`It matched this part of the parse: ${fragment}`),
   ];
 }
 

@@ -1,4 +1,4 @@
-// Numbers and the service's errors in plain words. The service writes its own for programmers.
+// Plain words for numbers, and for what the service says in a programmer's terms.
 
 const LIMIT = /^the request passes the limit of ([\d,]+) (.*) \(TIAOXU_(\w+)\)/;
 const MEGABYTE = 1024 * 1024;
@@ -14,6 +14,17 @@ export const percent = (share) => `${Math.round(100 * share)}%`;
  */
 export function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** @type {Record<string, string>} Classes whose own names would not be understood. */
+const CLASSES = { slot: "placeholder", wall: "symbol", share: "percentage" };
+
+/**
+ * A rule has a class, such as ⟦slot⟧, where any word of that kind may stand.
+ * @param {string} rule
+ */
+export function withPlainClasses(rule) {
+  return rule.replace(/⟦(\w+)⟧/g, (_, name) => `‹${CLASSES[name] ?? name}›`);
 }
 
 /** @param {number} limit */
