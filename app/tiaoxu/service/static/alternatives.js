@@ -66,8 +66,7 @@ function showSentences() {
 
 /** @param {string} term */
 export function offerTerm(term) {
-  if (term === form.term) return;
-  form.offer(term);
+  if (term !== form.term) form.offer(term);
   showTerms();
 }
 

@@ -17,6 +17,7 @@ export class TermForm {
   #english = field("Its English", "en");
   #state = el("div");
   #name;
+  #draft = ""; // the name under which the English was last kept
   element = el(
     "form",
     { class: "term-form", autocomplete: "off" },
@@ -28,7 +29,10 @@ export class TermForm {
   constructor(name) {
     this.#name = `term ${name}`;
     this.offer(kept(this.#name));
-    this.element.addEventListener("input", () => this.#keep());
+    this.element.addEventListener("input", () => {
+      keep(this.#draft, ""); // the English goes along when its Chinese is retyped
+      this.#keep();
+    });
     this.element.addEventListener("submit", (event) => {
       event.preventDefault();
       this.save(this.#english.value);
@@ -62,6 +66,7 @@ export class TermForm {
 
   #keep() {
     keep(this.#name, this.chinese.value);
-    keep(`${this.#name} ${this.term}`, this.#english.value);
+    this.#draft = `${this.#name} ${this.term}`;
+    keep(this.#draft, this.#english.value);
   }
 }
