@@ -13,6 +13,13 @@ _PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 _PROGRAM = next(filter(shutil.which, _PROGRAMS), _PROGRAMS[0])
 needs_chromium = needs(_PROGRAM)
 _PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+_RESET = """([text, stored]) => {
+    sessionStorage.clear();
+    sessionStorage.setItem("tiaoxu-text", text);
+    localStorage.clear();
+    Object.assign(localStorage, stored);
+    scrollTo(0, 0);
+}"""
 TEXT, ENGLISH = "老师在北京购买苹果。", "The teacher buys apples in Beijing."
 PROGRAMMERS_WORDS = re.compile(r"[_⟦]|TIAOXU|--|\bapi.key:|\bbeam\b|EX\d|\dE")
 expect.set_options(timeout=30_000)
@@ -36,35 +43,36 @@ class Browser:
         page.on("request", lambda sent: self._url in sent.url or note(sent.url))
         return page
 
-    def _fill(self, page, text):
+    def _load(self, page):
         policy = page.goto(self._url).headers["content-security-policy"]
         assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
+        return page
+
+    def _visit_anew(self, context, text):
+        page = self._load(self._new_page(context))
         source(page).fill(text)
         return page
 
     def visit(self, text=TEXT, *, phone=False, stored=None):
-        """With nothing but `stored` in its storage. Tests share the tab, as a new one is slow."""
+        """As if it were reloaded with this text, and with nothing but `stored` in its storage.
+
+        Tests share the tab, since a new one is slow.
+        """
         if phone not in self._reused:
-            self._reused[phone] = self._new_page(
-                self._chromium.new_context(**_PHONE if phone else {})
-            )
+            context = self._chromium.new_context(**_PHONE if phone else {})
+            self._reused[phone] = self._new_page(context)
             self._reused[phone].goto(f"{self._url}/health/live")
-        page = self._reused[phone]
-        page.evaluate(
-            "stored => { sessionStorage.clear(); localStorage.clear();"
-            " Object.assign(localStorage, stored); scrollTo(0, 0) }",
-            stored,
-        )
-        return self._fill(page, text)
+        self._reused[phone].evaluate(_RESET, [text, stored])
+        return self._load(self._reused[phone])
 
     def visit_apart(self, text=TEXT):
         """In a profile of its own: for another user, or for a test that takes over the clock."""
         self._contexts.append(self._chromium.new_context())
-        return self._fill(self._new_page(self._contexts[-1]), text)
+        return self._visit_anew(self._contexts[-1], text)
 
     def visit_beside(self, page, text=TEXT):
         """In a second tab."""
-        return self._fill(self._new_page(page.context), text)
+        return self._visit_anew(page.context, text)
 
     def end_test(self):
         while self._contexts:

@@ -95,7 +95,8 @@ def test_copy_works_without_https(browser):
 
 
 def test_an_example_a_reload_and_back_keep_the_text_and_the_choices(browser):
-    page = browser.visit(WORK)
+    page = browser.visit("")
+    source(page).fill(WORK)
     page.get_by_label("Decoder").select_option("btg/maxent")
     page.get_by_label("Compare with").select_option("forest/none")
     button(page, "Add an example").click()
@@ -171,7 +172,7 @@ def test_a_rule_and_its_orders_are_put_in_the_sentences_own_words(browser):
 
 def test_a_class_of_word_in_a_rule_is_named_plainly(browser):
     page = browser.visit("他有3本书。")
-    word(page, "3").click()
+    word(page, "3").first.click()
     expect(page.locator(".notation")).to_contain_text("‹number›")
 
 

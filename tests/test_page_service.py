@@ -57,7 +57,8 @@ def with_key(page):
 
 
 def test_a_key_is_asked_for_without_taking_the_focus_and_a_wrong_one_is_named(browser):
-    page = browser.visit("老师在北京")
+    page = browser.visit("")
+    source(page).fill("老师在北京")
     expect(page.get_by_role("alert")).to_contain_text("This service needs a key")
     page.keyboard.type("购买苹果。")
     expect(source(page)).to_have_value(TEXT)
