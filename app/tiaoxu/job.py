@@ -19,7 +19,6 @@ from tiaoxu.explain.report import candidate, confidence_of, explain_best
 from tiaoxu.explain.review import Review, nested_review, review_of
 from tiaoxu.explain.schema import (
     AlignedCandidate,
-    Candidate,
     Confidence,
     ExplainedSentence,
     Explanation,
@@ -302,7 +301,7 @@ class Job:
         return Piece(best["translation"], details=explained)
 
     def _why_not(
-        self, sentence: Sentence, ranked: Ranked, best: Candidate, expected: str
+        self, sentence: Sentence, ranked: Ranked, best: AlignedCandidate, expected: str
     ) -> Reachable | Unreachable:
         def explain(forced: NBest) -> AlignedCandidate:
             if self.proposer and isinstance(ranked, Contest):
