@@ -88,8 +88,9 @@ def main():
     }
     with Postgres() as postgres:
         fill(postgres.url, corrections(arguments.corpora, lines))
-        shared = {"workers": 1, "database": postgres.url, "editor_keys": KEY, "no_cache": True}
-        with Server(workers=1, no_cache=True) as plain, Server(**shared) as full:
+        common = {"workers": 1, "no_cache": True, "keep_alive_seconds": 600}
+        shared = common | {"database": postgres.url, "editor_keys": KEY}
+        with Server(**common) as plain, Server(**shared) as full:
             row("request", "none", f"{STORED:,}", "ratio")
             compare([plain, full], "warming up", lines)
             for name, texts in inputs.items():
