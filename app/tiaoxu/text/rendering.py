@@ -126,6 +126,7 @@ def render(
     *,
     escape: Callable[[str], str] = str,
     capital: bool = True,
+    restyle: Callable[[Word, str], str] = lambda _, text: text,
 ) -> Rendered:
     """`escape` is for markup. Without `capital`, the text may start in lower case."""
     pieces = _unescaped(pieces)
@@ -147,7 +148,7 @@ def render(
                 out.append(opening)
                 opening = ""
             continue
-        text = next(spelt)
+        text = restyle(piece, next(spelt))
         token = source_of(piece, tokens)
         if token is None:
             text = escape(text)
