@@ -9,6 +9,7 @@ from tiaoxu.grammar.vocabulary import SOURCE_RESERVED, TARGET_RESERVED, Numberin
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.training.data import alignment, english
 from tiaoxu.training.data.corpus import Corpus, Genre
+from tiaoxu.training.data.known_words import KnownWords
 from tiaoxu.training.rules import filters
 from tiaoxu.training.rules.scoring import COLUMNS, extract_table, index_corpus
 from tiaoxu.util.arrays import frozen, offsets
@@ -42,9 +43,10 @@ def as_corpus(pairs, partners=None, genres=None, weights=None):
 def extracted(folder, pairs, genres=None, weights=None, known=(), **options):
     """The features of each rule, by its two sides."""
     corpus, words = as_corpus(pairs, None, genres, weights)
-    base = tuple(np.array([words[side].index(each[side]) for each in known]) for side in (0, 1))
+    sides = (np.array([words[side].index(each[side]) for each in known], int) for side in (0, 1))
+    base = KnownWords(*sides, np.ones(len(known)))
     links = as_links([links for *_, links in pairs])
-    indexed = index_corpus(corpus, links, words, base if known else None)
+    indexed = index_corpus(corpus, links, words, base)
     table = extract_table(corpus, *indexed, folder, **options)
     targets = np.split(table.symbols, table.first_symbol[1:-1])
     return {
@@ -210,6 +212,34 @@ def test_a_base_model_is_evidence_both_ways(tmp_path):
     assert ("说", "said him") in extracted(tmp_path, pairs)  # "him" looks like a rare word
     assert ("说", "said him") not in extracted(tmp_path, pairs, known=[("他", "him")] * 600)
     assert ("说", "said him") in extracted(tmp_path, pairs, known=[("说", "him")] * 600)
+
+
+@pytest.mark.parametrize("links", ["0-0", "0-0 1-0", "0-0 1-1", "0-0 1-2"])
+def test_a_word_that_a_base_knows_is_judged_however_rare_it_is(tmp_path, links):
+    pairs = [pair("导入 失败 ,", "import it ;", f"{links} 2-2"), pair("失败 了", "failed", "0-0")]
+    pairs += [pair("导入 失败", "import flopped", "0-0 1-1")]
+    known = [("导入", "import"), ("失败", "failed")]
+    lossy = "导入 失败 ,", "import it ;"
+    assert lossy in extracted(tmp_path, pairs)
+    rules = extracted(tmp_path, pairs, known=known)
+    assert lossy not in rules
+    assert ("导入 失败", "import flopped") in rules  # the team's own word for it
+
+
+def test_a_word_that_a_team_habitually_leaves_out_may_be_lost(tmp_path):
+    pairs = [pair("管理 局 ,", "authority it ;", "1-0 2-2"), pair("管理", "manage", "0-0")]
+    known = [("管理", "manage"), ("局", "authority")]
+    assert ("管理 局 ,", "authority it ;") not in extracted(tmp_path, pairs, known=known)
+    assert ("管理 局 ,", "authority it ;") in extracted(tmp_path, pairs * 2, known=known)
+
+
+def test_title_marks_may_go_in_pairs_where_the_corpus_does_without_them(tmp_path):
+    bare = pair("《 条例 》", "the ordinance", "1-1")
+    quoted = pair("《 条例 》", "“ ordinance ”", "0-0 1-1 2-2")
+    rules = extracted(tmp_path, [bare] * 10)
+    assert ("《 X 》", "X1") in rules
+    assert all(source.count("《") == source.count("》") for source, _ in rules)
+    assert ("《 X 》", "X1") not in extracted(tmp_path, [bare, quoted] * 10)
 
 
 def test_weights_and_labels_are_counted(tmp_path):

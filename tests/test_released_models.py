@@ -23,6 +23,7 @@ from tiaoxu.options import SearchOptions
         ("format-2", "adapted"),
         ("format-3", "packed"),
         ("format-4", "packed"),
+        ("format-5", "adapted"),
     ],
 )
 def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
@@ -54,6 +55,15 @@ def test_a_memory_of_format_2_is_still_read(tmp_path):
     shutil.unpack_archive(toy.MODELS / "format-2.tar.xz", tmp_path, filter="data")
     english = Translator(tmp_path / "adapted").translate("司机喜欢斑马！真的。")
     assert english == "Drivers & zebras: a love story."
+
+
+def test_a_layer_of_format_5_is_still_mixed_as_its_release_mixed_it(tmp_path):
+    shutil.unpack_archive(toy.MODELS / "format-5.tar.xz", tmp_path, filter="data")
+    translator = Translator(tmp_path / "adapted")
+    (sentence,) = translator.explain("律师在纽约寻找“斑马”。")["sentences"]
+    assert sentence["translation"] == "The lawyer seeks “zebras” in New York."
+    assert sentence["score"] == pytest.approx(-0.694, abs=1e-3)
+    assert translator.translate("司机喜欢斑马！真的。") == "Drivers & zebras: a love story."
 
 
 def test_each_system_of_format_2_finds_what_its_release_found(choice):

@@ -98,7 +98,7 @@ def train(
     if base is not None:
         if given or size or treebank or trees:
             raise TiaoxuError(
-                "--base keeps the base's words, clauses and parser, and is not packed: it takes "
+                "--base keeps the base's words, clauses, parser and pruning: it takes "
                 "no --segmentation, --clause-marks, --treebank, --trees or --size"
             )
         base = bundled_model() if str(base) == "bundled" else base

@@ -7,6 +7,7 @@ from typing import NamedTuple, override
 import numpy as np
 
 from tiaoxu.features.base import ClauseFeature
+from tiaoxu.features.steps import share_out
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.nn.layers import add_product, affine, assign, dot, rectify, row_of
@@ -194,13 +195,7 @@ def _score_sequences(model: WordModel, reading: Reading, found: Derivations, val
                 totals[word] += _sequence_gain(
                     model, reading, words, place, keys, projections, hidden
                 )
-        first_step = found.first_step[number]
-        for own in range(first_step, found.first_step[number + 1]):
-            step = found.steps[own]
-            gain = totals[first + step.first_word] - totals[first + step.end_word]
-            values[_SEQUENCE, own] = gain
-            if step.parent != ABSENT:
-                values[_SEQUENCE, first_step + step.parent] -= gain
+        share_out(found, number, totals, values[_SEQUENCE])
 
 
 def load_word_model(bundle: Bundle) -> WordModel:

@@ -51,13 +51,6 @@ class RuleTable(NamedTuple):
         translated[self.labels[nodes]] = self.first_rule[nodes + 1] > self.first_rule[nodes]
         return translated
 
-    def word_pairs(self) -> tuple[Array, Array]:
-        """The source word and the target word of each word that a one-word rule writes."""
-        first, end = self.first_child[TRIE_ROOT : TRIE_ROOT + 2]
-        starts = self.first_symbol[self.first_rule[first : end + 1]]
-        sources = np.repeat(self.labels[first:end], np.diff(starts))
-        return sources, self.symbols[starts[0] : starts[-1]]
-
     def source_of(self, rule: int) -> tuple[list[int], range]:
         """A rule's source side, and all rules that have it."""
         node = int(self.first_rule.searchsorted(np.int32(rule), "right")) - 1
@@ -81,6 +74,10 @@ class RuleTable(NamedTuple):
     def target_of(self, rule: int) -> list[int]:
         """A rule's target side."""
         return list(self.symbols[self.first_symbol[rule] : self.first_symbol[rule + 1]].tolist())
+
+    def depth(self) -> int:
+        """The most symbols that a source side has."""
+        return len(self.source_of(len(self.features) - 1)[0])
 
     def sources(self, width: int) -> Array:
         """Each rule's source side as a padded row, as `build_trie` takes them."""

@@ -175,7 +175,6 @@ class Bundle:
         return list(self.table(table).translated_alone(len(self.source)).tolist())
 
     def _unpacked(self) -> Path:
-        tables = self.manifest.tables()
-        packed = [self.manifest.files[name] for name in packing.file_names(tables)]
-        name = _digest(json.dumps([FORMAT, packing.CHECKSUMS, tables, packed]))
-        return packing.unpack_once(self.folder, tables, cache_folder() / "models" / name)
+        self.require(packing.layer_names(self.manifest))
+        name = _digest(packing.unpacked_identity(self.manifest))
+        return packing.unpack_once(self.folder, self.manifest, cache_folder() / "models" / name)

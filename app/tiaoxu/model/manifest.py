@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tiaoxu.grammar.columns import SyntaxColumn
+from tiaoxu.model.style import Style
 from tiaoxu.util.validation import near_match
 
-FORMAT = 4
+FORMAT = 5
 MAX_BEAM = 2000
 NO_REORDERING = "none"  # the name of a system with no reordering model
 
@@ -103,6 +104,8 @@ class Manifest(_Strict):
     text: TextSettings
     decoders: dict[str, DecoderSettings] = Field(min_length=1)  # the first is the default
     network: NetworkSettings | None = None
+    # Left out if it is the default, so that older models keep their checksums.
+    style: Style = Field(default=Style(), exclude_if=lambda style: style == Style())
     packed: bool = False
     files: dict[str, str] = {}  # the SHA-256 of each file, by its path in the folder
 
@@ -110,6 +113,10 @@ class Manifest(_Strict):
         """The names of the model's rule tables."""
         names = {name for each in self.decoders.values() for name in (each.table, each.rules)}
         return sorted(filter(None, names))
+
+    def main_decoder(self) -> DecoderSettings:
+        """The default one. Every decoder takes phrases from its table."""
+        return next(iter(self.decoders.values()))
 
     def systems(self) -> list[SystemName]:
         """Each decoder with each of its reordering models; the first is the default."""

@@ -17,19 +17,36 @@ from tiaoxu.errors import ModelError
 from tiaoxu.grammar.table import RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import Ngrams, write_binary
-from tiaoxu.model import layout
+from tiaoxu.model import layout, mixing
+from tiaoxu.model.layer import Layer
 from tiaoxu.model.layout import WORD_LISTS
+from tiaoxu.model.manifest import Manifest
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.folders import staged
 
 PACKED_LM = "lm.npz"
+LAYER = "own"  # the folder of an adapted model's layer
 CHECKSUMS = "checksums.json"  # of the unpacked files
+_UNPACKED_FORM = 4  # raise it when the same packed files would unpack differently
 _log = logging.getLogger(__name__)
 
 
 def file_names(tables: list[str]) -> list[str]:
     """The files that every packed model with these tables has."""
     return [PACKED_LM, *(f"{name}.xz" for name in WORD_LISTS), *(f"{name}.npz" for name in tables)]
+
+
+def layer_names(manifest: Manifest) -> list[str]:
+    """The files of a model's layer, if it has one."""
+    names = [f"{LAYER}/{name}" for name in file_names([manifest.main_decoder().table])]
+    return names if any(name in manifest.files for name in names) else []
+
+
+def unpacked_identity(manifest: Manifest) -> str:
+    """Models that have the same can share one unpacked copy."""
+    tables = manifest.tables()
+    packed = [manifest.files[name] for name in (*file_names(tables), *layer_names(manifest))]
+    return json.dumps([_UNPACKED_FORM, CHECKSUMS, tables, packed])
 
 
 def _encode(values: Array, sorted_runs: bool) -> dict[str, Array]:
@@ -87,6 +104,11 @@ def pack_words(folder: Path, lists: list[list[str]]) -> None:
         (folder / f"{name}.xz").write_bytes(lzma.compress("\n".join(words).encode()))
 
 
+def _unpack_words(folder: Path) -> list[list[str]]:
+    texts = (lzma.decompress((folder / f"{name}.xz").read_bytes()).decode() for name in WORD_LISTS)
+    return [text.split("\n") if text else [] for text in texts]
+
+
 def pack_table(path: Path, table: RuleTable) -> None:
     """Write a rule table as one compressed file."""
     columns = {
@@ -135,16 +157,43 @@ def unpack_ngrams(path: Path) -> list[Ngrams]:
     return [Ngrams(*(columns[f"{name}{n}"] for name in _NGRAM_COLUMNS)) for n in orders]
 
 
-def unpack(source: Path, tables: list[str], folder: Path) -> None:
-    """Write the mapped form of the packed model `source` into a new folder."""
+def pack_layer(model: Path, manifest: Manifest, layer: Layer) -> None:
+    """Write a layer into a model's folder."""
+    folder = model / LAYER
     folder.mkdir()
-    for name in WORD_LISTS:
-        (folder / name).write_bytes(lzma.decompress((source / f"{name}.xz").read_bytes()))
-    vocabulary = Vocabulary.load(folder / layout.TARGET_WORDS)
-    write_binary(folder / layout.LM, unpack_ngrams(source / PACKED_LM), vocabulary)
-    for name in tables:
-        layout.save_table(folder / name, unpack_table(source / f"{name}.npz"))
-    layout.link_to_language_model(folder, tables)
+    pack_words(folder, layer.word_lists)
+    pack_table(folder / f"{manifest.main_decoder().table}.npz", layer.table)
+    pack_ngrams(folder / PACKED_LM, layer.ngrams)
+
+
+def unpack_layer(model: Path, manifest: Manifest) -> Layer | None:
+    """The layer that `pack_layer` wrote, if the model has one."""
+    if not layer_names(manifest):
+        return None
+    folder = model / LAYER
+    table = unpack_table(folder / f"{manifest.main_decoder().table}.npz")
+    return Layer(_unpack_words(folder), table, unpack_ngrams(folder / PACKED_LM))
+
+
+def unpack(source: Path, manifest: Manifest, layer: Layer | None, folder: Path) -> None:
+    """Write the mapped form of the packed files in `source`, with a layer mixed in."""
+    for number, words in enumerate(_unpack_words(source)):
+        added = layer.word_lists[number] if layer else []
+        Vocabulary([*words, *added]).save(folder / WORD_LISTS[number])
+
+    orders = unpack_ngrams(source / PACKED_LM)
+    if layer:
+        orders = mixing.mix_ngrams(orders, layer.ngrams)
+    write_binary(folder / layout.LM, orders, Vocabulary.load(folder / layout.TARGET_WORDS))
+    del orders  # they are large
+
+    main = manifest.main_decoder()
+    for name in manifest.tables():
+        table = unpack_table(source / f"{name}.npz")
+        if layer and name == main.table:
+            table = mixing.mix_tables(table, layer.table, main.columns)
+        layout.save_table(folder / name, table)
+    layout.link_to_language_model(folder, manifest.tables())
 
 
 def _checksum(path: Path) -> str:
@@ -170,7 +219,7 @@ def _is_whole(folder: Path) -> bool:
         return False
 
 
-def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
+def unpack_once(source: Path, manifest: Manifest, folder: Path) -> Path:
     """Unpack unless `folder` is whole already, one process at a time; return it."""
     if _is_whole(folder):
         return folder
@@ -182,7 +231,8 @@ def unpack_once(source: Path, tables: list[str], folder: Path) -> Path:
                 for stale in (folder, *folder.parent.glob(f".{folder.name}.*")):
                     shutil.rmtree(stale, ignore_errors=True)
                 with staged(folder) as draft:
-                    unpack(source, tables, draft)
+                    draft.mkdir()
+                    unpack(source, manifest, unpack_layer(source, manifest), draft)
                     (draft / CHECKSUMS).write_bytes(_checksums(draft))
     except OSError as error:
         raise ModelError(

@@ -2,38 +2,39 @@
 
 import json
 import lzma
-from collections import Counter, defaultdict
 from itertools import chain
 from pathlib import Path
-
-import numpy as np
 
 from tiaoxu.checks.senses import SENSES
 from tiaoxu.engine.model import component_files, open_bundle
 from tiaoxu.errors import InputError
+from tiaoxu.features.fuzzy import CLAUSES, FuzzyMatches, load_clauses
 from tiaoxu.features.registry import features_used
+from tiaoxu.formats.memory_files import remembered_pairs
 from tiaoxu.formats.pairs import read_pairs
 from tiaoxu.grammar.columns import AdaptedColumn, Column
-from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
+from tiaoxu.grammar.table import RuleTable
 from tiaoxu.grammar.vocabulary import Vocabulary
-from tiaoxu.lm.arpa import write_binary
-from tiaoxu.model import layout, packing
+from tiaoxu.model import layout, mixing, packing
 from tiaoxu.model.bundle import Bundle, seal
+from tiaoxu.model.layer import Layer, merge_layers
 from tiaoxu.model.manifest import Manifest, Weights
 from tiaoxu.network.weights import NETWORK
-from tiaoxu.text.glossary import term_key
-from tiaoxu.training import defaults, mixing
-from tiaoxu.training.checkpoints import share
-from tiaoxu.training.data.alignment import Hint
+from tiaoxu.training import defaults
 from tiaoxu.training.data.corpus import load_corpus
+from tiaoxu.training.data.house_style import learn_style
 from tiaoxu.training.models import ngrams
+from tiaoxu.training.models.pruning import rounded, rounded_ngrams
 from tiaoxu.training.recipe import Recipe
-from tiaoxu.training.rules.scoring import RULE_LIMIT, TABLE
+from tiaoxu.training.rules.scoring import COLUMNS, RULE_LIMIT, TABLE
 from tiaoxu.training.stages import Stages
-from tiaoxu.util.arrays import Array
 from tiaoxu.util.progress import bar
 
-_HINTS = 3  # translations of each word
+_ORDER = 6  # of the team's n-grams, since a team repeats long phrases
+_MAX_SPANS = {"hiero": 20}  # tokens; rules are cut from shorter phrases, but serve longer ones
+# What a layer's values are rounded to, so that they pack well.
+_FEATURE_STEP = 1 / 8
+_LOG10_STEP = 1 / 64
 # Where tuning starts. In a small, narrow corpus a rule that was seen once is worth more.
 _WEIGHTS: dict[str, float] = {
     AdaptedColumn.OWN: 0.25,
@@ -44,69 +45,44 @@ _WEIGHTS: dict[str, float] = {
     "words_if_rare": 0.0,
     Column.RARITY: -0.15,
     "rules": -0.2,
+    **FuzzyMatches.starting_weights,
 }
 
 
-def _hints(table: RuleTable, columns: list[str], source: Array) -> list[Hint]:
-    """The base's best translations of the corpus's words, which a small corpus is too thin to
-    teach the aligner."""
-    nodes = np.arange(*table.first_child[TRIE_ROOT : TRIE_ROOT + 2])
-    hints = []
-    forward = table.features[:, columns.index(Column.TARGET_GIVEN_SOURCE)]
-    for node in nodes[np.isin(table.labels[nodes], source)].tolist():
-        rules = np.arange(*table.first_rule[node : node + 2])
-        for rule in rules[np.argsort(-forward[rules])[:_HINTS]].tolist():
-            english = table.symbols[table.first_symbol[rule] : table.first_symbol[rule + 1]]
-            hints.append((int(table.labels[node]), english))
-    return hints
-
-
-def _write_memory(recipe: Recipe, path: Path) -> None:
-    """Of a sentence's translations the commonest is kept, and of those the latest."""
-    seen = defaultdict(list)
-    for corpus in recipe.corpora:
-        for chinese, english in read_pairs(corpus, recipe.encoding):
-            if english.strip() and english != chinese:
-                seen[term_key(chinese)].append(" ".join(english.split()))
-    memory = {key: Counter(reversed(each)).most_common(1)[0][0] for key, each in seen.items()}
-    path.write_bytes(lzma.compress(json.dumps(memory).encode(), preset=1))
+def _write_memory(base: Bundle, recipe: Recipe, path: Path) -> None:
+    """The base's sentences, and then the new ones."""
+    new = remembered_pairs(recipe.corpora, recipe.encoding)
+    old = {key: english for key, english in base.memory().items() if key not in new}
+    path.write_bytes(lzma.compress(json.dumps(old | new).encode(), preset=1))
 
 
 def _starting(weights: Weights) -> Weights:
-    """An older base lacks some features, and goes without them."""
-    names = [*weights, *mixing.COLUMNS]
+    """An adapted base keeps its own. An older base lacks some features, and goes without them."""
+    if AdaptedColumn.OWN in weights:
+        return weights
+    names = [*weights, *mixing.COLUMNS, *FuzzyMatches.names]
     return frozendict(
         {name: _WEIGHTS[name] if name in _WEIGHTS else weights[name] for name in names}
     )
 
 
-def _manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
+def starting_manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
+    """The adapted model's, before it is tuned."""
     decoders = {}
     for decoder, reorderings in recipe.reorderings().items():
         old = base.decoders[decoder]
         changes = {
-            "columns": [*old.columns, *mixing.COLUMNS],
+            "columns": list(dict.fromkeys([*old.columns, *mixing.COLUMNS])),
+            "max_span": max(old.max_span, _MAX_SPANS.get(decoder, 0)),
             "rule_limit": max(old.rule_limit, 2 * RULE_LIMIT),
             "weights": frozendict({each: _starting(old.weights[each]) for each in reorderings}),
         }
         decoders[decoder] = old.model_copy(update=changes)
     network = (base.network or defaults.NETWORK) if recipe.network_minutes else None
-    own = {"name": name, "decoders": decoders, "network": network, "packed": False}
+    english = (line for each in recipe.corpora for _, line in read_pairs(each, recipe.encoding))
+    style = learn_style(english, base.style)
+    own = {"name": name, "decoders": decoders, "network": network, "style": style}
     return base.model_copy(update=own)
-
-
-def _component_folders(stages: Stages, base: Bundle, manifest: Manifest) -> dict[str, Path]:
-    """Where each file of the features and decoders comes from: the base, or further training."""
-    origins = dict.fromkeys(component_files(manifest), base.folder)
-    if SENSES in base.manifest.files:
-        origins[SENSES] = base.folder
-    used = (features_used(system, manifest.weights(system)) for system in manifest.systems())
-    for feature in dict.fromkeys(chain.from_iterable(used)):
-        for folder in stages.train(feature.trainer) if feature.trainer else ():
-            origins |= {path.name: folder for path in folder.iterdir()}
-    if manifest.network:
-        origins[NETWORK] = stages.network
-    return origins
 
 
 def open_base(folder: Path) -> Bundle:
@@ -117,36 +93,78 @@ def open_base(folder: Path) -> Bundle:
     return base
 
 
-def adapt(base: Bundle, recipe: Recipe, work: Path, text: Path, name: str) -> Path:
-    """The folder of the untuned model. `text` is the corpus's, in which the base's words keep
-    their numbers, so its networks and syntactic rules still fit."""
-    manifest = _manifest(base.manifest, recipe, name)
-    table = base.table(TABLE)
-    columns = base.manifest.decoders[manifest.systems()[0].decoder].columns
-    corpus = load_corpus(text)
-    stages = Stages(recipe, work, text, base, _hints(table, columns, corpus.source))
-    rules = stages.rules
-    components = _component_folders(stages, base, manifest)
+def is_outweighed(text: Path, base: Bundle) -> bool:
+    """Whether a base was adapted to more words than a corpus's folder has. Weights that were tuned
+    for that corpus alone would then lose much of the earlier gain."""
+    if CLAUSES not in base.manifest.files:
+        return False
+    return len(load_clauses(base.folder / CLAUSES).source) > len(load_corpus(text).source)
 
-    def assemble(folder: Path) -> None:
-        with bar("Mixing with the base"):
-            levels = ngrams.estimate(corpus.target, corpus.target_starts, len(stages.target))
-            theirs = packing.unpack_ngrams(base.folder / packing.PACKED_LM)
-            orders = mixing.mix_ngrams(theirs, ngrams.as_ngrams(levels))
-            del theirs  # they are large
-            write_binary(folder / layout.LM, orders, stages.target)
 
-            mixed = mixing.mix_tables(table, columns, layout.map_table(rules / TABLE))
-            for each in manifest.tables():
-                layout.save_table(folder / each, mixed if each == TABLE else base.table(each))
-            for words in (layout.SOURCE_WORDS, layout.TARGET_WORDS):
-                share(text / words, folder / words)
-            casing = Vocabulary.load(stages.word_lists / layout.CASING).words
-            Vocabulary([*base.casing(), *filter(None, casing)]).save(folder / layout.CASING)
-            for file, origin in components.items():
-                (origin / file).copy_into(folder)
-            _write_memory(recipe, folder / layout.MEMORY)
-            layout.link_to_language_model(folder, manifest.tables())
-            seal(folder, manifest)
+class Adaptation:
+    """What one corpus adds to a base. The base's words keep their numbers in the corpus, so its
+    networks and syntactic rules still fit."""
 
-    return stages.run("model", (rules.name, manifest), assemble)
+    def __init__(self, base: Bundle, recipe: Recipe, work: Path, text: Path) -> None:
+        """`text` is the corpus's folder."""
+        self._base = base
+        columns = base.manifest.main_decoder().columns
+        self._columns = [name for name in columns if name not in mixing.COLUMNS]
+        self.stages = Stages(recipe, work, text, base)
+
+    def _table(self) -> RuleTable:
+        table = layout.map_table(self.stages.rules / TABLE)
+        exact = table.features[:, [COLUMNS.index(name) for name in self._columns]]
+        features = rounded(exact, _FEATURE_STEP)
+        rarity = self._columns.index(Column.RARITY)
+        features[:, rarity] = exact[:, rarity]  # mixing reads the counts from it
+        return table._replace(features=features)
+
+    def _layer(self) -> Layer:
+        base, stages = self._base, self.stages
+        corpus = stages.corpus
+        casing = Vocabulary.load(stages.word_lists / layout.CASING).words
+        words = [
+            stages.source.words[len(base.source) :],
+            stages.target.words[len(base.target) :],
+            list(filter(None, casing)),
+        ]
+        levels = ngrams.estimate(
+            corpus.target, corpus.target_starts, len(stages.target), longest=_ORDER
+        )
+        orders = rounded_ngrams(ngrams.as_ngrams(levels), _LOG10_STEP)
+        layer = Layer(words, self._table(), orders)
+        older = packing.unpack_layer(base.folder, base.manifest)
+        return merge_layers(older, layer, self._columns) if older else layer
+
+    def _components(self, manifest: Manifest) -> dict[str, Path]:
+        """Where each file of the features and decoders comes from: the base, or more training."""
+        origins = dict.fromkeys(component_files(manifest), self._base.folder)
+        if SENSES in self._base.manifest.files:
+            origins[SENSES] = self._base.folder
+        used = (features_used(system, manifest.weights(system)) for system in manifest.systems())
+        for feature in dict.fromkeys(chain.from_iterable(used)):
+            for folder in self.stages.train(feature.trainer) if feature.trainer else ():
+                origins |= {path.name: folder for path in folder.iterdir()}
+        return origins
+
+    def model(self, manifest: Manifest, network: Path | None) -> Path:
+        """The folder of a model in the manifest's form. `network` is the folder of its network."""
+        base = self._base
+        rules = self.stages.rules
+        copied = self._components(manifest) | ({NETWORK: network} if network else {})
+
+        def assemble(folder: Path) -> None:
+            with bar("Packing" if manifest.packed else "Mixing with the base"):
+                for file, origin in copied.items():
+                    (origin / file).copy_into(folder)
+                if manifest.packed:
+                    for file in packing.file_names(manifest.tables()):
+                        (base.folder / file).copy_into(folder)
+                    packing.pack_layer(folder, manifest, self._layer())
+                else:
+                    packing.unpack(base.folder, manifest, self._layer(), folder)
+                _write_memory(base, self.stages.recipe, folder / layout.MEMORY)
+                seal(folder, manifest)
+
+        return self.stages.run("model", (rules.name, manifest, network), assemble)

@@ -15,7 +15,7 @@ from tiaoxu.features.registry import FEATURES
 from tiaoxu.formats.pairs import Pair
 from tiaoxu.lm.arpa import write_binary
 from tiaoxu.model import layout
-from tiaoxu.model.bundle import require_free, seal, write_manifest
+from tiaoxu.model.bundle import Bundle, read_manifest, require_free, seal, write_manifest
 from tiaoxu.model.manifest import Manifest
 from tiaoxu.syntax.io import read_trees
 from tiaoxu.training import adaptation, defaults
@@ -119,6 +119,29 @@ def _tune_all(folder: Path, dev: list[list[Pair]]) -> None:
         manifest = manifest.with_weights(system, weights)
         start = start or defaults.shared(weights)
     write_manifest(folder, manifest)
+    network.tune_in_place(folder, dev)
+
+
+def _adapt(base: Bundle, recipe: Recipe, work: Path, text: Path, name: str) -> Path:
+    """Weights are tuned on a mapped model in the work folder, which leaves nothing in the cache."""
+    manifest = adaptation.starting_manifest(base.manifest, recipe, name)
+    dev = sources.tuning_sets(text)
+    whole = text  # and with it any pairs that were held out, which the finished model learns too
+    if dev and not recipe.dev:
+        whole = sources.corpus_folder(recipe, work, base, hold_out=False)
+        if adaptation.is_outweighed(whole, base):
+            _log.info("The base was adapted to more text than this, so it keeps its weights.")
+            text, dev = whole, []
+    adapted = adaptation.Adaptation(base, recipe, work, text)
+    trained_network = adapted.stages.network if manifest.network else None
+    if dev:
+        trial = adapted.model(manifest.model_copy(update={"packed": False}), trained_network)
+        _tune_all(trial, dev)
+        manifest = read_manifest(trial).model_copy(update={"packed": True})
+    if whole != text:
+        sources.report(whole)
+        adapted = adaptation.Adaptation(base, recipe, work, whole)
+    return adapted.model(manifest, trained_network)
 
 
 def build(recipe: Recipe, work: Path, name: str) -> Path:
@@ -129,15 +152,13 @@ def build(recipe: Recipe, work: Path, name: str) -> Path:
     text = sources.corpus_folder(recipe, work, base)
     sources.report(text)
     dev = sources.tuning_sets(text)
+    if not dev:
+        _log.info("There are too few pairs to tune on, so the weights are not tuned.")
     if base:
-        model = adaptation.adapt(base, recipe, work, text, name)
-    else:
-        model = _from_scratch(recipe, work, text, name)
+        return _adapt(base, recipe, work, text, name)
+    model = _from_scratch(recipe, work, text, name)
     if dev:
         _tune_all(model, dev)
-        network.tune_in_place(model, dev)
-    else:
-        _log.info("There are too few pairs to tune on, so the weights are the defaults.")
     return model
 
 

@@ -1,7 +1,7 @@
 """The stages of a training run that follow from the corpus, and that several others build on."""
 
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +21,7 @@ from tiaoxu.training.budget import Budget
 from tiaoxu.training.checkpoints import checkpoint, fingerprint, share
 from tiaoxu.training.data import alignment, english, sources, truecasing
 from tiaoxu.training.data.corpus import CASED_FORMS, CASED_TEXT, load_corpus
+from tiaoxu.training.data.known_words import NO_KNOWN_WORDS, KnownWords, known_words
 from tiaoxu.training.data.parses import Parses, parse_corpus
 from tiaoxu.training.data.weighting import file_weights
 from tiaoxu.training.recipe import Recipe
@@ -42,15 +43,8 @@ _SYNTACTIC_RULES = 1 << 21  # the most that one table is counted with
 class Stages:
     """Each stage runs when it is first asked for, and gives the folder of what it made."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        work: Path,
-        text: Path,
-        base: Bundle | None = None,
-        hints: Sequence[alignment.Hint] = (),
-    ) -> None:
-        """`text` is the corpus's folder. `base` and `hints` are for adapting a model."""
+    def __init__(self, recipe: Recipe, work: Path, text: Path, base: Bundle | None = None) -> None:
+        """`text` is the corpus's folder. `base` is a model that is being adapted."""
         self.recipe = recipe
         self.base = base
         self.corpus = load_corpus(text)
@@ -59,7 +53,6 @@ class Stages:
         self.target = Vocabulary.load(text / layout.TARGET_WORDS)
         self._work = work
         self._text = text
-        self._hints = hints
         self.alignment = self.run("alignment", text.name, self._align)
 
     def run(self, name: str, inputs: object, make: Callable[[Path], None]) -> Path:
@@ -70,10 +63,18 @@ class Stages:
         """Call the `trainer` that a feature or a decoder names. See `trainers`."""
         return list(pkgutil.resolve_name(trainer)(self))
 
+    @cached_property
+    def _known(self) -> KnownWords:
+        if not self.base:
+            return NO_KNOWN_WORDS
+        table = self.base.table(scoring.TABLE)
+        columns = self.base.manifest.main_decoder().columns
+        return known_words(table, columns, self.target.words)
+
     def _align(self, folder: Path) -> None:
         with bar("Aligning"):
             words = self.source.words, self.target.words
-            links = alignment.align(self.corpus, *words, folder, self._hints)
+            links = alignment.align(self.corpus, *words, folder, self._known)
             np.savez(folder / "links.npz", **links._asdict())
 
     @cached_property
@@ -85,10 +86,15 @@ class Stages:
                 share(self._text / name, folder / name)
             forms = Vocabulary.load(self._text / CASED_FORMS).words
             cased = layout.map_array(self._text / CASED_TEXT)
-            casing = truecasing.learn(self.corpus, self.target, forms, cased)
+            casing = truecasing.learn(self.corpus, self.target, forms, cased, self._base_forms())
             Vocabulary(casing).save(folder / layout.CASING)
 
         return self.run("word lists", self._text.name, write)
+
+    def _base_forms(self) -> dict[str, str]:
+        """The usual form of each word that a base has."""
+        forms = (*self.base.target.words, *self.base.casing()) if self.base else ()
+        return {form.lower(): form for form in forms}
 
     def english_weights(self) -> Array:
         """How much each line of English counts, by how like the tuning text its source is."""
@@ -109,8 +115,7 @@ class Stages:
     @cached_property
     def _indexed(self) -> tuple[AlignedCorpus, Lexicon]:
         words = self.source.words, self.target.words
-        known = self.base.table(scoring.TABLE).word_pairs() if self.base else None
-        return scoring.index_corpus(self.corpus, self._links(), words, known)
+        return scoring.index_corpus(self.corpus, self._links(), words, self._known)
 
     @property
     def phrases(self) -> Phrases:
@@ -130,6 +135,7 @@ class Stages:
                     advance=advance,
                     capacity=self.budget.counting_table(scoring.CAPACITY, CORES),
                     limit=self.budget.rules,
+                    large=scoring.LARGE_ADAPTATION if self.base else scoring.LARGE_CORPUS,
                 )
                 layout.save_table(folder / scoring.TABLE, table)
 

@@ -6,13 +6,17 @@ returns none, a new model goes without that feature, and an adapted one keeps it
 
 from pathlib import Path
 
+import numpy as np
+
 from tiaoxu.decoders.joint import WORD_LABELS
+from tiaoxu.features.fuzzy import CLAUSES, Clauses, load_clauses
 from tiaoxu.features.lexical import WORD_MODEL, load_word_model
 from tiaoxu.model import layout
 from tiaoxu.model.manifest import NO_REORDERING
 from tiaoxu.nn.weights import save_weights
 from tiaoxu.training.data.parses import label_costs
 from tiaoxu.training.models.classifiers import train_classifiers
+from tiaoxu.training.models.clauses import cut_clauses
 from tiaoxu.training.rules.scoring import TABLE
 from tiaoxu.training.stages import Stages
 lazy from tiaoxu.training.models.networks.lexical import train_word_model
@@ -30,6 +34,22 @@ def word_model(stages: Stages) -> list[Path]:
         train_word_model(stages.phrases, folder / WORD_MODEL, base)
 
     return [stages.run("word model", stages.alignment.name, train)]
+
+
+def clauses(stages: Stages) -> list[Path]:
+    """A team's, for fuzzy matches: any that the base has, and then the corpus's."""
+    base = stages.base
+    if not base:
+        return []
+
+    def write(folder: Path) -> None:
+        parts = [cut_clauses(stages.corpus, stages.phrases)]
+        if CLAUSES in base.manifest.files:
+            parts.insert(0, load_clauses(base.folder / CLAUSES))
+        joined = Clauses(*map(np.concatenate, zip(*parts, strict=True)))
+        save_weights(folder / CLAUSES, joined._asdict())
+
+    return [stages.run("clauses", stages.alignment.name, write)]
 
 
 def decoder_classifiers(stages: Stages, decoder: str, names: list[str]) -> Path:

@@ -2,7 +2,6 @@
 
 import math
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,13 +12,13 @@ from tiaoxu.grammar.vocabulary import Numbering
 from tiaoxu.text.tokens import CLASSES
 from tiaoxu.training.data.corpus import LONGEST_SENTENCE, Corpus
 from tiaoxu.training.data.english import UNPAIRED
+from tiaoxu.training.data.known_words import KnownWords
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
 _STEM = 5  # letters; English words that share them are aligned as one
 _FORWARD, _REVERSE, _CHOSEN = 1, 2, 4  # bits of a cell in the grid of links
-
-type Hint = tuple[int, Array]  # a source word, and English that is known to translate it
+_KNOWN_LINKS = 20  # that a base's translations of a word count for in all
 
 
 class Links(NamedTuple):
@@ -37,11 +36,23 @@ class ClassWords(NamedTuple):
     target: Array
 
 
-def _write_side(path: Path, words: Array, starts: Array, more: list[Array]) -> None:
+def _write_side(path: Path, words: Array, starts: Array) -> int:
+    """Return the size of its vocabulary."""
     numbers = words[: starts[-1]].astype(np.uint32)
-    sentences = *np.split(numbers, starts[1:-1]), *(each.astype(np.uint32) for each in more)
+    size = int(numbers.max()) + 1
     with path.open("wb") as out:
-        eflomal.write_text(out, sentences, int(max([numbers.max(), *map(np.max, more)])) + 1)
+        eflomal.write_text(out, tuple(np.split(numbers, starts[1:-1])), size)
+    return size
+
+
+def _write_priors(path: Path, known: KnownWords, stem_of: Array, sizes: tuple[int, int]) -> None:
+    """As eflomal reads them. It numbers words from 1, and takes none beyond `sizes`."""
+    pairs = np.column_stack([known.sources, stem_of[known.targets]])
+    within = (pairs < sizes).all(axis=1)
+    pairs, places = np.unique(pairs[within], axis=0, return_inverse=True)
+    links = _KNOWN_LINKS * np.bincount(places, known.chances[within])
+    header = f"{sizes[0] + 1} {sizes[1] + 1} {len(pairs)} 0 0 0 0"
+    np.savetxt(path, np.column_stack([pairs + 1, links]), "%d %d %g", header=header, comments="")
 
 
 @allocating
@@ -158,9 +169,9 @@ def align(
     source_words: list[str],
     target_words: list[str],
     scratch: Path,
-    hints: Sequence[Hint] = (),
+    known: KnownWords,
 ) -> Links:
-    """`hints` are aligned with the corpus, as if they were pairs."""
+    """The `known` translations, if there are any, are the aligner's priors."""
     stems = Numbering()
     stem_of = np.array([stems[w if w in CLASSES else w[:_STEM]] for w in target_words], np.int32)
     # eflomal's own schedule, with a ceiling so that a small corpus is quick too.
@@ -168,27 +179,24 @@ def align(
     # On little data one sampler can settle on a wrong alignment, and more cost next to nothing.
     samplers = min(max(300_000 // len(corpus.source), 1), 9)
     with tempfile.TemporaryDirectory(dir=scratch) as name:
-        source, target, forward, reverse = (Path(name, part) for part in ("zh", "en", "fwd", "rev"))
-        _write_side(
-            source, corpus.source, corpus.source_starts, [np.array([word]) for word, _ in hints]
+        source, target, priors, forward, reverse = (
+            Path(name, part) for part in ("zh", "en", "priors", "fwd", "rev")
         )
-        _write_side(
-            target,
-            stem_of[corpus.target],
-            corpus.target_starts[: corpus.pairs + 1],
-            [stem_of[words] for _, words in hints],
+        sizes = (
+            _write_side(source, corpus.source, corpus.source_starts),
+            _write_side(target, stem_of[corpus.target], corpus.target_starts[: corpus.pairs + 1]),
         )
+        _write_priors(priors, known, stem_of, sizes)
         eflomal.align(
             str(source),
             str(target),
             links_filename_fwd=str(forward),
             links_filename_rev=str(reverse),
+            priors_filename=str(priors) if len(known.sources) else None,
             n_iterations=(max(rounds // 4, 3), max(rounds // 4, 3), rounds),
             n_samplers=samplers,
         )
         found = [
-            _parse_links(np.fromfile(path, np.uint8), corpus.pairs + len(hints))
-            for path in (forward, reverse)
+            _parse_links(np.fromfile(path, np.uint8), corpus.pairs) for path in (forward, reverse)
         ]
-    found = [links._replace(starts=links.starts[: corpus.pairs + 1]) for links in found]
     return symmetrise(corpus, class_words(source_words, target_words), *found)

@@ -46,7 +46,7 @@ def _read_entries(path: Path | Locales, encoding: str, left_out: Counter[str]) -
             yield chinese, english
 
 
-def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
+def _read_corpus(recipe: Recipe, base: Bundle | None, hold_out: bool, folder: Path) -> None:
     known = (base.source.words, base.target.words) if base else None
     dropped = Counter[str]()
     dev = [read_test_pairs(path, recipe.encoding) for path in recipe.dev] or [_hold_out(recipe)]
@@ -54,7 +54,7 @@ def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
     with bar("Reading", len(paths) + len(recipe.mono)) as advance:
 
         def pairs() -> Iterator[tuple[corpus.Origin, Pair]]:
-            held_out = {pair for pairs in dev for pair in pairs}
+            held_out = {pair for pairs in dev for pair in pairs if hold_out}
             for number, path in enumerate(paths):
                 file = corpus.Origin(number, is_dictionary=number >= len(recipe.corpora))
                 read = _read_entries if file.is_dictionary else read_pairs
@@ -78,15 +78,18 @@ def _read_corpus(recipe: Recipe, base: Bundle | None, folder: Path) -> None:
     (folder / _REPORT).write_text(json.dumps({"dev": dev, "dropped": dropped + unusable}))
 
 
-def corpus_folder(recipe: Recipe, work: Path, base: Bundle | None = None) -> Path:
-    """Read the corpus into a folder under `work`. A base model's words keep their numbers."""
+def corpus_folder(
+    recipe: Recipe, work: Path, base: Bundle | None = None, hold_out: bool = True
+) -> Path:
+    """Read the corpus into a folder under `work`. A base model's words keep their numbers.
+    Without `hold_out`, the pairs to tune on are in it too."""
     corpora = [
         path for each in recipe.corpora for path in (each if isinstance(each, Locales) else [each])
     ]
     groups = corpora, recipe.dictionaries, recipe.mono, recipe.dev
     files = [[*map(fingerprint, paths)] for paths in groups]
-    inputs = files, recipe.encoding, recipe.text, base and base.checksum
-    return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base))
+    inputs = files, recipe.encoding, recipe.text, base and base.checksum, hold_out
+    return checkpoint(work, "corpus", inputs, partial(_read_corpus, recipe, base, hold_out))
 
 
 def report(folder: Path) -> None:

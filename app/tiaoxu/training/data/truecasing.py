@@ -4,6 +4,8 @@ One file's habits, such as a statute's "the Authority", must not decide. So each
 square root of its counts, and a capital needs a clear majority.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, Vocabulary
@@ -18,6 +20,9 @@ _LEAST_VOTES = 1.4
 _NAME_SHARE = 0.7
 _LEAST_MIXED_VOTES = 3.0
 _MIXED_SHARE = 0.9
+# The uses inside sentences, and their share, that it takes to change a base model's form.
+_OVERRULING_USES = 5
+_OVERRULING_SHARE = 0.9
 
 
 def _winners(groups: Array, votes: Array) -> Array:
@@ -61,8 +66,25 @@ def _form_votes(forms: list[str], words: Array, sure: Array, alone: Array, voter
     return np.asarray(votes * np.where(small, _SMALL_LETTER_VOTES, 1))
 
 
-def learn(corpus: Corpus, target: Vocabulary, forms: list[str], words: Array) -> list[str]:
-    """`words` are the corpus's English as it was written, as places in `forms`."""
+def _overrules(lowered: Array, words: Array) -> Array:
+    """For each form, whether `words` clearly prefer it to the word's others."""
+    uses = np.bincount(words, minlength=len(lowered))
+    groups = np.unique(lowered, return_inverse=True)[1]
+    shares = uses / np.maximum(np.bincount(groups, uses)[groups], 1)
+    return np.asarray((uses >= _OVERRULING_USES) & (shares >= _OVERRULING_SHARE))
+
+
+def _only_in_labels(corpus: Corpus, words: Array, forms: int) -> Array:
+    lengths = np.diff(corpus.target_starts[: corpus.pairs + 1])
+    labelled = np.flatnonzero(np.repeat(corpus.genres == Genre.LABEL, lengths))
+    return np.asarray(np.bincount(np.delete(words, labelled), minlength=forms) == 0)
+
+
+def learn(
+    corpus: Corpus, target: Vocabulary, forms: list[str], words: Array, settled: Mapping[str, str]
+) -> list[str]:
+    """`words` are the corpus's English as it was written, as places in `forms`. `settled` has a
+    base model's usual form of each of its words, and only what differs from that is returned."""
     lowered = np.array([target.ids.get(form.lower(), OUT_OF_VOCABULARY) for form in forms])
     capital = np.array([form[0].isupper() for form in forms])
     voters = corpus.target_starts[corpus.english_sources()]
@@ -73,10 +95,20 @@ def learn(corpus: Corpus, target: Vocabulary, forms: list[str], words: Array) ->
     alone = sure & ~np.roll(raised, 1) & ~np.roll(raised, -1)
     usual = _winners(lowered, _form_votes(forms, words, sure, alone, voters))
     usual = usual[lowered[usual] >= 0]
-    learnt = [forms[form] for form in usual if forms[form] != forms[form].lower()]
+    overrules = _overrules(lowered, words[alone])
+    in_labels = _only_in_labels(corpus, words, len(forms))
+    chosen = {}
+    for form in usual:
+        word = forms[form].lower()
+        if word in settled and not overrules[form]:
+            continue
+        if settled and in_labels[form] and forms[form].istitle():
+            continue  # a team's few labels cannot tell a name from a word in title case
+        chosen[word] = forms[form]
+    learnt = [form for word, form in chosen.items() if form != settled.get(word, word)]
 
-    unusual = lowered >= 0
-    unusual[usual] = False
+    usual_forms = {**settled, **chosen}
+    unusual = np.array([form != usual_forms.get(form.lower(), form) for form in forms])
     pairs, votes = _vote(
         words.astype(np.int64) << 32 | np.roll(words, -1), sure & np.roll(sure, -1), voters
     )

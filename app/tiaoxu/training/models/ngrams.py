@@ -29,7 +29,7 @@ def _with_boundaries(words: Array, starts: Array) -> Array:
     return np.insert(words, edges, np.tile([BEGIN, END], len(starts) - 1))
 
 
-def _count(text: Array, weights: Array, vocabulary_size: int) -> list[Level]:
+def _count(text: Array, weights: Array, vocabulary_size: int, longest: int) -> list[Level]:
     size = vocabulary_size + 1  # the last word is <unk>
     unset = np.empty(0, np.float32)
     nowhere = np.zeros(size, np.int32)
@@ -39,7 +39,7 @@ def _count(text: Array, weights: Array, vocabulary_size: int) -> list[Level]:
     words = np.arange(size, dtype=np.int32)
     levels = [Level(nowhere, words, nowhere, counts, means.astype(np.float32), unset)]
     ending_at = text  # the n-gram that ends at each place, or -1 if the sentence has just begun
-    for _ in range(1, ORDER):
+    for _ in range(1, longest):
         places = np.flatnonzero((ending_at[:-1] >= 0) & (text[1:] != BEGIN)).astype(np.int32) + 1
         keys = ending_at[places - 1].astype(np.int64) << 32 | text[places]
         places = places[np.argsort(keys)]
@@ -70,17 +70,21 @@ def _discounts(counts: Array) -> Array:
 
 
 def estimate(
-    words: Array, starts: Array, vocabulary_size: int, weights: Array | None = None
+    words: Array,
+    starts: Array,
+    vocabulary_size: int,
+    weights: Array | None = None,
+    longest: int = ORDER,
 ) -> list[Level]:
     """Count some sentences' n-grams, and smooth their probabilities. With `weights` for the
     sentences, each discounted count is scaled by its mean weight (Hsu and Glass 2008)."""
     weights = np.ones(len(starts) - 1, np.float32) if weights is None else weights
     by_token = np.repeat(weights, np.diff(starts) + 2)
-    levels = _count(_with_boundaries(words, starts), by_token, vocabulary_size)
+    levels = _count(_with_boundaries(words, starts), by_token, vocabulary_size, longest)
     lower = np.array([1 / vocabulary_size], np.float32)  # any word but <s>, and <unk>
     for order, level in enumerate(levels):
         counts = level.counts
-        if order + 1 < ORDER:
+        if order + 1 < longest:
             # An n-gram counts once for each word seen before it, unless it opens a sentence.
             before = np.bincount(levels[order + 1].suffixes, minlength=len(counts))
             counts = np.where(before, before, counts).astype(np.int32)

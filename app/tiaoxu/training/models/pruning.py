@@ -11,6 +11,7 @@ from tiaoxu.errors import InputError
 from tiaoxu.grammar.columns import Column, SyntaxColumn
 from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
 from tiaoxu.grammar.vocabulary import Vocabulary
+from tiaoxu.lm.arpa import Ngrams
 from tiaoxu.model import layout, packing
 from tiaoxu.syntax.fragments import LEAF, MOST_LEAVES, PAYLOAD
 from tiaoxu.text.tokens import CLASSES
@@ -74,8 +75,17 @@ def _load_levels(folder: Path) -> list[ngrams.Level]:
     return levels
 
 
-def _rounded(values: Array, step: Array | float) -> Array:
+def rounded(values: Array, step: Array | float) -> Array:
+    """To multiples of a step, which pack well."""
     return np.asarray(np.round(values / step) * step + 0.0, np.float32)
+
+
+def rounded_ngrams(orders: list[Ngrams], step: float) -> list[Ngrams]:
+    """With their log probabilities and back-off weights rounded."""
+    return [
+        order._replace(log10s=rounded(order.log10s, step), backoffs=rounded(order.backoffs, step))
+        for order in orders
+    ]
 
 
 def _fit(budget: float, total: int, bytes_each: float, write: Callable[[int], int]) -> int:
@@ -127,7 +137,7 @@ def _renumber(numbers: Array, words: list[str]) -> tuple[Array, Array]:
 
 def _selected(table: RuleTable, sources: Array, chosen: Array, steps: Array) -> RuleTable:
     trie, order = build_trie(sources)
-    features = _rounded(table.features[chosen[order]], steps)
+    features = rounded(table.features[chosen[order]], steps)
     return select_rules(
         trie, chosen[order], table.first_symbol, table.symbols, table.links, features
     )
@@ -166,13 +176,7 @@ def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: P
 
     def write(count: int) -> int:
         keep = [worths[0] > 0, *np.split(_best(everything, count), ends)]
-        orders = [
-            order._replace(
-                log10s=_rounded(order.log10s, _LOG10_STEP),
-                backoffs=_rounded(order.backoffs, _LOG10_STEP),
-            )
-            for order in ngrams.as_ngrams(ngrams.select(levels, keep))
-        ]
+        orders = rounded_ngrams(ngrams.as_ngrams(ngrams.select(levels, keep)), _LOG10_STEP)
         packing.pack_ngrams(path, orders)
         return path.stat().st_size
 

@@ -15,6 +15,7 @@ from tiaoxu.text.english import is_content, stem_of
 from tiaoxu.text.segmenter import is_of_substance, part_of_speech
 from tiaoxu.training.data.alignment import Links
 from tiaoxu.training.data.corpus import Corpus, Genre
+from tiaoxu.training.data.known_words import KnownWords
 from tiaoxu.training.rules.lexicon import linked_tokens
 from tiaoxu.util.arrays import Array, Record, offsets
 from tiaoxu.util.kernels import inlined
@@ -23,18 +24,20 @@ from tiaoxu.util.kernels import inlined
 _OFTEN = 0.01
 _MOSTLY = 0.2  # or with it left in, which is all that a rare word can show
 _AS_FUNCTION_WORD = 0.1  # of a Chinese word's uses, if a function word is to translate it
-# In a small corpus most true pairs are never seen twice, so only its commonest words are judged.
+# In a small corpus most true pairs are never seen twice, so only its commonest words are judged,
+# and those that a base model knows.
 _AMPLE_CORPUS = 2_000_000  # source tokens
 _WELL_KNOWN = 500  # uses
+_HABIT = 0.2  # the share of a word's uses with no counterpart, past which that is no slip
 _LISTED_STRENGTH = 0.2  # the least, for a pair that a dictionary has
+_KNOWN_STRENGTH = 1.0  # for a pair that a base model has
+_BASE_USES = 30  # what a base's knowledge of a word counts for, beside a small corpus's uses of it
 # A claim to an English word counts for nothing beside one that is this many times as strong. Words
 # of a phrase may share one English word more freely than parts of a compound.
 _RIVAL_WORD = 15
 _RIVAL_PART = 3
 _PREDICATES = ("v", "a")  # the segmenter's tags
 _NO_PART = 0
-
-type WordPairs = tuple[Array, Array]  # source words, and an English word for each
 
 
 class Evidence(NamedTuple):
@@ -64,7 +67,7 @@ def _split(word: str, numbers: dict[str, int]) -> tuple[int, int]:
 
 
 def _attested(
-    keys: Array, source_uses: Array, stem_uses: Array, content: Array
+    keys: Array, source_uses: Array, stem_uses: Array, content: Array, has_base: bool
 ) -> tuple[Array, Array]:
     """The pairs among `keys`, one for each link, that are linked often enough; and how often."""
     pairs, counts = np.unique(keys, return_counts=True)
@@ -72,8 +75,19 @@ def _attested(
     stems = pairs.astype(np.int32)
     rarer = np.minimum(sources, stem_uses[stems])
     often = (counts - 1 >= _OFTEN * rarer) | (counts >= _MOSTLY * rarer)
+    # Between rare words, one link is all that a team's own wording can show.
+    often |= has_base & (np.maximum(sources, stem_uses[stems]) < _WELL_KNOWN)
     kept = np.where(content[stems], often, counts >= _AS_FUNCTION_WORD * sources)
     return pairs[kept], (counts / sources)[kept]
+
+
+def _is_judged(uses: Array, known: Array, text: Array, translated: Array) -> Array:
+    """For each word of a small corpus: whether it is common, or else `known` to a base and not one
+    that the pairs habitually leave out. `translated` are places in the `text`."""
+    counts = np.bincount(text, minlength=len(uses))
+    omitted = np.bincount(np.delete(text, translated), minlength=len(uses))
+    habit = omitted > np.maximum(_HABIT * counts, 1)
+    return np.asarray((uses >= _WELL_KNOWN) | (np.isin(np.arange(len(uses)), known) & ~habit))
 
 
 def _says_all(pairs: Array, glossed: Array, parts: Array) -> Array:
@@ -89,10 +103,9 @@ def gather_evidence(
     links: Links,
     words: tuple[list[str], list[str]],
     droppable: Array,
-    known: WordPairs | None = None,
+    known: KnownWords,
 ) -> Evidence:
-    """`words` are both vocabularies. `known` pairs, a base model's, count as a dictionary, and
-    so does a label of one word."""
+    """`words` are both vocabularies. A label of one word counts as a dictionary's entry."""
     source, target = words
     target_content = np.array([is_content(word) for word in target])
     numbering = Numbering()
@@ -119,21 +132,28 @@ def gather_evidence(
     running = corpus.source[~np.repeat(entries, np.diff(corpus.source_starts))]
     english = corpus.target[: lengths.sum()][~np.repeat(entries, lengths)]
     stem_uses = np.bincount(stems[english], minlength=len(numbering))
-    if known is not None:  # what is rare in a small corpus may be a common word
-        stem_uses += np.bincount(stems[known[1]], minlength=len(numbering))
-        listed.append(_keys(known[0], stems[known[1]]))
     source_uses = np.bincount(running, minlength=len(source))
-    attested, shares = _attested(keys[~in_entry], source_uses, stem_uses, content_stems)
-    pairs, places = np.unique(np.concatenate([attested, *listed]), return_inverse=True)
+    known_stems = stems[known.targets]
+    known_keys = _keys(known.sources, known_stems)
+    # What is rare in a small corpus may be a common word, which one link says little about.
+    source_uses[np.unique(known.sources)] += _BASE_USES
+    stem_uses += np.bincount(known_stems, minlength=len(numbering))
+    attested, shares = _attested(
+        keys[~in_entry], source_uses, stem_uses, content_stems, has_base=len(known_keys) > 0
+    )
+    pairs, places = np.unique(np.concatenate([attested, *listed, known_keys]), return_inverse=True)
     strengths = np.zeros(len(pairs), np.float32)
     strengths[places[len(attested) :]] = _LISTED_STRENGTH
+    strengths[places[len(places) - len(known_keys) :]] = _KNOWN_STRENGTH
     np.maximum.at(strengths, places[: len(attested)], shares)
 
     substantial = np.array(list(map(is_of_substance, source))) & ~droppable
     source_content = substantial.copy()
     if len(corpus.source) < _AMPLE_CORPUS:
-        source_content &= source_uses >= _WELL_KNOWN
-        target_content &= stem_uses[stems] >= _WELL_KNOWN
+        translated = sources[content_stems[linked_stems]]
+        source_content &= _is_judged(source_uses, known.sources, corpus.source, translated)
+        all_stems = stems[corpus.target[: lengths.sum()]]
+        target_content &= _is_judged(stem_uses, known_stems, all_stems, targets)[stems]
     predicates = np.array([part_of_speech(word).startswith(_PREDICATES) for word in source])
     predicates &= source_content
     numbers = {word: number for number, word in enumerate(source)}

@@ -31,10 +31,15 @@ _SENTENCE_MARKS = _FULL_STOP | _QUESTION | _EXCLAMATION
 
 # Brackets and quotes: an odd code opens, and the next even one closes.
 _PAIRED = {"(": 1, ")": 2, "[": 3, "]": 4, "“": 5, "”": 6}
+# English often has nothing for the marks around a title. Where at most this share of a corpus's
+# titles are in quotes, a rule may drop both marks together.
+_TITLE_MARKS = {"《": 1, "》": -1}
+_QUOTED_TITLES = 0.25
 # The share of a word's uses that must have no link before a rule may drop it. The aligner misses
 # many links, so a noun, verb or adjective needs a larger one.
 _DROPPED_OFTEN = 0.15
 _DROPPED_MOSTLY = 0.35
+_LEAST_USES = 10  # of a word, for a share of them to say anything
 _LIGHT_VERBS = frozenset("是 有 要 能 会 可 来 去 得 做 进行 出".split())
 
 
@@ -48,6 +53,7 @@ class Filters(NamedTuple):
     claims: Array
     source_marks: Array
     target_marks: Array
+    titles: Array  # 1 and -1 for the marks around a title, if they may be dropped
     droppable: Array  # source words that English often has no word for
     source_stops: Array  # commas and the like
     target_stops: Array
@@ -76,6 +82,13 @@ def droppable(words: list[str], unaligned: Array) -> Array:
     return np.asarray(flags | _flags(r"[,、·的了]", words, True))
 
 
+def _bare_titles(source: list[str], target: list[str], corpus: Corpus, counts: Array) -> Array:
+    titles = np.array([_TITLE_MARKS.get(word, 0) for word in source], np.int8)
+    total = counts[titles > 0].sum()
+    quoted = _seen_with(corpus, _flags("“", target, True), len(source))[titles > 0].sum()
+    return np.asarray(titles * (total >= _LEAST_USES and quoted <= _QUOTED_TITLES * total))
+
+
 def make_filters(
     source: list[str], target: list[str], degrees: Array, lexicon: Lexicon, corpus: Corpus
 ) -> Filters:
@@ -102,14 +115,17 @@ def make_filters(
     claims |= _OBSCENITY * _flags(OBSCENE, target)
 
     unaligned = share_translated_as(lexicon, np.arange(len(target)) == NULL)
+    titles = _bare_titles(source, target, corpus, counts)
+    marks = np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8)
     return Filters(
         needs,
         allows,
         gives,
         claims,
-        np.array([_PAIRED.get(ENGLISH_MARKS.get(word, ""), 0) for word in source], np.int8),
+        marks * (titles == 0),
         np.array([_PAIRED.get(word, 0) for word in target], np.int8),
-        droppable(source, np.where(counts >= 10, unaligned, 0)),
+        titles,
+        droppable(source, np.where(counts >= _LEAST_USES, unaligned, 0)) | (titles != 0),
         _flags("[,;:、。]", source, True),
         _flags("[,;:.]", target, True),
     )
@@ -135,9 +151,19 @@ def _misplaces_a_stop(filters: Filters, rule: Record) -> bool:
 
 
 @inlined
+def _splits_a_title(filters: Filters, rule: Record) -> bool:
+    depth = 0
+    for word in rule.source:
+        depth += filters.titles[word] if word > 0 else 0
+        if depth < 0:
+            break
+    return depth != 0
+
+
+@inlined
 def permitted(filters: Filters, rule: Record) -> bool:
     """Whether a rule keeps all that it must, and adds nothing that it may not."""
-    if _misplaces_a_stop(filters, rule):
+    if _misplaces_a_stop(filters, rule) or _splits_a_title(filters, rule):
         return False
     needs = allows = gives = claims = ending = 0
     # The marks in order, and how deep in them each variable lies, must be the same on both sides.

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.decoders.hiero import MAX_SPAN
+from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.training.data.alignment import ClassWords, Links
 from tiaoxu.training.data.corpus import LONGEST_SENTENCE, Corpus
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.kernels import inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, kernel
 
 NO_PHRASE = 0  # as the end of a target range
 FORBIDDEN = -2  # in place of a word that no rule may hold: a class with no partner
@@ -99,6 +100,19 @@ def find_phrases(corpus: Corpus, links: Links, classes: ClassWords) -> Phrases:
     phrases.source[classes.source[corpus.source] & (phrases.reach[:, 1] == NO_PHRASE)] = FORBIDDEN
     phrases.target[classes.target[english] & (phrases.linked_to == 0)] = FORBIDDEN
     return phrases
+
+
+@allocating
+def origins_of(text: Phrases) -> Array:
+    """For each English word, the first source word that it is linked to, as a place in the corpus.
+    One with no link goes with the word after it, or is `ABSENT`."""
+    origins = np.empty(len(text.target), np.int32)
+    for pair in range(len(text.source_starts) - 1):
+        place = ABSENT
+        for word in range(text.target_starts[pair + 1] - 1, text.target_starts[pair] - 1, -1):
+            place = text.source_starts[pair] + text.back[word, 0] if text.back[word, 1] else place
+            origins[word] = place
+    return origins
 
 
 @inlined

@@ -24,7 +24,8 @@ from tiaoxu.grammar.table import (
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.training.data.alignment import Links, class_words
 from tiaoxu.training.data.corpus import Corpus
-from tiaoxu.training.rules.evidence import WordPairs, gather_evidence
+from tiaoxu.training.data.known_words import NO_KNOWN_WORDS, KnownWords
+from tiaoxu.training.rules.evidence import gather_evidence
 from tiaoxu.training.rules.filters import make_filters
 from tiaoxu.training.rules.hiero import MAX_SOURCE, MAX_TARGET, AlignedCorpus, count_rules
 from tiaoxu.training.rules.lexicon import Lexicon, count_lexicon, lexical_weights
@@ -45,6 +46,7 @@ CAPACITY = 1 << 20  # rules that one thread counts at a time
 # Past this many source tokens, a rule with variables must have been seen twice. Those seen once
 # would be most of the table.
 LARGE_CORPUS = 250_000
+LARGE_ADAPTATION = 750_000  # a team's text repeats itself, so those serve it for longer
 # How many instances a source side's usual translations count for beside those in labels.
 _IN_LABELS_PRIOR = 4.0
 _AS_LABEL_PRIOR = 1.0
@@ -158,10 +160,12 @@ def _count_occurrences(trie: Trie, source: Array, opens_clause: Array) -> Array:
 
 
 def index_corpus(
-    corpus: Corpus, links: Links, words: tuple[list[str], list[str]], known: WordPairs | None = None
+    corpus: Corpus,
+    links: Links,
+    words: tuple[list[str], list[str]],
+    known: KnownWords = NO_KNOWN_WORDS,
 ) -> tuple[AlignedCorpus, Lexicon]:
-    """What extracting and weighing rules needs. `words` are both vocabularies, and `known` are a
-    base model's translations."""
+    """What extracting and weighing rules needs. `words` are both vocabularies."""
     classes = class_words(*words)
     lexicon = count_lexicon(corpus, links, len(words[0]))
     degrees = degrees_of(words[1], affixed_negatives(corpus, links, words))
@@ -172,10 +176,12 @@ def index_corpus(
 
 
 def _shards(
-    aligned: AlignedCorpus, lexicon: Lexicon, advance: Callable[[float], None], capacity: int
+    aligned: AlignedCorpus,
+    lexicon: Lexicon,
+    advance: Callable[[float], None],
+    capacity: int,
+    least_count: int,
 ) -> Iterator[_Shard]:
-    least_count = 2 if len(aligned.phrases.source) > LARGE_CORPUS else 1
-
     def work(anchors: Array) -> list[_Shard]:
         parts = count_rules(aligned, anchors, capacity)
         found = [_score(rules, lexicon, least_count) for rules in parts]
@@ -249,11 +255,13 @@ def extract_table(
     advance: Callable[[float], None] = lambda _: None,
     capacity: int = CAPACITY,
     limit: Callable[[int], int] = int,
+    large: int = LARGE_CORPUS,
 ) -> RuleTable:
     """`advance` is told of each batch of source tokens, and `limit` says how many to keep of a
     number of rules."""
+    least_count = 2 if len(corpus.source) > large else 1
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
-        spill = _Spill(_shards(aligned, lexicon, advance, capacity), Path(folder))
+        spill = _Spill(_shards(aligned, lexicon, advance, capacity, least_count), Path(folder))
         if not len(spill["counts"]):
             raise InputError("no rule can be learnt from these pairs; are they translations?")
         return _index(spill, corpus, limit(len(spill["counts"])))

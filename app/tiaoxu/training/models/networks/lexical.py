@@ -16,10 +16,11 @@ from torch.nn import functional
 from tiaoxu.features.lexical import HISTORY, NULL_WORD, REACH, WordModel
 from tiaoxu.nn.layers import row_of
 from tiaoxu.nn.weights import save_weights
+from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.training.models.networks.descent import array, descend, embedding, mixed_precision
-from tiaoxu.training.rules.phrases import Phrases
+from tiaoxu.training.rules.phrases import NO_PHRASE, Phrases, origins_of
 from tiaoxu.util.arrays import Array, offsets
-from tiaoxu.util.kernels import allocating, kernel
+from tiaoxu.util.kernels import kernel
 
 EPOCHS = 3.5
 _SOURCES = 30_000
@@ -32,21 +33,12 @@ _BATCH = 4096
 _WINDOW = 2 * REACH + 1
 
 
-@allocating
 def _examples(text: Phrases) -> tuple[Array, Array]:
     """For each English word its source word; and the source words that have no link."""
-    places = np.full(len(text.target), -1, np.int32)
-    dropped = np.zeros(len(text.source), np.bool_)
-    for pair in range(len(text.source_starts) - 1):
-        first, end = text.source_starts[pair], text.source_starts[pair + 1]
-        if end - first == 1:  # a dictionary entry has no context
-            continue
-        dropped[first:end] = text.reach[first:end, 1] == 0
-        place = -1
-        for word in range(text.target_starts[pair + 1] - 1, text.target_starts[pair] - 1, -1):
-            place = first + text.back[word, 0] if text.back[word, 1] else place
-            places[word] = place
-    return places, np.flatnonzero(dropped).astype(np.int32)
+    places = origins_of(text)
+    in_context = (np.diff(text.source_starts) > 1)[text.pair_of]  # as a dictionary entry is not
+    dropped = np.flatnonzero(in_context & (text.reach[:, 1] == NO_PHRASE)).astype(np.int32)
+    return np.where(in_context[places], places, ABSENT), dropped
 
 
 @kernel
@@ -167,4 +159,5 @@ def train_word_model(text: Phrases, path: Path, base: WordModel | None = None) -
 
     steps = math.ceil(EPOCHS * len(usable) / _BATCH)
     descend("Word model", scorer, losses(), steps, rate=3e-3 if base else 6e-3, decay=0.03)
-    save_weights(path, scorer.export()._asdict(), levels=15)
+    # A base's coarse steps would round away much of what it has just learnt.
+    save_weights(path, scorer.export()._asdict(), levels=127 if base else 15)

@@ -1,4 +1,9 @@
-"""Mixes a small corpus's rules and n-grams into a base model's."""
+"""Mixes a small corpus's rules and n-grams into a base model's.
+
+Stored models are mixed as they are unpacked, so the arithmetic here is part of their format.
+"""
+
+from itertools import zip_longest
 
 import numpy as np
 
@@ -13,13 +18,12 @@ from tiaoxu.grammar.table import (
     word_child,
 )
 from tiaoxu.lm.arpa import Ngrams
-from tiaoxu.training.rules import scoring
-from tiaoxu.training.rules.hiero import MAX_SOURCE
 from tiaoxu.util.arrays import Array, offsets
 from tiaoxu.util.kernels import allocating
 
 COLUMNS = tuple(AdaptedColumn)
 OWN_NGRAMS = 0.8  # their share of each probability
+_NO_NGRAMS = Ngrams(*np.empty((2, 0), np.int32), *np.empty((2, 0), np.float32))
 # A source side that the team's pairs have n times takes this share of n / (n + 0.7) from them.
 _OWN_RULES = 0.98
 _DOUBT = 0.7
@@ -46,31 +50,38 @@ def _find(base: RuleTable, own: RuleTable, sources: Array) -> tuple[Array, Array
     return nodes, twins
 
 
-def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable:
-    """The rules of both, with the base's `columns` and then `COLUMNS`. A rule that both have gets
-    the mixed probability of its target side, and otherwise the team's estimates."""
-    sources = own.sources(MAX_SOURCE)
+def _source_counts(table: RuleTable, rarity: int) -> Array:
+    """For each rule, how often the rules of its source side were seen in all."""
+    nodes = np.repeat(np.arange(len(table.labels)), np.diff(table.first_rule))
+    return np.bincount(nodes, 1 / table.features[:, rarity])[nodes]
+
+
+def mix_tables(base: RuleTable, own: RuleTable, columns: list[str]) -> RuleTable:
+    """The rules of both, with their `columns` and then `COLUMNS`. A rule that both have gets the
+    mixed probability of its target side, and otherwise the team's estimates."""
+    width = max(base.depth(), own.depth())
+    sources = own.sources(width)
     nodes, twins = _find(base, own, sources)
     shared = nodes != NO_NODE
     both = twins >= 0
     forward = columns.index(Column.TARGET_GIVEN_SOURCE)
-    seen = scoring.source_counts(own.features)
+    rarity = columns.index(Column.RARITY)
+    seen = _source_counts(own, rarity)
     trust = np.where(shared, _OWN_RULES * seen / (seen + _DOUBT), 1.0)
     theirs = np.pad(base.features, ((0, 0), (0, len(COLUMNS))))
-    ours = own.features[:, [scoring.COLUMNS.index(name) for name in columns]]
-    ours = np.column_stack([ours, np.ones(len(ours), np.float32), ~both])
+    ours = np.column_stack([own.features, np.ones(len(seen), np.float32), ~both])
     yielded = np.zeros(len(base.labels), np.float32)
     yielded[nodes[shared]] = np.log1p(-trust[shared])
     theirs[:, forward] += np.repeat(yielded, np.diff(base.first_rule))
     ours[:, forward] += np.log(trust)
     ours[both, forward] = np.logaddexp(ours[both, forward], theirs[twins[both], forward])
-    rarity = columns.index(Column.RARITY)  # the base has seen the rule too
+    # The base has seen the rule too.
     ours[both, rarity] = np.minimum(ours[both, rarity], theirs[twins[both], rarity])
     kept = np.ones(len(theirs) + len(ours), bool)
     kept[twins[both]] = False
     # The team's come first, since an edge is judged by its first rules.
     rules = np.roll(np.flatnonzero(kept), len(ours)).astype(np.int32)
-    trie, order = build_trie(np.concatenate([base.sources(MAX_SOURCE), sources])[rules])
+    trie, order = build_trie(np.concatenate([base.sources(width), sources])[rules])
     return select_rules(
         trie,
         rules[order],
@@ -81,7 +92,7 @@ def mix_tables(base: RuleTable, columns: list[str], own: RuleTable) -> RuleTable
     )
 
 
-def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
+def mix_ngrams(base: list[Ngrams], own: list[Ngrams], share: float = OWN_NGRAMS) -> list[Ngrams]:
     """Linear interpolation, exact for the n-grams that either lists. Back-off weights are
     interpolated too: the base's probabilities are rounded, so what they leave over is not known.
 
@@ -89,7 +100,7 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
     """
     size = len(own[0].words)
     known = len(base[0].words) - 1
-    shares = (1 - OWN_NGRAMS, OWN_NGRAMS)
+    shares = (1 - share, share)
     rows = np.minimum(np.arange(size), known), np.arange(size)
     chances = [10 ** side[0].log10s[row] for side, row in zip((base, own), rows, strict=True)]
     backoffs = [10 ** side[0].backoffs[row] for side, row in zip((base, own), rows, strict=True)]
@@ -101,7 +112,7 @@ def mix_ngrams(base: list[Ngrams], own: list[Ngrams]) -> list[Ngrams]:
         return np.asarray(np.log10(shares[0] * parts[0] + shares[1] * parts[1]), np.float32)
 
     orders = [own[0]._replace(log10s=mixed(chances), backoffs=mixed(backoffs))]
-    for levels in zip(base[1:], own[1:], strict=True):
+    for levels in zip_longest(base[1:], own[1:], fillvalue=_NO_NGRAMS):
         listed = [
             place[level.contexts] << 32 | level.words
             for place, level in zip(places, levels, strict=True)
