@@ -255,6 +255,7 @@ class Job:
             self.casing,
             escape=MARKUPS[sentence.syntax].escape,
             capital=not self.options.phrase,
+            restyle=self.executor.planner.system.bundle.manifest.style.restyle,
         )
 
     def _alternatives(self, sentence: Sentence, ranked: Ranked, best: str) -> dict[str, int]:
