@@ -179,11 +179,13 @@ def evaluate(
     as_json: options.Json = False,
     model: options.Model = None,
     search: SearchOptions,
+    weight: options.Weights = None,
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Report sacreBLEU and chrF, with and without case, and the speed."""
     pairs = read_test_pairs(test, encoding)
-    job = Job.create(LoadedModel(model), Options(**search.model_dump()))
+    loaded = LoadedModel(model).with_weights(options.parse_weights(weight))
+    job = Job.create(loaded, Options(**search.model_dump()))
     report = evaluation.evaluate(job, pairs)
     text = (
         "BLEU {bleu} ({bleu_cased} cased), length ratio {length_ratio}\n"
