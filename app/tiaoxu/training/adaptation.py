@@ -31,7 +31,9 @@ from tiaoxu.training.stages import Stages
 from tiaoxu.util.progress import bar
 
 _ORDER = 6  # of the team's n-grams, since a team repeats long phrases
-_MAX_SPANS = {"hiero": 20}  # tokens; rules are cut from shorter phrases, but serve longer ones
+_WIDENED = "hiero"
+_MAX_SPAN = 20  # tokens; rules are cut from shorter phrases, but serve longer ones
+_BEAM = 300  # since longer spans bring more derivations
 # What a layer's values are rounded to, so that they pack well.
 _FEATURE_STEP = 1 / 8
 _LOG10_STEP = 1 / 64
@@ -73,10 +75,12 @@ def starting_manifest(base: Manifest, recipe: Recipe, name: str) -> Manifest:
         old = base.decoders[decoder]
         changes = {
             "columns": list(dict.fromkeys([*old.columns, *mixing.COLUMNS])),
-            "max_span": max(old.max_span, _MAX_SPANS.get(decoder, 0)),
             "rule_limit": max(old.rule_limit, 2 * RULE_LIMIT),
             "weights": frozendict({each: _starting(old.weights[each]) for each in reorderings}),
         }
+        if decoder == _WIDENED:
+            changes["max_span"] = max(old.max_span, _MAX_SPAN)
+            changes["beam"] = max(old.beam or base.beam, _BEAM)
         decoders[decoder] = old.model_copy(update=changes)
     network = (base.network or defaults.NETWORK) if recipe.network_minutes else None
     english = (line for each in recipe.corpora for _, line in read_pairs(each, recipe.encoding))
