@@ -84,7 +84,9 @@ def main():
         "word": [line[:2] for line in lines] * 3,
         "short sentence": [line[:12] + "。" for line in lines] * 2,
         "sentence": lines,
-        "20,000 characters": ["\n".join(lines)[:20_000]] * 4,
+        "100 sentences": [
+            "\n".join(each) for each in itertools.batched(lines * 3, 100, strict=False)
+        ],
     }
     with Postgres() as postgres:
         fill(postgres.url, corrections(arguments.corpora, lines))
