@@ -21,7 +21,6 @@ from tiaoxu.text.unknown import resolve
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
 _DOCUMENT_MARKUP = re.compile(r"[<`]|\]\(")
-_LINE_WRAP = re.compile(r"\s+")
 _CHINESE_MARKS = str.maketrans("。、【】「」『』《》", '.,[]""""""')
 
 
@@ -104,7 +103,7 @@ class DocumentReader:
         if markup.is_document:
             if _DOCUMENT_MARKUP.search(text):
                 return None
-            text = _LINE_WRAP.sub(" ", html.unescape(text))
+            text = " ".join(html.unescape(text).split())  # a wrapped line is one line
         english = Recall(self.memories, self.glossaries, self.segmentation).english(text, tokens)
         if english is None:
             return None

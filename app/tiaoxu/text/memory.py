@@ -12,6 +12,7 @@ from tiaoxu.text.markup.plain import LAYOUT
 from tiaoxu.text.new_values import with_new_values
 from tiaoxu.text.quantities.pieces import NUMERAL
 from tiaoxu.text.spans import SLOT_PATTERN
+from tiaoxu.text.terms import NUMBER_IN_DIGITS
 from tiaoxu.text.tidying import tidy
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import Token, TokenKind
@@ -22,7 +23,7 @@ MAX_SENTENCE_LENGTH = 10_000  # of those that come in a request
 _BELOW_ALL_TERMS = -1
 _NEAR_MATCHES = 4  # that are tried, the latest first
 _BREAK = re.compile(f"[{LAYOUT}]")
-_VALUES = re.compile(rf"(?:{SLOT_PATTERN}|\d++(?:[.,]\d++)*+|{NUMERAL})++")
+_VALUES = re.compile(rf"(?:{SLOT_PATTERN}|{NUMBER_IN_DIGITS}|{NUMERAL})++")
 
 
 def memory_key(chinese: str) -> str:
@@ -30,16 +31,21 @@ def memory_key(chinese: str) -> str:
     return "\n".join(filter(None, map(term_key, _BREAK.split(chinese))))
 
 
-def entry_of(chinese: str, english: str) -> tuple[str, str]:
-    """A pair's key, and its English without the layout that a request will bring of its own."""
-    key = memory_key(chinese)
+def without_layout(key: str, chinese: str, english: str) -> str:
+    """A pair's English, less the layout that a request will bring of its own."""
     if chinese[:1].isspace():
         english = english.lstrip()
     if chinese[-1:].isspace():
         english = english.rstrip()
     if "\n" not in key and _BREAK.search(english):  # one line stays one line
         english = " ".join(english.split())
-    return key, english
+    return english
+
+
+def entry_of(chinese: str, english: str) -> tuple[str, str]:
+    """A pair as a memory holds it."""
+    key = memory_key(chinese)
+    return key, without_layout(key, chinese, english)
 
 
 def check_sentence(chinese: str, english: str) -> None:

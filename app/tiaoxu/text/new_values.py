@@ -14,11 +14,12 @@ from typing import NamedTuple
 from tiaoxu.text.quantities.numerals import CARDINALS, parse
 from tiaoxu.text.rendering import indefinite_article
 from tiaoxu.text.spans import POSITIONAL, SLOT_PATTERN
+from tiaoxu.text.terms import NUMBER_IN_DIGITS
 from tiaoxu.text.tokens import NUMBER, ONE, SLOT, TIME, YEAR, Token
 
 type _Run = tuple[str, ...]  # of pieces
 
-_PIECE = re.compile(rf"{SLOT_PATTERN}|\d++(?:[.,]\d++)*+(?:st|nd|rd|th)?|[^\W\d_]++|\S")
+_PIECE = re.compile(rf"{SLOT_PATTERN}|{NUMBER_IN_DIGITS}(?:st|nd|rd|th)?|[^\W\d_]++|\S")
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))")
 _SMALL_NUMERALS = frozenset("二两三四五六七八九十")  # which the tokenizer leaves as words
 # Not "one", which is often no number.

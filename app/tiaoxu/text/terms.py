@@ -9,7 +9,8 @@ from tiaoxu.text.glossary import Glossary, find_terms
 from tiaoxu.text.segmenter import is_whole
 from tiaoxu.text.tokens import Token, TokenKind
 
-_NUMBER = re.compile(r"\d++(?:[.,]\d++)*+")
+NUMBER_IN_DIGITS = r"\d++(?:[.,]\d++)*+"
+_NUMBER = re.compile(NUMBER_IN_DIGITS)
 _REACH = 8
 
 

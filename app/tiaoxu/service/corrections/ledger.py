@@ -7,7 +7,7 @@ from itertools import batched
 
 from tiaoxu.service.corrections.applied import Change
 from tiaoxu.service.corrections.database import Database
-from tiaoxu.service.corrections.records import Correction, Kind, as_applied
+from tiaoxu.service.corrections.records import Correction, Kind, english_of, key_of
 
 _CHANGES_A_MESSAGE = 1000
 
@@ -16,8 +16,7 @@ type _Key = tuple[Kind, str]
 
 def _key(correction: Correction) -> _Key:
     """Keys are not stored, since a later release may fold text in another way."""
-    _, kind, chinese, english, _ = correction
-    return kind, as_applied(kind, chinese, english)[0]
+    return correction.kind, key_of(correction.kind, correction.chinese)
 
 
 class Ledger:
@@ -68,8 +67,8 @@ class Ledger:
         if not self._by_key[key]:
             del self._by_key[key]
             return Change(*key, english=None, rank=0)
-        number, kind, chinese, english, _ = self._by_key[key][-1]
-        return Change(*key, english=as_applied(kind, chinese, english)[1], rank=number)
+        newest = self._by_key[key][-1]
+        return Change(*key, english=english_of(newest, key[1]), rank=newest.id)
 
     def is_in_force(self, correction: Correction) -> bool:
         """Whether no newer one replaces it."""

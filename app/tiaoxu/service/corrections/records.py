@@ -9,7 +9,7 @@ from tiaoxu.text.folding import fold_width
 from tiaoxu.text.glossary import Glossary, term_key
 from tiaoxu.text.markup.events import MAX_DEPTH
 from tiaoxu.text.markup.plain import plain_events
-from tiaoxu.text.memory import check_sentence, entry_of
+from tiaoxu.text.memory import check_sentence, memory_key, without_layout
 from tiaoxu.text.spans import find_spans
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import HAN_CHARACTER, SLOT, TokenKind
@@ -30,9 +30,15 @@ class Correction(NamedTuple):
     created: datetime
 
 
-def as_applied(kind: Kind, chinese: str, english: str) -> tuple[str, str]:
-    """A key, which corrections of the same Chinese share, and the English that is written."""
-    return (term_key(chinese), english.strip()) if kind == "term" else entry_of(chinese, english)
+def key_of(kind: Kind, chinese: str) -> str:
+    """Corrections of the same Chinese share it."""
+    return term_key(chinese) if kind == "term" else memory_key(chinese)
+
+
+def english_of(correction: Correction, key: str) -> str:
+    """As it is written into a translation."""
+    _, kind, chinese, english, _ = correction
+    return english.strip() if kind == "term" else without_layout(key, chinese, english)
 
 
 def _placeholders(text: str) -> set[str]:

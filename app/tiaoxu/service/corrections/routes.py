@@ -67,9 +67,8 @@ async def add_correction(request: Request) -> schemas.Saved:
 async def check_correction(request: Request) -> schemas.Checked:
     """Whether a correction would be refused. Nothing is saved."""
     asked = await _read(request, schemas.Draft)
-    given = asked.kind, asked.chinese, asked.english
-    await asyncio.to_thread(records.check, *given)
-    key, _ = records.as_applied(*given)
+    await asyncio.to_thread(records.check, asked.kind, asked.chinese, asked.english)
+    key = records.key_of(asked.kind, asked.chinese)
     return schemas.Checked(kind=asked.kind, chinese=asked.chinese, english=asked.english, key=key)
 
 
