@@ -116,7 +116,7 @@ class RandomGraph:
         )
         edges = np.array([row for row, _ in self.rows], float)
         tails = np.array([[*tails, 0, 0, 0, 0][:4] for _, tails in self.rows])
-        graph, grammars = searcher.graph(lambda graph: fill(graph, edges, tails)), (grammar,) * 4
+        graph, grammars = searcher.graph(lambda graph: fill(graph, edges, tails))[0], (grammar,) * 4
         if contextual:
             lists = list_rules(graph, grammars, self.scoring)
             lists.values[1] = np.sin(lists.ranked["rule"])

@@ -7,10 +7,25 @@ from tiaoxu.decoders import glue
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName, Weights
 from tiaoxu.options import SearchOptions
+from tiaoxu.search.grammars import Grammar, Scoring
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.syntax.trees import Tree
+from tiaoxu.util.arrays import Array
 
-type Builder = Callable[[Hypergraph], None]  # fills an empty graph; it may be called again
+
+class ClauseRules(NamedTuple):
+    """Target sides that a decoder has made for one graph, in place of its table's. Each has the
+    features of the rule that it was made from."""
+
+    first_symbol: Array
+    symbols: Array
+    links: Array
+    origins: Array
+
+
+type Builder = Callable[
+    [Hypergraph], ClauseRules | None
+]  # fills an empty graph; it may be called again
 
 
 class Clause(NamedTuple):
@@ -34,6 +49,7 @@ class Decoder:
 
     # The rules of `OWN_GRAMMAR`, for a decoder that has no table of its own.
     built_in_rules: ClassVar[Sequence[BuiltInRule]] = ()
+    edge_feature: ClassVar[str] = "parse"  # the name of the value that it gives its edges
     takes_tree: ClassVar[bool] = False  # whether it follows the option of this name
     takes_parses: ClassVar[bool] = False  # likewise
     files: ClassVar[Sequence[str]] = ()  # those of the model that it loads, besides its tables
@@ -43,6 +59,9 @@ class Decoder:
         self.system = system
         self.settings = bundle.manifest.decoders[system.decoder]
         self.trie = bundle.table(self.settings.table).trie
+
+    def weigh(self, grammars: tuple[Grammar, ...], scoring: Scoring) -> None:
+        """Learn how its system scores rules, if that has a part in building graphs."""
 
     def builders(self, clause: Clause) -> Iterator[Builder]:
         """One for each graph to search. The best derivation of them all wins."""

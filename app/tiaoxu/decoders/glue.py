@@ -49,18 +49,26 @@ def add_options(graph: Hypergraph, first_option: Array, token: int) -> None:
         add_edge(graph, OPTION_GRAMMAR, first_option[token], first_option[token + 1], 0, 0.0)
 
 
+@inlined
+def rules_with(trie: Trie, symbols: Array) -> tuple[int, int]:
+    """The range of the rules that have these symbols as their source side. One that is not
+    positive is a word that no rule can hold."""
+    node = TRIE_ROOT
+    for symbol in symbols:
+        node = word_child(trie, node, symbol) if symbol > 0 else NO_NODE
+        if node == NO_NODE:
+            return 0, 0
+    return int(trie.first_rule[node]), int(trie.first_rule[node + 1])
+
+
 @kernel
 def add_phrases(graph: Hypergraph, trie: Trie, source: Source, start: int, end: int) -> None:
     """Add the edges that translate a span whole: the table's rules without variables."""
     if end == start + 1:
         add_options(graph, source.first_option, start)
-    node = TRIE_ROOT
-    for place in range(start, end):
-        node = word_child(trie, node, source.words[place]) if source.words[place] > 0 else NO_NODE
-        if node == NO_NODE:
-            return
-    if trie.first_rule[node] < trie.first_rule[node + 1]:
-        add_edge(graph, TABLE_GRAMMAR, trie.first_rule[node], trie.first_rule[node + 1], 0, 0.0)
+    first_rule, end_rule = rules_with(trie, source.words[start:end])
+    if first_rule < end_rule:
+        add_edge(graph, TABLE_GRAMMAR, first_rule, end_rule, 0, 0.0)
 
 
 @inlined

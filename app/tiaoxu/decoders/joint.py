@@ -1,5 +1,10 @@
 """Joint parsing and translation (Liu and Liu 2010): the rules' source sides are a probabilistic
-tree-substitution grammar, parsed over the bare words with a prefix-trie chart."""
+tree-substitution grammar, parsed over the bare words with a prefix-trie chart.
+
+An item has the *inside* score of its best parse, and a *merit*: the score of its best translation
+together with that one's parse, without n-gram context. Pruning goes by merit, so a rule that
+translates well can save an unlikely parse.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,7 +14,16 @@ from typing import NamedTuple, override
 import numpy as np
 
 from tiaoxu.decoders.base import Builder, Clause
-from tiaoxu.decoders.matches import Matches, add_match, add_variable, new_matches, overflowed
+from tiaoxu.decoders.glue import GLUE_GRAMMAR, JOIN, OWN_GRAMMAR, TABLE_GRAMMAR, rules_with
+from tiaoxu.decoders.matches import (
+    LONGEST_PHRASE,
+    Matches,
+    add_match,
+    add_variable,
+    new_matches,
+    overflowed,
+    renumber,
+)
 from tiaoxu.decoders.syntactic import SyntacticDecoder
 from tiaoxu.grammar.columns import SyntaxColumn
 from tiaoxu.grammar.table import NO_NODE, TRIE_ROOT, Trie, word_child
@@ -17,9 +31,12 @@ from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.nn.layers import row_of
 from tiaoxu.nn.weights import load_weights
+from tiaoxu.search.grammars import PARSE, Grammar, Scoring
 from tiaoxu.search.hypergraph import ABSENT
+from tiaoxu.search.inside_outside import best_heuristic
+from tiaoxu.search.searcher import lm_weight
 from tiaoxu.syntax.forest import NODE
-from tiaoxu.syntax.fragments import PAYLOAD, PHRASE, SHAPE, TREE_VARIABLES, root_label
+from tiaoxu.syntax.fragments import PHRASE, SHAPE, TREE_VARIABLES, root_label
 from tiaoxu.syntax.labels import LABELS, SEQUENCE
 from tiaoxu.syntax.penn import Bracket, write_penn
 from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
@@ -37,6 +54,7 @@ _PREFIX = np.dtype(
         ("state", "i4"),
         ("end", "i4"),
         ("score", "f4"),
+        ("merit", "f4"),
         ("scope", "i4"),
         ("open", "i4"),  # whether it ends in a variable, or is empty
         ("arity", "i4"),
@@ -53,12 +71,22 @@ class SourceGrammar(NamedTuple):
     words: Array  # [word, label]: the log probability of the word; the last row is for rare ones
 
 
+class _Translator(NamedTuple):
+    """How the system scores rules."""
+
+    phrases: Trie
+    grammars: tuple[Grammar, ...]
+    scoring: Scoring
+    threshold: float  # as a score
+
+
 class _Chart(NamedTuple):
     """Items are numbered by length, start and label."""
 
     insides: Array  # [length, start, label]
+    merits: Array
+    runs: Array  # [length, start]: the score of the best phrases in order
     words: Array
-    threshold: float
 
 
 @inlined
@@ -67,10 +95,13 @@ def _item(chart: _Chart, start: int, end: int, label: int) -> int:
 
 
 @inlined
-def _extend(prefix: Record, longer: Record, state: int, end: int, item: int, inside: float) -> None:
+def _extend(
+    prefix: Record, longer: Record, state: int, end: int, item: int, scores: tuple[float, float]
+) -> None:
     longer.state = state
     longer.end = end
-    longer.score = prefix.score + inside
+    longer.score = prefix.score + scores[0]
+    longer.merit = prefix.merit + scores[1]
     longer.open = item != ABSENT
     longer.scope = prefix.scope + (prefix.open and longer.open)
     longer.arity = prefix.arity + longer.open
@@ -89,51 +120,102 @@ def _extend_by_items(
         inside = chart.insides[end - prefix.end, prefix.end, label]
         state = word_child(trie, prefix.state, PHRASE + label) if inside > -np.inf else NO_NODE
         if state != NO_NODE:
-            _extend(
-                prefix, prefixes[count], state, end, _item(chart, prefix.end, end, label), inside
-            )
+            item = _item(chart, prefix.end, end, label)
+            scores = inside, chart.merits[end - prefix.end, prefix.end, label]
+            _extend(prefix, prefixes[count], state, end, item, scores)
             count += 1
     return count
 
 
 @inlined
-def _complete(
-    matches: Matches, grammar: SourceGrammar, chart: _Chart, start: int, prefix: Record
+def _add_fragment(
+    matches: Matches,
+    grammar: SourceGrammar,
+    translator: _Translator,
+    chart: _Chart,
+    start: int,
+    prefix: Record,
+    state: int,
 ) -> None:
     """A match holds its inside score in place of its cost, for now."""
+    label = root_label(grammar.trie.labels[state])
+    first, end = grammar.trie.first_rule[state], grammar.trie.first_rule[state + 1]
+    scoring = translator.scoring
+    merit = prefix.merit + scoring.context_weights[PARSE] * grammar.fragments[first]
+    merit += best_heuristic(translator.grammars[OWN_GRAMMAR], scoring, first, end)
+    score = prefix.score + grammar.fragments[first]
+    cell = prefix.end - start, start, label
+    chart.insides[cell] = max(chart.insides[cell], score)
+    if merit > chart.merits[cell] - translator.threshold:
+        chart.merits[cell] = max(chart.merits[cell], merit)
+        item = _item(chart, start, prefix.end, label)
+        match = add_match(matches, item, (start, prefix.end), (first, end), score)
+        for tail in prefix.tails[: prefix.arity]:
+            add_variable(match, tail)
+
+
+@kernel
+def _complete(
+    matches: Matches,
+    grammar: SourceGrammar,
+    translator: _Translator,
+    chart: _Chart,
+    start: int,
+    prefix: Record,
+) -> None:
+    """Add the fragments that have a prefix as their leaves. A shape takes one symbol or two."""
     trie = grammar.trie
-    insides = chart.insides[prefix.end - start, start]
-    for child in range(
-        trie.first_child[prefix.state + 1] - 1, trie.first_child[prefix.state] - 1, -1
-    ):
+    state = prefix.state
+    for child in range(trie.first_child[state + 1] - 1, trie.first_child[state] - 1, -1):
         if trie.labels[child] < SHAPE or prefix.scope + prefix.open > _MOST_SCOPE:
             break
-        label = root_label(trie.labels[child] & PAYLOAD)
-        rules = trie.first_rule[child : child + 2]
-        score = prefix.score + grammar.fragments[rules[0]]
-        if score > insides[label] - chart.threshold:
-            insides[label] = max(insides[label], score)
-            item = _item(chart, start, prefix.end, label)
-            match = add_match(matches, item, (start, prefix.end), (rules[0], rules[1]), score)
-            for tail in prefix.tails[: prefix.arity]:
-                add_variable(match, tail)
+        first, end = trie.first_child[child], trie.first_child[child + 1]
+        for last in range(first, end) if first < end else range(child, child + 1):
+            _add_fragment(matches, grammar, translator, chart, start, prefix, last)
 
 
 @inlined
-def _keep_best_labels(insides: Array, threshold: float) -> None:
+def _keep_best_labels(translator: _Translator, chart: _Chart, start: int, length: int) -> None:
+    """Phrases may translate a span under any label that parses it."""
+    insides, merits = chart.insides[length, start], chart.merits[length, start]
+    for label in range(SEQUENCE):
+        if insides[label] > -np.inf:
+            parse = translator.scoring.context_weights[PARSE] * insides[label]
+            merits[label] = max(merits[label], chart.runs[length, start] + parse)
     for label in range(SEQUENCE):
         better = 0
         for other in range(SEQUENCE if insides[label] > -np.inf else 0):
-            better += (insides[other] > insides[label]) * (
-                _LABEL_BEAM if insides[other] > insides[label] + threshold else 1
-            )
+            lead = merits[other] - merits[label]
+            better += _LABEL_BEAM if lead > translator.threshold else lead > 0
         if better >= _LABEL_BEAM:
             insides[label] = -np.inf
 
 
 @kernel
+def _score_runs(translator: _Translator, chart: _Chart) -> None:
+    """A word with no rule scores the same in every translation."""
+    scoring = translator.scoring
+    join = best_heuristic(translator.grammars[GLUE_GRAMMAR], scoring, JOIN, JOIN + 1)
+    size = len(chart.words)
+    for start in range(size - 1, -1, -1):
+        for length in range(1, min(LONGEST_PHRASE, size - start) + 1):
+            first, end = rules_with(translator.phrases, chart.words[start : start + length])
+            score = 0.0 if length == 1 else -np.inf
+            if first < end:
+                score = best_heuristic(translator.grammars[TABLE_GRAMMAR], scoring, first, end)
+            for total in range(length, min(len(chart.runs) - 1, size - start) + 1):
+                rest = join + chart.runs[total - length, start + length] if total > length else 0.0
+                chart.runs[total, start] = max(chart.runs[total, start], score + rest)
+
+
+@kernel
 def _parse_from(
-    matches: Matches, grammar: SourceGrammar, chart: _Chart, start: int, prefixes: Array
+    matches: Matches,
+    grammar: SourceGrammar,
+    translator: _Translator,
+    chart: _Chart,
+    start: int,
+    prefixes: Array,
 ) -> bool:
     """Fill the cells that begin at `start`; false if `prefixes` is too short."""
     trie = grammar.trie
@@ -142,7 +224,7 @@ def _parse_from(
     count = 1
     empty.state = TRIE_ROOT
     empty.end = start
-    empty.score = 0
+    empty.score = empty.merit = 0
     empty.scope = 0
     empty.open = 1
     empty.arity = 0
@@ -159,18 +241,18 @@ def _parse_from(
             if prefix.end == end - 1 and words[end - 1] > 0:
                 state = word_child(trie, prefix.state, words[end - 1])
                 if state != NO_NODE:
-                    _extend(prefix, prefixes[count], state, end, ABSENT, 0.0)
+                    _extend(prefix, prefixes[count], state, end, ABSENT, (0.0, 0.0))
                     count += 1
             if number:
                 count = _extend_by_items(trie, chart, prefixes, number, end, count)
         kept = earlier
         for number in range(earlier, count):
-            _complete(matches, grammar, chart, start, prefixes[number])
+            _complete(matches, grammar, translator, chart, start, prefixes[number])
             first = trie.first_child[prefixes[number].state]
             if trie.labels[first] < SHAPE:  # it can go on
                 prefixes[kept] = prefixes[number]
                 kept += 1
-        _keep_best_labels(chart.insides[end - start, start], chart.threshold)
+        _keep_best_labels(translator, chart, start, end - start)
         count = _extend_by_items(trie, chart, prefixes, 0, end, kept)
     return True
 
@@ -199,22 +281,20 @@ def _top_gaps(chart: _Chart) -> Array:
 
 
 @allocating
-def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
-    """The outside pass, with no language model. Return the items, and the matches worth trying."""
+def _items(chart: _Chart, found: Array) -> tuple[Array, Array]:
+    """The items that were kept, each with its parse's gap, and their matches."""
     gaps = _top_gaps(chart)
     insides = chart.insides.ravel()
     kept = np.zeros(len(found), np.bool_)
     for number in range(len(found) - 1, -1, -1):
         match = found[number]
         match.cost = insides[match.item] - match.cost
-        gap = gaps[match.item] + match.cost
-        kept[number] = insides[match.item] > -np.inf and gap <= chart.threshold
+        kept[number] = insides[match.item] > -np.inf
         for tail in match.tails[: match.arity if kept[number] else 0]:
-            gaps[tail] = min(gaps[tail], gap)
-    alive = np.flatnonzero(gaps <= chart.threshold)
+            gaps[tail] = min(gaps[tail], gaps[match.item] + match.cost)
+    alive = np.flatnonzero(insides > -np.inf)
     items = np.empty(len(alive), NODE)
     numbers = np.empty(len(gaps), np.int32)
-    found = found[kept]
     for number, item in enumerate(alive):
         cell = item // _LABELS
         node = items[number]
@@ -223,25 +303,26 @@ def _prune(chart: _Chart, found: Array) -> tuple[Array, Array]:
         node.label = item % _LABELS
         node.gap = gaps[item]
         node.end = node.start + cell // len(chart.words)
-    for match in found:
-        match.item = numbers[match.item]
-        for place in range(match.arity):
-            match.tails[place] = numbers[match.tails[place]]
+    found = found[kept]
+    renumber(found, numbers)
     return items, found
 
 
 @allocating
 def _match(
-    grammar: SourceGrammar, words: Array, longest: int, threshold: float, room: int
+    grammar: SourceGrammar, translator: _Translator, words: Array, longest: int, room: int
 ) -> tuple[Array, Array] | None:
     insides = np.full((min(longest, len(words)) + 1, len(words), _LABELS), -np.inf)
-    chart = _Chart(insides, words, threshold)
+    chart = _Chart(insides, insides.copy(), np.full(insides.shape[:2], -np.inf), words)
+    _score_runs(translator, chart)
     matches = new_matches(room * 400 * len(words))
     prefixes = np.empty(room * 4096, _PREFIX)
     for start in range(len(words) - 1, -1, -1):
-        if not _parse_from(matches, grammar, chart, start, prefixes) or overflowed(matches):
+        if not _parse_from(matches, grammar, translator, chart, start, prefixes) or overflowed(
+            matches
+        ):
             return None
-    return _prune(chart, matches.found[: matches.size[0]])
+    return _items(chart, matches.found[: matches.size[0]])
 
 
 def _read_word_labels(path: Path) -> Array:
@@ -263,9 +344,14 @@ class Joint(SyntacticDecoder):
         )
 
     @override
+    def weigh(self, grammars: tuple[Grammar, ...], scoring: Scoring) -> None:
+        threshold = self.settings.threshold * lm_weight(scoring)
+        self._translator = _Translator(self.trie, grammars, scoring, threshold)
+
+    @override
     def builders(self, clause: Clause) -> Iterator[Builder]:
-        limits = self.settings.max_span, self.settings.threshold
-        attempt = partial(_match, self._grammar, clause.source.words, *limits)
+        given = self._grammar, self._translator, clause.source.words, self.settings.max_span
+        attempt = partial(_match, *given)
         yield self.builder(clause, *with_enough_room(attempt, 1))
 
     @override

@@ -3,6 +3,9 @@
 An *item* is a part of the parse that a variable can stand for. A *match* makes one from others,
 by a run of rules or, by default, by joining two in order. Phrases may translate any item whatever
 its inner structure, and glue covers the source with phrases and with what rules have made.
+
+An item with the label `SEQUENCE` is no constituent. What rules make of it may stand beside phrases
+inside any other item, which is how it comes to fill a variable.
 """
 
 from typing import NamedTuple
@@ -22,10 +25,11 @@ from tiaoxu.decoders.glue import (
 from tiaoxu.grammar.table import Trie
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.syntax.fragments import MOST_LEAVES
-from tiaoxu.util.arrays import Array, Record, wide
+from tiaoxu.syntax.labels import SEQUENCE
+from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
-# A match with no rules is a default. A sequence of trees makes no item, only a piece to glue.
+# A match with no rules is a default.
 MATCH = np.dtype(
     [
         ("item", "i4"),
@@ -39,8 +43,8 @@ MATCH = np.dtype(
         ("next", "i4"),
     ]
 )
-_LONGEST_PHRASE = 5
-_LONGEST_RUN = 20  # of words that phrases alone translate; a longer item goes by its parts
+LONGEST_PHRASE = 5
+LONGEST_RUN = 20  # of words that phrases and sequences translate; a longer item goes by its parts
 
 
 class Matches(NamedTuple):
@@ -97,15 +101,24 @@ def add_default(
 
 
 @inlined
+def renumber(found: Array, numbers: Array) -> None:
+    """Give some matches' items their new `numbers`."""
+    for match in found:
+        match.item = numbers[match.item]
+        for place in range(match.arity):
+            match.tails[place] = numbers[match.tails[place]]
+
+
+@inlined
 def _is_default(match: Record) -> bool:
     return bool(match.first_rule == match.end_rule)
 
 
 class _Plan(NamedTuple):
-    latest: Array  # each item's list of usable matches, and last that of the sequences
+    latest: Array  # each item's list of usable matches
     deep: Array  # whether phrases alone will not do for an item
     needed: Array  # whether a variable stands for it
-    reach: Array  # how long the runs of phrases from each word must be
+    reach: Array  # how long the runs from each word must be
 
 
 @kernel
@@ -124,7 +137,7 @@ def _plan(plan: _Plan, source: Source, items: Array, found: Array) -> None:
         number = plan.latest[item]
         while number != ABSENT:
             match = found[number]
-            plan.deep[item] |= match.end - match.start > _LONGEST_RUN or not _is_default(match)
+            plan.deep[item] |= match.end - match.start > LONGEST_RUN or not _is_default(match)
             for tail in match.tails[: match.arity]:
                 plan.deep[item] |= plan.deep[tail]
             number = match.next
@@ -134,26 +147,39 @@ def _plan(plan: _Plan, source: Source, items: Array, found: Array) -> None:
         start = items[item].start
         length = items[item].end - items[item].start
         number = plan.latest[item]
-        plan.reach[start] = max(plan.reach[start], length if length <= _LONGEST_RUN else 0)
+        plan.reach[start] = max(plan.reach[start], length if length <= LONGEST_RUN else 0)
         while number != ABSENT and plan.deep[item]:
             for tail in found[number].tails[: found[number].arity]:
                 plan.needed[tail] = True
             number = found[number].next
 
 
+class _Pieces(NamedTuple):
+    """Nodes, by start and length."""
+
+    phrases: Array
+    sequences: Array
+    costs: Array  # of the sequences, to the parse
+    runs: Array  # of both kinds in order
+
+
 @kernel
-def _add_runs(graph: Hypergraph, phrases: Array, start: int, reach: int, runs: Array) -> None:
-    """`runs[length]` becomes the node of phrases in order from `start`."""
-    runs[1] = phrases[start, 1]
-    for length in range(2, reach + 1):
-        if length <= _LONGEST_PHRASE and phrases[start, length] != ABSENT:
-            add_glue(graph, PASS, phrases[start, length], ABSENT, 0.0)
-        for last in range(1, min(length - 1, _LONGEST_PHRASE) + 1):
-            if phrases[start + length - last, last] != ABSENT:
-                add_glue(
-                    graph, JOIN, runs[length - last], phrases[start + length - last, last], 0.0
-                )
-        runs[length] = close_node(graph, start, start + length)
+def _add_run(graph: Hypergraph, pieces: _Pieces, start: int, length: int) -> None:
+    end = start + length
+    if length == 1:
+        pieces.runs[start, 1] = pieces.phrases[start, 1]
+        return
+    for last in range(length, 0, -1):
+        before = pieces.runs[start, length - last]
+        for node, cost in (
+            (pieces.phrases[end - last, last], 0.0),
+            (pieces.sequences[end - last, last], pieces.costs[end - last, last]),
+        ):
+            if node != ABSENT and last == length:
+                add_glue(graph, PASS, node, ABSENT, -cost)
+            elif node != ABSENT:
+                add_glue(graph, JOIN, before, node, -cost)
+    pieces.runs[start, length] = close_node(graph, start, end)
 
 
 @inlined
@@ -164,69 +190,78 @@ def _add_rules(graph: Hypergraph, match: Record, nodes: Array) -> None:
 
 
 @kernel
-def _add_item(
-    graph: Hypergraph, plan: _Plan, found: Array, item: int, run: int, nodes: Array
-) -> int:
-    """Set the item's node if one is needed; return the node of its rules."""
-    number = plan.latest[item]
-    nodes[item] = run
-    if not plan.deep[item]:
-        return ABSENT
-    start, end = found[number].start, found[number].end
+def _add_ruled(graph: Hypergraph, plan: _Plan, found: Array, item: int, nodes: Array) -> int:
+    """The node of an item's rules, or `ABSENT`."""
+    number = latest = plan.latest[item]
     while number != ABSENT:
         if not _is_default(found[number]):
             _add_rules(graph, found[number], nodes)
         number = found[number].next
-    ruled = close_node(graph, start, end)
-    number = plan.latest[item]
-    if plan.needed[item]:
-        for whole in (wide(ruled), wide(run)):
-            if whole != ABSENT:
-                add_glue(graph, PASS, whole, ABSENT, 0.0)
-        while number != ABSENT:
-            match = found[number]
-            left, right = match.tails[0], match.tails[1]
-            if _is_default(match) and (run == ABSENT or plan.deep[left] or plan.deep[right]):
-                add_glue(graph, JOIN, nodes[left], nodes[right], -match.cost)
-            number = match.next
-        nodes[item] = close_node(graph, start, end)
-    return ruled
+    return ABSENT if latest == ABSENT else close_node(graph, found[latest].start, found[latest].end)
+
+
+@kernel
+def _add_whole(
+    graph: Hypergraph, plan: _Plan, found: Array, item: int, ways: tuple[int, int], nodes: Array
+) -> int:
+    """The node of all ways to translate an item: by its rules, by a run, or by its parts."""
+    run = ways[1]
+    for whole in ways:
+        if whole != ABSENT:
+            add_glue(graph, PASS, whole, ABSENT, 0.0)
+    number = latest = plan.latest[item]
+    while number != ABSENT:
+        match = found[number]
+        left, right = match.tails[0], match.tails[1]
+        if _is_default(match) and (run == ABSENT or plan.deep[left] or plan.deep[right]):
+            add_glue(graph, JOIN, nodes[left], nodes[right], -match.cost)
+        number = match.next
+    return close_node(graph, found[latest].start, found[latest].end)
 
 
 @allocating
 def build(
     graph: Hypergraph, trie: Trie, source: Source, items: Array, found: Array, parse: float
 ) -> None:
-    """`items` have a start, an end and a gap, and follow their parts. `trie` has the phrases."""
+    """`items` have a start, an end, a label and a gap; the shortest come first. `trie` has the
+    phrases."""
     size = len(source.words)
     flags = np.zeros((2, len(items)), np.bool_)
-    plan = _Plan(np.full(len(items) + 1, ABSENT), flags[0], flags[1], np.zeros(size, np.int64))
+    plan = _Plan(np.full(len(items), ABSENT), flags[0], flags[1], np.zeros(size, np.int64))
     _plan(plan, source, items, found)
-    phrases = np.full((size, _LONGEST_PHRASE + 1), ABSENT)
+    tables = np.full((3, size, LONGEST_RUN + 1), ABSENT)
+    pieces = _Pieces(tables[0], tables[1], np.zeros(tables[0].shape), tables[2])
     for start in range(size):
-        for length in range(1, min(_LONGEST_PHRASE, size - start) + 1):
+        for length in range(1, min(LONGEST_PHRASE, size - start) + 1):
             add_phrases(graph, trie, source, start, start + length)
-            phrases[start, length] = close_node(graph, start, start + length)
-    pieces = [(node, 0.0) for node in range(graph.size[0].nodes)]
-    runs = np.full((size, _LONGEST_RUN + 1), ABSENT)
+            pieces.phrases[start, length] = close_node(graph, start, start + length)
+    phrases = graph.size[0].nodes
+    ruled = np.full(len(items), ABSENT)
     nodes = np.full(len(items), ABSENT)
-    for start in range(size):
-        _add_runs(graph, phrases, start, plan.reach[start], runs[start])
-    for item in range(len(items)):
-        start, length = items[item].start, items[item].end - items[item].start
-        run = runs[start, length] if plan.needed[item] and length <= _LONGEST_RUN else ABSENT
-        ruled = _add_item(graph, plan, found, item, run, nodes)
-        if ruled != ABSENT:
-            pieces.append((ruled, -np.float64(items[item].gap)))
-    number = plan.latest[ABSENT]
-    while number != ABSENT:
-        _add_rules(graph, found[number], nodes)
-        pieces.append((close_node(graph, found[number].start, found[number].end), 0.0))
-        number = found[number].next
-    glue(
-        graph,
-        source,
-        np.array([each[0] for each in pieces]),
-        np.array([each[1] for each in pieces]),
-        parse,
-    )
+    first = end = 0
+    for length in range(1, size + 1):
+        first = end
+        while end < len(items) and items[end].end - items[end].start == length:
+            ruled[end] = _add_ruled(graph, plan, found, end, nodes)
+            if items[end].label == SEQUENCE and length <= LONGEST_RUN:
+                pieces.sequences[items[end].start, length] = ruled[end]
+                pieces.costs[items[end].start, length] = items[end].gap
+            end += 1
+        for start in range(size - length + 1):
+            if length <= plan.reach[start]:
+                _add_run(graph, pieces, start, length)
+        for item in range(first, end):
+            if not plan.needed[item]:
+                continue
+            run = nodes[item] = (
+                pieces.runs[items[item].start, length] if length <= LONGEST_RUN else ABSENT
+            )
+            if plan.deep[item] and (run == ABSENT or items[item].label != SEQUENCE):
+                nodes[item] = _add_whole(graph, plan, found, item, (ruled[item], run), nodes)
+    made = np.flatnonzero(ruled != ABSENT)
+    whole = np.arange(phrases + len(made))
+    parses = np.zeros(len(whole))
+    for place, item in enumerate(made):
+        whole[phrases + place] = ruled[item]
+        parses[phrases + place] = -items[item].gap
+    glue(graph, source, whole, parses, parse)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from tiaoxu.decoders.base import Decoder
 from tiaoxu.decoders.btg import BLOCK_SPAN, Btg
-from tiaoxu.decoders.dependency import DependencyToString
+from tiaoxu.decoders.dependency import DependencyToString, PartialDependencies
 from tiaoxu.decoders.hiero import MAX_SPAN, Hiero
 from tiaoxu.decoders.joint import Joint
 from tiaoxu.decoders.tree import ForestToString, TreeToString
-from tiaoxu.decoders.treelet import Treelets
+from tiaoxu.decoders.treelet import ShortTreelets, Treelets
 from tiaoxu.model.manifest import NO_REORDERING, DecoderSettings, SystemName, Weights
-from tiaoxu.syntax.fragment_extraction import DEPENDENCIES, TREELETS, TREES
+from tiaoxu.syntax.extraction.kinds import PARTIAL_FAMILIES, TREELETS, TREES
 
 
 class RuleKind(NamedTuple):
@@ -28,6 +28,8 @@ class DecoderSpec:
     """A decoder's class, and what a newly trained model's manifest says of it."""
 
     decoder: type[Decoder]
+    # If it has several forms: each by its name in a manifest, the oldest first.
+    variants: Mapping[str, type[Decoder]] = frozendict()
     # Its reordering models, the default first, each with the starting weights that it adds.
     reorderings: Mapping[str, Weights]
     rules: RuleKind | None = None
@@ -38,38 +40,49 @@ class DecoderSpec:
 
     def class_for(self, settings: DecoderSettings) -> type[Decoder]:
         """A syntax-based decoder whose manifest names no rules is left with its phrases."""
-        return Decoder if self.rules and not settings.rules else self.decoder
+        if self.rules and not settings.rules:
+            return Decoder
+        oldest = next(iter(self.variants.values()), self.decoder)
+        return self.variants[settings.variant] if settings.variant else oldest
+
+    @property
+    def variant(self) -> str | None:
+        """The name of the one that a new model has."""
+        return next((name for name, each in self.variants.items() if each is self.decoder), None)
 
 
 _TREE_RULES = RuleKind("tree", TREES, 0.08)
-_DEPENDENCY_RULES = RuleKind("dependency", DEPENDENCIES, 0.048)
+_DEPENDENCY_RULES = RuleKind("dependency", PARTIAL_FAMILIES, 0.048)
 _TREELET_RULES = RuleKind("treelet", TREELETS, 0.05)
 
-_CLASSIFIED = {
+_ORDERS = {
     "variables": 0.08,
     "swaps": 0.3,
-    "cohesion": 0.12,
     "order_of_one": 0.05,
     "order_of_two": 0.14,
     "two_variables": 0.15,
 }
+_CLASSIFIED = _ORDERS | {"cohesion": 0.12}
 _BLOCKS = {"straight": -0.06, "inverted": 0.05, "order_of_two": 0.1}
-_SYNTACTIC = {
-    NO_REORDERING: {
-        "parse": 0.025,
-        "syntax_target_given_source": 0.13,
-        "syntax_source_given_target": 0.02,
-        "syntax_coherence": 0.06,
-        "syntax_swaps": 0.18,
-        "syntax_wordless": 0.0,
-        "syntax_rules": -0.05,
-    }
+_RULES = {
+    "syntax_target_given_source": 0.13,
+    "syntax_source_given_target": 0.02,
+    "syntax_coherence": 0.06,
+    "syntax_swaps": 0.18,
+    "syntax_wordless": 0.0,
+    "syntax_rules": -0.05,
 }
+_SYNTACTIC = {NO_REORDERING: {"parse": 0.025} | _RULES}
 
 DECODERS = {
     "hiero": DecoderSpec(
         decoder=Hiero,
-        reorderings={"neural": _CLASSIFIED, "maxent": _CLASSIFIED, NO_REORDERING: {}},
+        reorderings={
+            "neural": _CLASSIFIED,
+            "autoencoder": _ORDERS | {"variables": -0.02},
+            "maxent": _CLASSIFIED,
+            NO_REORDERING: {},
+        },
         max_span=MAX_SPAN,
     ),
     "btg": DecoderSpec(
@@ -90,9 +103,18 @@ DECODERS = {
         decoder=Joint, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=6.0, max_span=16
     ),
     "dependency": DecoderSpec(
-        decoder=DependencyToString, reorderings=_SYNTACTIC, rules=_DEPENDENCY_RULES, beam=120
+        decoder=PartialDependencies,
+        variants=frozendict(partial=PartialDependencies, published=DependencyToString),
+        reorderings=_SYNTACTIC,
+        rules=_DEPENDENCY_RULES,
+        beam=120,
     ),
-    "treelet": DecoderSpec(decoder=Treelets, reorderings=_SYNTACTIC, rules=_TREELET_RULES),
+    "treelet": DecoderSpec(
+        decoder=Treelets,
+        variants=frozendict(short=ShortTreelets, published=Treelets),
+        reorderings={NO_REORDERING: _RULES | {"attachment": 0.08}},
+        rules=_TREELET_RULES,
+    ),
 }
 SYSTEMS = tuple(
     SystemName(decoder, reordering)

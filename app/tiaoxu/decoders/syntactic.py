@@ -1,6 +1,7 @@
 """The base of the syntax-based decoders, which have rules of their own beside the phrases."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tiaoxu.decoders import matches
 from tiaoxu.decoders.base import Builder, Clause, Decoder
 from tiaoxu.errors import RequestError
+from tiaoxu.grammar.columns import SyntaxColumn
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.syntax import fragments
@@ -19,6 +21,7 @@ from tiaoxu.syntax.trees import Tree
 from tiaoxu.util.arrays import Array
 
 PARSER = "parser.npz"
+type Order = tuple[int, ...]  # a rule's variables, as its English has them
 
 
 def load_parser(bundle: Bundle) -> Parser:
@@ -48,10 +51,22 @@ class SyntacticDecoder(Decoder, ABC):
         """The constituents that a rule vouches for, where its leaves lie between `cuts`."""
         spans = fragments.merges(path) + [
             (leaf, leaf + 1, symbol - fragments.PHRASE)
-            for leaf, symbol in enumerate(path[:-1])
+            for leaf, symbol in enumerate(fragments.leaves_of(path))
             if symbol >= fragments.PHRASE
         ]
         return {(cuts[first], cuts[end], label) for first, end, label in spans if label != SEQUENCE}
+
+    def orders(
+        self, clause: Clause, rule: int, spans: Sequence[tuple[int, int]], chosen: Order
+    ) -> tuple[str, dict[Order, float]]:
+        """For `/explain`: what judges the order of a rule's variables, which cover `spans`, and how
+        likely it finds each, to scale."""
+        logs = self.column(SyntaxColumn.TARGET_GIVEN_SOURCE)
+        shares = defaultdict[Order, float](float)
+        for rival in self.rules.source_of(rule)[1]:
+            order = tuple(~symbol for symbol in self.rules.target_of(rival) if symbol < 0)
+            shares[order] += float(np.exp(logs[rival]))
+        return "relative frequency", shares
 
     @abstractmethod
     def parse(self, clause: Clause, written: Sequence[str], used: set[Bracket]) -> str | Tree:

@@ -22,6 +22,7 @@ _TYPES: dict[str, DTypeLike] = {
     "first_word": np.int32,
     "words": np.int32,
     "places": np.int32,
+    "links": np.int32,
     "first_step": np.int32,
     "steps": STEP,
     "values": np.float32,

@@ -64,6 +64,11 @@ def open_bundle(folder: Path) -> Bundle:
             )
         if bundle.manifest.decoders[decoder].rules and not DECODERS[decoder].rules:
             raise bundle.damaged(f"decoders: {decoder} takes no syntactic rules")
+        variants = DECODERS[decoder].variants
+        if bundle.manifest.decoders[decoder].variant not in (None, *variants):
+            raise bundle.damaged(
+                f"decoders: {decoder}'s variants are {', '.join(variants) or 'none'}"
+            )
         _refuse_misspelt_weights(bundle, system)
     bundle.require(sorted(component_files(bundle.manifest)))
     return bundle

@@ -28,6 +28,8 @@ from tiaoxu.text.tokens import CLASSES, NAME, Word
 from tiaoxu.util.arrays import Array
 
 _TEMPERATURE = 2.0  # scores are surer of themselves than they have a right to be
+_STEP_FIELDS = ["grammar", "rule", "start", "end", "parent", "variable", "first_word", "end_word"]
+type _Filler = tuple[int, list[Node], int, int]  # a variable, its nodes, and their range of words
 
 
 class Annotator(Protocol):
@@ -106,28 +108,28 @@ class NBest(TranslationOptions):
 
     def tree(self, rank: int, annotate: Callable[[NBest, int], Annotator] | None = None) -> Node:
         """One derivation, with those of the searches inside it."""
-        steps = self.found.steps_of(rank)
-        fields = ("grammar", "rule", "start", "end", "parent", "variable")
-        rows = list(zip(*[steps[name].tolist() for name in fields], strict=True))
+        found = self.found
+        rows = found.steps_of(rank)[_STEP_FIELDS].tolist()
+        own = slice(*found.first_word[rank : rank + 2])
+        words = list(zip(found.words[own].tolist(), found.links[own].tolist(), strict=True))
         annotator = annotate(self, rank) if annotate else None
         first_option = first_options(self.inputs)
-        # The nodes under each variable of each step, and last those under the root's parent.
-        below: list[dict[int, list[Node]]] = [{} for _ in range(len(rows) + 1)]
+        # What is under each step's variables, right to left in the English; last, under the root.
+        below: list[list[_Filler]] = [[] for _ in range(len(rows) + 1)]
         for step in range(len(rows) - 1, -1, -1):
-            grammar, rule, start, end, parent, variable = rows[step]
-            runs = list(map(below[step].__getitem__, range(len(below[step]))))
+            grammar, rule, start, end, parent, variable, first_word, end_word = rows[step]
+            fillers = below[step][::-1]
             if grammar == glue.GLUE_GRAMMAR:  # it makes no node, and hands its children's up
-                below[parent][variable] = sum(runs, [])  # noqa: RUF017  # two at most
-                continue
-            if grammar == glue.OPTION_GRAMMAR:
-                node = _option_node(self.inputs[start], rule - first_option[start], annotate)
+                nodes = [node for filler in fillers for node in filler[1]]
+            elif grammar == glue.OPTION_GRAMMAR:
+                nodes = [_option_node(self.inputs[start], rule - first_option[start], annotate)]
             else:
-                children = list(map(_glued, runs))
-                node = self._rule_node(grammar, rule, self.inputs[start:end], children)
-            if annotator:
-                annotator.describe(step, node)
-            below[parent][variable] = [node]
-        pieces = below[ABSENT][0]
+                inputs = self.inputs[start:end]
+                nodes = [self._rule_node(inputs, fillers, words, first_word, end_word)]
+            if annotator and grammar != glue.GLUE_GRAMMAR:
+                annotator.describe(step, nodes[0])
+            below[parent].append((variable, nodes, first_word, end_word))
+        pieces = below[ABSENT][0][1]
         span = (self.inputs[0].start, self.inputs[-1].end) if self.inputs else (0, 0)
         root = Node(*span, Origin.GLUE, list(range(len(pieces))), pieces, markup=self.markup)
         if annotator:
@@ -135,21 +137,25 @@ class NBest(TranslationOptions):
         return root
 
     def _rule_node(
-        self, number: int, rule: int, inputs: Sequence[InputToken], children: list[Node]
+        self,
+        inputs: Sequence[InputToken],
+        fillers: list[_Filler],
+        words: list[tuple[int, int]],
+        place: int,
+        end: int,
     ) -> Node:
-        grammar = self.system.grammars[number]
-        words = self.system.bundle.target.words
-        first, end = grammar.first_symbol[rule : rule + 2].tolist()
-        symbols = grammar.symbols[first:end].tolist()
-        links = grammar.links[first:end].tolist()
+        """The rule's own English is what its fillers leave of `words[place:end]`."""
+        vocabulary = self.system.bundle.target.words
+        children = [_glued(filler[1]) for filler in sorted(fillers)]
         tokens = leaf_starts(inputs, children)
-        target: list[Word | int] = [
-            ~symbol
-            if symbol < 0
-            else Word(words[symbol], tuple([t for bit, t in enumerate(tokens) if mask >> bit & 1]))
-            for symbol, mask in zip(symbols, links, strict=True)
-        ]
-        return Node(inputs[0].start, inputs[-1].end, Origin.TABLE, target, children)
+        target: list[Word | int] = []
+        for variable, _, first, following in (*fillers, (ABSENT, [], end, end)):
+            for word, links in words[place:first]:
+                sources = [token for bit, token in enumerate(tokens) if links >> bit & 1]
+                target.append(Word(vocabulary[word], tuple(sources)))
+            target.append(variable)
+            place = following
+        return Node(inputs[0].start, inputs[-1].end, Origin.TABLE, target[:-1], children)
 
 
 def _option_node(

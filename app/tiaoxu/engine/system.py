@@ -9,7 +9,7 @@ from itertools import accumulate
 import numpy as np
 
 from tiaoxu.decoders import glue
-from tiaoxu.decoders.base import Builder, BuiltInRule, Clause
+from tiaoxu.decoders.base import Builder, BuiltInRule, Clause, ClauseRules
 from tiaoxu.decoders.specs import DECODERS
 from tiaoxu.engine.checker import load_checker
 from tiaoxu.engine.derivation import Node, Origin
@@ -52,7 +52,7 @@ class System:
         # For a request that names none. `None` prunes nothing.
         self.beam: int | None = self.settings.beam or bundle.manifest.beam
         self.decoder = DECODERS[name.decoder].class_for(self.settings)(bundle, name)
-        self.features = FeatureSet(bundle, name, weights)
+        self.features = FeatureSet(bundle, name, weights, self.decoder.edge_feature)
         self.weights = weights
         self.feature_names = list(weights)
         self.checker = load_checker(bundle)
@@ -61,6 +61,7 @@ class System:
             self.settings.table, self.settings.columns, self.settings.roles.rules
         )
         self.grammars = self._grammars()
+        self.decoder.weigh(self.grammars, self.scoring)
         self._beam_settings = lru_cache(16)(partial(beam_settings, scoring=self.scoring))
         self._unknown = self._vector(self.settings.roles.unknown)
         self._translated = bundle.translated_alone(self.settings.table)
@@ -156,6 +157,15 @@ class System:
         )
         return tuple(grammars)
 
+    def _with_rules(self, grammars: tuple[Grammar, ...], made: ClauseRules) -> tuple[Grammar, ...]:
+        table = self.grammars[glue.OWN_GRAMMAR]
+        own = table._replace(
+            **{name: frozen(values) for name, values in made._asdict().items()},
+            features=frozen(table.features[made.origins]),
+            estimates=frozen(table.estimates[made.origins]),
+        )
+        return (*grammars[: glue.OWN_GRAMMAR], own, *grammars[glue.OWN_GRAMMAR + 1 :])
+
     def known_word(self, word: str) -> int:
         """The number of a source word that has a rule of its own, or `OUT_OF_VOCABULARY`."""
         number = self.bundle.source.ids.get(word, OUT_OF_VOCABULARY)
@@ -235,7 +245,9 @@ class System:
             builders = self.decoder.builders(clause)
             prunes = bool(context.bound) and margin < math.inf and not restrictions
         for build in builders:
-            graph = searcher.graph(build)
+            graph, made = searcher.graph(build)
+            if made:
+                grammars = self._with_rules(grammars, made)
             if prunes:
                 prune(graph, grammars, self.scoring, _FIRST_MARGIN * margin)
             lists = list_rules(graph, grammars, self.scoring)

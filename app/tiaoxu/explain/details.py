@@ -7,13 +7,12 @@ import numpy as np
 
 from tiaoxu.decoders import glue
 from tiaoxu.decoders.base import Clause
-from tiaoxu.decoders.syntactic import SyntacticDecoder
+from tiaoxu.decoders.syntactic import Order, SyntacticDecoder
 from tiaoxu.engine.derivation import Node
 from tiaoxu.engine.inputs import FixedOption, InputToken
 from tiaoxu.engine.nbest import NBest, leaf_starts
 from tiaoxu.explain.proposed import describe_contest
 from tiaoxu.features.base import Decision
-from tiaoxu.grammar.columns import SyntaxColumn
 from tiaoxu.proposals.contest import Contest
 from tiaoxu.proposals.proposer import Ranked
 from tiaoxu.search.accounting import features_by_step
@@ -42,6 +41,10 @@ def _posteriors(found: Derivations, words: Array, chances: Array) -> Array:
         for place in range(len(words)):
             totals[place] += chances[rank] * (words[place] in others)
     return totals
+
+
+def _written(order: Order) -> str:
+    return "".join(f"X{variable + 1}" for variable in order)
 
 
 class _Details:
@@ -98,13 +101,19 @@ class _Details:
     def _describe_fragment(self, decoder: SyntacticDecoder, step: Record, node: Node) -> None:
         inputs = self._nbest.inputs
         start, end = int(step["start"]), int(step["end"])
-        path, rules = decoder.rules.source_of(step["rule"])
+        path, _ = decoder.rules.source_of(step["rule"])
         node.fragment = decoder.fragment_text(path, self._nbest.system.bundle.source.words)
         places = {each.start: place for place, each in enumerate(inputs)}
         cuts = [places[token] for token in leaf_starts(inputs[start:end], node.children)]
         self._brackets |= decoder.brackets(path, [*cuts, end])
         if len(node.children) > 1:
-            node.reordering = _relative_frequencies(decoder, node.fragment, step["rule"], rules)
+            places[inputs[-1].end] = len(inputs)
+            spans = [(places[child.start], places[child.end]) for child in node.children]
+            chosen = tuple(part for part in node.target if isinstance(part, int))
+            model, chances = decoder.orders(self._clause, step["rule"], spans, chosen)
+            total = sum(chances.values())
+            shares = {_written(order): chance / total for order, chance in chances.items()}
+            node.reordering = Decision(model, node.fragment, _written(chosen), shares)
 
     def describe_root(self, root: Node) -> None:
         """All glue counts for the root, as does what context adds to an inner search's result."""
@@ -132,26 +141,3 @@ class ClauseParse:
     def __call__(self, tokens: Sequence[str]) -> str | Tree:
         written = ["".join(tokens[each.start : each.end]) for each in self.inputs]
         return self.decoder.parse(self.clause, written, self.used)
-
-
-def _relative_frequencies(
-    decoder: SyntacticDecoder, fragment: str, chosen: int, rules: range
-) -> Decision:
-    """How the rules with one source side divide among the orders of its variables."""
-    table = decoder.rules
-    logs = decoder.column(SyntaxColumn.TARGET_GIVEN_SOURCE)
-
-    def order(rule: int) -> str:
-        symbols = table.symbols[table.first_symbol[rule] : table.first_symbol[rule + 1]].tolist()
-        return "".join(f"X{-symbol}" for symbol in symbols if symbol < 0)
-
-    shares: dict[str, float] = {}
-    for rule in rules:
-        shares[order(rule)] = shares.get(order(rule), 0) + float(np.exp(logs[rule]))
-    total = sum(shares.values())
-    return Decision(
-        model="relative frequency",
-        source_pattern=fragment,
-        chosen=order(chosen),
-        probabilities={name: share / total for name, share in shares.items()},
-    )

@@ -51,8 +51,10 @@ class Context(NamedTuple):
 class FeatureSet:
     """The context-dependent features of one system."""
 
-    def __init__(self, bundle: Bundle, system: SystemName, weights: Weights) -> None:
-        self.names = ["parse"]  # of the rows of values; decoders set the first
+    def __init__(
+        self, bundle: Bundle, system: SystemName, weights: Weights, edge_feature: str
+    ) -> None:
+        self.names = [edge_feature]  # of the rows of values; decoders set the first
         self.in_clauses: list[tuple[ClauseFeature[Any], slice]] = []
         self.in_sentences: list[tuple[SentenceFeature[Any], slice]] = []
         self.reranks = False

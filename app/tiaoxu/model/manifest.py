@@ -9,7 +9,7 @@ from tiaoxu.grammar.columns import SyntaxColumn
 from tiaoxu.model.style import Style
 from tiaoxu.util.validation import near_match
 
-FORMAT = 5
+FORMAT = 6
 MAX_BEAM = 2000
 NO_REORDERING = "none"  # the name of a system with no reordering model
 
@@ -60,6 +60,8 @@ class DecoderSettings(_Strict):
     # A syntax-based decoder takes only phrases from `table`, and has these rules beside them.
     rules: str | None = Field(default=None, pattern=r"^\w+$")
     rule_columns: list[str] = []
+    # Which form of the decoder reads those rules. Formats before 6 have none, and get its first.
+    variant: str | None = Field(default=None, exclude_if=lambda variant: variant is None)
     # How far behind the best parse others are still tried.
     threshold: float = Field(default=0, ge=0)
     beam: int | None = Field(default=None, ge=1, le=MAX_BEAM)  # in place of the model's

@@ -13,6 +13,7 @@ from tiaoxu.engine.system import System
 from tiaoxu.engine.tokenized import named_values
 from tiaoxu.grammar.vocabulary import VARIABLE
 from tiaoxu.job import Job
+from tiaoxu.syntax.fragments import GAP
 
 type _Rule = tuple[int, int]  # a grammar, and a number in it
 
@@ -40,8 +41,10 @@ def _matched(executor: PlanExecutor, plan: Plan) -> Iterator[_Rule]:
             for _, _, first_edge, end_edge in sorted(nodes):
                 for number, first, end, *_ in graph.edges[first_edge:end_edge].tolist():
                     if number in tables:
-                        rules = grammars[number].ranked["rule"][first:end].tolist()
-                        yield from ((number, rule) for rule in rules)
+                        grammar = grammars[number]
+                        rules = grammar.ranked["rule"][first:end]
+                        rules = grammar.origins[rules] if len(grammar.origins) else rules
+                        yield from ((number, rule) for rule in rules.tolist())
 
 
 def _described(system: System, grammar: int, rule: int) -> tuple[str, float, str]:
@@ -58,7 +61,8 @@ def _described(system: System, grammar: int, rule: int) -> tuple[str, float, str
         symbols = table.source_of(rule)[0]
         source = " ".join(next(variables) if each == VARIABLE else words[each] for each in symbols)
     target = " ".join(
-        f"X{-each}" if each < 0 else bundle.target.words[each] for each in table.target_of(rule)
+        "…" if each == GAP else f"X{-each}" if each < 0 else bundle.target.words[each]
+        for each in table.target_of(rule)
     )
     features = list(zip(columns, table.features[rule].tolist(), strict=False))
     score = sum(system.weights[name] * value for name, value in features)

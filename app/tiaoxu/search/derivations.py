@@ -37,6 +37,9 @@ class Derivations(NamedTuple):
     first_word: Array
     words: Array
     places: Array  # for each word, the first source word that it is linked to, or `ABSENT`
+    links: (
+        Array  # for each word, a bit for each place of its rule's source side that it is linked to
+    )
     first_step: Array
     steps: Array
     values: Array  # [context feature, step]
@@ -75,6 +78,7 @@ def _select(found: Derivations, chosen: Array) -> tuple[Array, ...]:
         _starts(found.first_word, chosen),
         gather_runs(found.words, found.first_word, chosen),
         gather_runs(found.places, found.first_word, chosen),
+        gather_runs(found.links, found.first_word, chosen),
         _starts(found.first_step, chosen),
         steps,
         values,
@@ -89,6 +93,7 @@ def concatenate(lists: Sequence[Derivations]) -> Derivations:
         first_word=offsets(np.concatenate([np.diff(each.first_word) for each in lists])),
         words=np.concatenate([each.words for each in lists]),
         places=np.concatenate([each.places for each in lists]),
+        links=np.concatenate([each.links for each in lists]),
         first_step=offsets(np.concatenate([np.diff(each.first_step) for each in lists])),
         steps=np.concatenate([each.steps for each in lists]),
         values=np.concatenate([each.values for each in lists], axis=1),
@@ -124,7 +129,7 @@ def write_derivation(
     first_step = found.first_step[rank]
     steps = found.steps[first_step:]
     words = count = 0
-    # A word and its source, or a hypothesis's complement, its parent and its variable.
+    # A word, its source and its links, or a hypothesis's complement, its parent and its variable.
     stack[0, 0], stack[0, 1], stack[0, 2] = ~root, ABSENT, 0
     depth = 1
     while depth:
@@ -134,6 +139,7 @@ def write_derivation(
         if stack[depth, 0] >= 0:
             found.words[first_word + words] = stack[depth, 0]
             found.places[first_word + words] = stack[depth, 1]
+            found.links[first_word + words] = stack[depth, 2]
             words += 1
             continue
         hypotheses[first_step + count] = ~stack[depth, 0]
@@ -144,14 +150,15 @@ def write_derivation(
 
         step = steps[count]
         step.grammar = edge.grammar
-        step.rule = grammar.ranked[hypothesis.rank].rule
+        rule = grammar.ranked[hypothesis.rank].rule
+        step.rule = grammar.origins[rule] if len(grammar.origins) else rule
         step.start, step.end = node.start, node.end
         step.parent = stack[depth, 1]
         step.variable = stack[depth, 2]
         step.first_word = step.end_word = words
         step.lm = hypothesis.lm
 
-        first, end = grammar.first_symbol[step.rule], grammar.first_symbol[step.rule + 1]
+        first, end = grammar.first_symbol[rule], grammar.first_symbol[rule + 1]
         if depth + end - first > len(stack):
             return FULL
         find_frontier(graph, node, edge, frontier)
@@ -163,7 +170,8 @@ def write_derivation(
                 entry[0], entry[1], entry[2] = ~child, count, ~symbol
                 depth += 1
             elif is_word(symbol):
-                entry[0], entry[1] = symbol, first_linked(grammar.links[position], frontier)
+                links = grammar.links[position]
+                entry[0], entry[1], entry[2] = symbol, first_linked(links, frontier), links
                 depth += 1
                 step.end_word += 1
         count += 1

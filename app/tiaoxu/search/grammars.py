@@ -20,6 +20,7 @@ UNLISTED = 1 << 30
 PARSE = 0  # the context feature that decoders set on their edges; the others follow it
 
 _UNRANKED = frozen(np.empty(0, RANKED))
+_NO_ORIGINS = frozen(np.empty(0, np.int32))
 _NO_VALUES = frozen(np.empty((0, 0), np.float32))
 
 
@@ -49,6 +50,8 @@ class Grammar(NamedTuple):
     per_edge: bool = True
     ranked: Array = _UNRANKED  # what edges index, best first; until it is made, they index rules
     values: Array = _NO_VALUES  # [context feature, an entry's column], if it is `per_edge`
+    # If its rules were made for one graph, the table's rule that each came from.
+    origins: Array = _NO_ORIGINS
 
 
 @inlined
@@ -118,12 +121,18 @@ def _estimate_rules(
 
 
 @inlined
+def with_estimate(grammar: Grammar, scoring: Scoring, rule: int, score: float) -> float:
+    """A rule's heuristic, from its score."""
+    return float(score + scoring.weights[scoring.lm_feature] * grammar.estimates[rule])
+
+
+@inlined
 def enter_rule(grammar: Grammar, scoring: Scoring, rule: int, entry: Record) -> None:
     """Fill in a `RANKED` entry for a rule."""
     score = score_rule(grammar, scoring, rule, None)
     entry.rule = rule
     entry.score = score
-    entry.heuristic = score + scoring.weights[scoring.lm_feature] * grammar.estimates[rule]
+    entry.heuristic = with_estimate(grammar, scoring, rule, score)
 
 
 @kernel

@@ -6,7 +6,7 @@ short of the best of all. Cube pruning spends its beam where the gap is small.
 
 import numpy as np
 
-from tiaoxu.search.grammars import PARSE, RANKED, Grammar, Scoring, enter_rule
+from tiaoxu.search.grammars import PARSE, Grammar, Scoring, score_rule, with_estimate
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import allocating, inlined, kernel
@@ -22,24 +22,25 @@ def _best_with(graph: Hypergraph, edge: Record, inside: Array, heuristic: float)
     return float(score)
 
 
+@inlined
+def best_heuristic(grammar: Grammar, scoring: Scoring, first: int, end: int) -> float:
+    """That of the best of a run of rules, or if they are not ranked yet, of its first few."""
+    if len(grammar.ranked):
+        return float(grammar.ranked[first].heuristic)
+    best = -np.inf
+    for rule in range(first, min(end, first + _GLANCE)):
+        score = score_rule(grammar, scoring, rule, None)
+        best = max(best, np.float32(with_estimate(grammar, scoring, rule, score)))
+    return best
+
+
 @kernel
 def _estimate_edges(
-    graph: Hypergraph,
-    grammars: tuple[Grammar, ...],
-    scoring: Scoring,
-    scratch: Array,
-    heuristics: Array,
+    graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, heuristics: Array
 ) -> None:
     for place in range(len(heuristics)):
         edge = graph.edges[place]
-        best = -np.inf
-        grammar = grammars[edge.grammar]
-        if len(grammar.ranked):  # or else its lists are still to be made
-            best = grammar.ranked[edge.first_rule].heuristic
-        else:
-            for rule in range(edge.first_rule, min(edge.end_rule, edge.first_rule + _GLANCE)):
-                enter_rule(grammar, scoring, rule, scratch[0])
-                best = max(best, scratch[0].heuristic)
+        best = best_heuristic(grammars[edge.grammar], scoring, edge.first_rule, edge.end_rule)
         heuristics[place] = best + scoring.context_weights[PARSE] * edge.parse
 
 
@@ -76,7 +77,7 @@ def inside_outside(
     heuristics = np.empty(edges)
     gaps = np.empty(nodes)
     edge_gaps = np.empty(edges)
-    _estimate_edges(graph, grammars, scoring, np.empty(1, RANKED), heuristics)
+    _estimate_edges(graph, grammars, scoring, heuristics)
     _measure(graph, heuristics, np.empty(nodes), gaps, edge_gaps)
     return heuristics, gaps, edge_gaps
 

@@ -36,6 +36,7 @@ class _Memory(NamedTuple):
     stack: Array
     words: Array
     places: Array
+    links: Array
     steps: Array
     step_hypotheses: Array
 
@@ -93,6 +94,7 @@ def _search(
         first_word=np.zeros(count + 1, np.int32),
         words=memory.words,
         places=memory.places,
+        links=memory.links,
         first_step=np.zeros(count + 1, np.int32),
         steps=memory.steps,
         values=np.empty((0, 0), np.float32),
@@ -119,6 +121,7 @@ def _search(
         first_word=draft.first_word[: written + 1],
         words=draft.words[:words].copy(),
         places=draft.places[:words].copy(),
+        links=draft.links[:words].copy(),
         first_step=draft.first_step[: written + 1],
         steps=draft.steps[:steps].copy(),
         values=np.zeros((len(scoring.context_features), steps), np.float32),
@@ -144,6 +147,7 @@ class Searcher:
             stack=np.empty((capacity, 3), np.int32),
             words=np.empty(4 * capacity, np.int32),
             places=np.empty(4 * capacity, np.int32),
+            links=np.empty(4 * capacity, np.int32),
             steps=np.empty(capacity, STEP),
             step_hypotheses=np.empty(capacity, np.int32),
         )
@@ -158,15 +162,16 @@ class Searcher:
         """Whether some search has needed more memory than it started with."""
         return max(self._capacity, len(self._graph.edges)) > _START_CAPACITY
 
-    def graph(self, build: Callable[[Hypergraph], None]) -> Hypergraph:
-        """The graph that `build` fills. It is valid until the next is asked for."""
+    def graph[T](self, build: Callable[[Hypergraph], T]) -> tuple[Hypergraph, T]:
+        """The graph that `build` fills, and what that returns. It is valid until the next is asked
+        for."""
 
-        def attempt(capacity: int) -> Hypergraph | None:
+        def attempt(capacity: int) -> tuple[Hypergraph, T] | None:
             if capacity > len(self._graph.edges):
                 self._graph = Hypergraph.allocate(capacity)
             self._graph.clear()
-            build(self._graph)
-            return None if self._graph.overflowed() else self._graph
+            outcome = build(self._graph)
+            return None if self._graph.overflowed() else (self._graph, outcome)
 
         return with_enough_room(attempt, len(self._graph.edges))
 

@@ -87,6 +87,7 @@ def manifest(name: str, recipe: Recipe, features: Collection[type[Feature[Any, A
             roles=_ROLES,
             rules=spec.rules.table if spec.rules else None,
             rule_columns=list(syntactic.COLUMNS) if spec.rules else [],
+            variant=spec.variant,
             threshold=spec.threshold,
             beam=spec.beam,
             weights=frozendict(weights),

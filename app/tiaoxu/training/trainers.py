@@ -9,16 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from tiaoxu.decoders.joint import WORD_LABELS
+from tiaoxu.decoders.treelet import ATTACHMENT
 from tiaoxu.features.fuzzy import CLAUSES, Clauses, load_clauses
 from tiaoxu.features.lexical import WORD_MODEL, load_word_model
 from tiaoxu.model import layout
 from tiaoxu.model.manifest import NO_REORDERING
 from tiaoxu.nn.weights import save_weights
 from tiaoxu.training.data.parses import label_costs
+from tiaoxu.training.models.attachment import train_attachment
 from tiaoxu.training.models.classifiers import train_classifiers
 from tiaoxu.training.models.clauses import cut_clauses
 from tiaoxu.training.rules.scoring import TABLE
 from tiaoxu.training.stages import Stages
+from tiaoxu.util.progress import bar
 lazy from tiaoxu.training.models.networks.lexical import train_word_model
 
 _WORD_MODEL_CORPUS = 100_000  # source words; fewer teach it nothing that holds for new text
@@ -77,6 +80,17 @@ def classifiers(stages: Stages) -> list[Path]:
 def parser(stages: Stages) -> list[Path]:
     """The one that the corpus is parsed with."""
     return [stages.parser]
+
+
+def attachment(stages: Stages) -> list[Path]:
+    """The parser, and the attachment model of its trees."""
+
+    def train(folder: Path) -> None:
+        with bar("Attachment model"):
+            save_weights(folder / ATTACHMENT, train_attachment(stages.phrases, stages.parses()))
+
+    inputs = stages.alignment.name, stages.parsed.name
+    return [stages.parser, stages.run("attachment model", inputs, train)]
 
 
 def word_labels(stages: Stages) -> list[Path]:

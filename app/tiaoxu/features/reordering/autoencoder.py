@@ -116,3 +116,12 @@ def encode(encoder: Autoencoder, scratch: Scratch, words: Array, seed: Hash) -> 
             scratch.errors[place] = scratch.errors[row]
             assign(scratch.vectors[place], scratch.vectors[row])
         scratch.errors[best] = scratch.errors[max(best - 1, 0)] = -1
+
+
+def autoencoders_in(arrays: dict[str, Array]) -> tuple[Autoencoder, Autoencoder]:
+    """The source's and the target's, from the arrays of a classifier's file."""
+    source, target = (
+        Autoencoder(*(arrays[f"{side}_{name}"] for name in Autoencoder._fields))
+        for side in ("source", "target")
+    )
+    return source, target

@@ -7,11 +7,16 @@ import numpy as np
 from tiaoxu.features.reordering.maxent import Maxent
 from tiaoxu.features.reordering.neural import Neural
 from tiaoxu.features.reordering.patterns import CLASS_LABELS, restore_priors
+from tiaoxu.features.reordering.published import Published
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.nn.weights import load_weights
 from tiaoxu.util.arrays import Array, frozen
 
-_MODELS: dict[str, type[Neural] | type[Maxent]] = {"neural": Neural, "maxent": Maxent}
+_MODELS: dict[str, type[Neural | Published | Maxent]] = {
+    "neural": Neural,
+    "autoencoder": Published,
+    "maxent": Maxent,
+}
 
 
 def classifier_file(system: SystemName) -> str:

@@ -1,5 +1,7 @@
 """The maximum-entropy classifier, over the words at the boundaries of an instance's strings."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tiaoxu.features.reordering.patterns import (
@@ -17,7 +19,8 @@ from tiaoxu.util.kernels import allocating, inlined, kernel
 
 # An instance's strings, as `patterns.string_of` numbers them. F is a run of the rule's own words.
 _BEFORE, _F1, _X1, _F2, _X2, _F3, _AFTER, _X1_ENGLISH, _X2_ENGLISH = range(STRINGS)
-_NONE = -1
+_NONE = -1  # in place of a word
+_UNUSED = -2  # in place of a template
 
 
 def _first(string: int) -> int:
@@ -59,26 +62,37 @@ _PAIRS = (
     (_first(_X1), _first(_X1_ENGLISH)),
     (_last(_X1), _last(_X1_ENGLISH)),
 )
-_TEMPLATES = frozen([*((word, _NONE) for word in _SINGLES), *_PAIRS], np.int32)
-TEMPLATES = len(_TEMPLATES)
-_SINGLE_COUNT = len(_SINGLES)
+_MORE_CONTEXT = (_first(_BEFORE), _first(_F1), _last(_F3), _last(_AFTER))
+TEMPLATES = len(_SINGLES) + len(_PAIRS)
 _BUCKET_SHIFT = 13
 NO_KEY = -1
 
 
+def _templates(of_rules: Sequence[int]) -> Array:
+    table = np.full((BLOCKS + 1, TEMPLATES, 2), _NONE, np.int32)
+    table[:BLOCKS, :, 0] = [*of_rules, *[_UNUSED] * (TEMPLATES - len(of_rules))]
+    table[BLOCKS] = [*((word, _NONE) for word in _SINGLES), *_PAIRS]
+    return frozen(table)
+
+
+# [pattern, template]. A model has the usual ones; with the others, it reads as far as `neural`.
+USUAL_TEMPLATES = _templates(_SINGLES)
+WIDE_TEMPLATES = _templates([*_SINGLES, *_MORE_CONTEXT])
+
+
 @inlined
-def reads_target(template: int) -> bool:
-    """Whether a template needs a variable's English, which the search does not know yet."""
-    return bool(max(_TEMPLATES[template, 0], _TEMPLATES[template, 1]) >= 2 * SOURCE_STRINGS)
+def reads_target(template: Array) -> bool:
+    """Whether a template needs a variable's English."""
+    return bool(max(template[0], template[1]) >= 2 * SOURCE_STRINGS)
 
 
 @kernel
-def feature_key(instance: Record, sides: tuple[Array, Array], template: int) -> int:
+def feature_key(templates: Array, instance: Record, sides: tuple[Array, Array], place: int) -> int:
     """A hash of a template's words in one instance; `NO_KEY` if its pattern lacks the template."""
-    if template >= _SINGLE_COUNT and instance.pattern != BLOCKS:
+    if templates[instance.pattern, place, 0] == _UNUSED:
         return NO_KEY
-    key = mix(np.uint64(0), TEMPLATES * instance.pattern + template)
-    for word in _TEMPLATES[template]:
+    key = mix(np.uint64(0), TEMPLATES * instance.pattern + place)
+    for word in templates[instance.pattern, place]:
         if word != _NONE:
             start, end = string_of(instance, word >> 1)
             words = sides[int(word >> 1 >= SOURCE_STRINGS)]
@@ -93,22 +107,27 @@ def index_keys(keys: Array) -> Trie:
 
 
 @inlined
-def feature_row(index: Trie, instance: Record, sides: tuple[Array, Array], template: int) -> int:
-    """The row of weights for a template's words in one instance, or `NO_NODE`."""
-    key = feature_key(instance, sides, template)
+def feature_row(index: Trie, key: int) -> int:
+    """The row of weights for a key, or `NO_NODE`."""
     return NO_NODE if key == NO_KEY else word_child(index, key >> _BUCKET_SHIFT, key)
 
 
 @allocating
 def logits_of(
-    index: Trie, weights: Array, instances: Array, sides: tuple[Array, Array], head: int
+    templates: Array,
+    index: Trie,
+    weights: Array,
+    instances: Array,
+    sides: tuple[Array, Array],
+    head: int,
 ) -> Array:
     """`weights[feature, head]`; the first head reads the source alone."""
     logits = np.zeros((len(instances), CLASS_LABELS), np.float32)
     for number in range(len(instances)):
-        for template in range(TEMPLATES):
-            if head or not reads_target(template):
-                row = feature_row(index, instances[number], sides, template)
+        instance = instances[number]
+        for place in range(TEMPLATES):
+            if head or not reads_target(templates[instance.pattern, place]):
+                row = feature_row(index, feature_key(templates, instance, sides, place))
                 if row != NO_NODE:
                     add(logits[number], weights[row, head])
     return logits
@@ -117,10 +136,12 @@ def logits_of(
 class Maxent:
     """The classifier, from the arrays in its file."""
 
-    def __init__(self, arrays: dict[str, Array]) -> None:
+    def __init__(self, arrays: dict[str, Array], templates: Array = USUAL_TEMPLATES) -> None:
+        self._templates = templates
         self._index = index_keys(np.cumsum(arrays["key_steps"], dtype=np.int32))
         self._weights = frozen(arrays["weights"] * arrays["step"], np.float32)
 
     def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
         """[instance, label]; only a `full` one reads the target."""
-        return logits_of(self._index, self._weights, instances, (source, target), int(full))
+        model = self._templates, self._index, self._weights
+        return logits_of(*model, instances, (source, target), int(full))

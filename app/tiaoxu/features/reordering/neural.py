@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, encode
+from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, autoencoders_in, encode
 from tiaoxu.features.reordering.patterns import CLASS_LABELS, SOURCE_STRINGS, STRINGS, string_of
 from tiaoxu.nn.layers import add, add_product, affine, assign, rectify, row_of
 from tiaoxu.util.arrays import Array
@@ -103,11 +103,7 @@ class Neural:
     """The classifier, from the arrays in its file."""
 
     def __init__(self, arrays: dict[str, Array]) -> None:
-        source, target = (
-            Autoencoder(*(arrays[f"{side}_{name}"] for name in Autoencoder._fields))
-            for side in ("source", "target")
-        )
-        self._encoders = source, target
+        self._encoders = autoencoders_in(arrays)
         self._layers = Layers(*(arrays[name] for name in Layers._fields))
         self._threads = threading.local()
 

@@ -22,6 +22,7 @@ CONTEXT = 2  # words on each side
 
 # Seven source strings lie between `cuts`: context, F, X1, F, X2, F, context. Any may be empty.
 SOURCE_STRINGS = 7
+RULE_STRINGS = (1, 6)  # the range of those that are not context
 STRINGS = 9
 INSTANCE = np.dtype(
     [

@@ -17,7 +17,11 @@ from tiaoxu.training.models.maxent import train_maxent
 from tiaoxu.training.rules.phrases import Phrases
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.progress import bar
-lazy from tiaoxu.training.models.networks.reordering import train_neural
+lazy from tiaoxu.training.models.networks.reordering import (
+    NeuralScorer,
+    PublishedScorer,
+    train_scorer,
+)
 
 _RULE_EXAMPLES = 6_000_000
 _BLOCK_EXAMPLES = 3_000_000
@@ -67,12 +71,14 @@ def train_classifiers(
     """Write each of the classifiers that are named into `folder`."""
     sample, held_out = draw_examples(text, trie, decoder, budget)
     sides = (text.source, text.target)
-    shares = sample.log_shares(drawn=True)
     for name in names:
-        arrays = {"log_priors": sample.log_shares(drawn=False)}
+        own = sample.of_rules() if name == "autoencoder" else sample  # the paper has no cohesion
+        shares = own.log_shares(drawn=True)
+        arrays = {"log_priors": own.log_shares(drawn=False)}
         if name == "maxent":
             with bar("Maxent reordering"):
-                arrays |= train_maxent(sample.instances, held_out, *sides, shares)
-        elif name == "neural":
-            arrays |= train_neural(sample.instances, *sides, shares, lbfgs).export()
+                arrays |= train_maxent(own.instances, held_out, *sides, shares)
+        elif name in ("neural", "autoencoder"):
+            kind = NeuralScorer if name == "neural" else PublishedScorer
+            arrays |= train_scorer(kind, own.instances, *sides, shares, lbfgs).export()
         save_weights(folder / classifier_file(SystemName(decoder, name)), arrays, levels=63)

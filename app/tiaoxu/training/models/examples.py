@@ -38,7 +38,11 @@ class Sample(NamedTuple):
     """The examples that were drawn."""
 
     instances: Array
-    counts: Array  # [pattern, label], of all that were met
+    counts: Array  # [pattern, label], of all that were met, each at its pair's weight
+
+    def of_rules(self) -> Sample:
+        """Without the places where no rule fits."""
+        return self._replace(instances=self.instances[self.instances["label"] != NO_RULE])
 
     def log_shares(self, drawn: bool) -> Array:
         """How common each label is among those drawn, or among all."""
@@ -90,8 +94,9 @@ def _meet(
     instance = draw.instances[draw.size[0]]
     place_rule(instance, arity, start, end, clause[0], clause[1])
     label = instance.label = _label(draw, instance, pair, clause[0])
-    draw.counts[instance.pattern, label] += 1
-    if np.random.random() < draw.rates[instance.pattern, label]:
+    weight = draw.text.weights[pair]
+    draw.counts[instance.pattern, label] += weight
+    if np.random.random() < weight * draw.rates[instance.pattern, label]:
         draw.size[0] = min(draw.size[0] + 1, len(draw.instances) - 1)
 
 
@@ -161,7 +166,7 @@ def _meet_all(draw: _Draw, graph: Hypergraph, trie: Trie, pairs: Array, blocks: 
 
 def _draw(text: Phrases, trie: Trie, blocks: bool, rates: Array, most: int, pairs: Array) -> Sample:
     translations = np.zeros((LONGEST_SENTENCE, BLOCK_SPAN + 1, 2), np.int64)
-    counts = np.zeros(POSSIBLE.shape, np.int64)
+    counts = np.zeros(POSSIBLE.shape)
     size = np.zeros(1, np.int64)
     draw = _Draw(text, rates, np.empty(most + 1, INSTANCE), size, counts, translations)
     _meet_all(draw, Hypergraph.allocate(1 << 17), trie, pairs, blocks)
@@ -171,7 +176,8 @@ def _draw(text: Phrases, trie: Trie, blocks: bool, rates: Array, most: int, pair
 def draw(
     text: Phrases, trie: Trie, pairs: Array, rates: Array, most: int, blocks: bool = False
 ) -> Sample:
-    """Keep each instance with the chance `rates[pattern, label]`, and at most `most` of them."""
+    """Keep each instance with the chance `rates[pattern, label]` times its pair's weight, and at
+    most `most` of them."""
     work = partial(_draw, text, trie, blocks, frozen(rates, float), most // CORES)
     with ThreadPoolExecutor(CORES) as threads:
         parts = list(threads.map(work, (pairs[n::CORES].copy() for n in range(CORES))))

@@ -8,6 +8,7 @@ from tiaoxu.features.reordering import maxent
 from tiaoxu.features.reordering.maxent import (
     NO_KEY,
     TEMPLATES,
+    USUAL_TEMPLATES,
     feature_key,
     feature_row,
     reads_target,
@@ -29,16 +30,21 @@ _STEP = 1 / 8  # what a stored weight is rounded to
 
 
 @allocating
-def _keys(instances: Array, sides: tuple[Array, Array], template: int) -> Array:
+def _keys(templates: Array, instances: Array, sides: tuple[Array, Array], place: int) -> Array:
     keys = np.empty(len(instances), np.int32)
-    for number in range(len(instances)):
-        unseen = instances[number].label == NO_RULE and reads_target(template)
-        keys[number] = NO_KEY if unseen else feature_key(instances[number], sides, template)
+    for number, instance in enumerate(instances):
+        unseen = instance.label == NO_RULE and reads_target(templates[instance.pattern, place])
+        keys[number] = NO_KEY if unseen else feature_key(templates, instance, sides, place)
     return keys
 
 
-def _commonest_features(instances: Array, sides: tuple[Array, Array]) -> tuple[Array, Array]:
-    found = [np.unique(_keys(instances, sides, n), return_counts=True) for n in range(TEMPLATES)]
+def _commonest_features(
+    templates: Array, instances: Array, sides: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    found = [
+        np.unique(_keys(templates, instances, sides, n), return_counts=True)
+        for n in range(TEMPLATES)
+    ]
     keys, counts = map(np.concatenate, zip(*found, strict=True))
     chosen = np.argsort(-np.where(keys == NO_KEY, 0, counts), kind="stable")[:_MOST_FEATURES]
     chosen = chosen[(counts[chosen] >= _LEAST_COUNT) & (keys[chosen] != NO_KEY)]
@@ -63,6 +69,7 @@ def _errors(logits: Array, shares: Array, label: int) -> float:
 
 @allocating
 def _sweep(
+    templates: Array,
     index: Trie,
     instances: Array,
     sides: tuple[Array, Array],
@@ -79,13 +86,13 @@ def _sweep(
     nothing = np.zeros(CLASS_LABELS, np.float32)
     for instance in instances:
         for template in range(TEMPLATES):
-            rows[template] = feature_row(index, instance, sides, template)
+            rows[template] = feature_row(index, feature_key(templates, instance, sides, template))
         for head in (1, 0):
             if head and instance.label == NO_RULE:
                 continue
             assign(errors, nothing)
             for template in range(TEMPLATES):
-                if not head and reads_target(template):
+                if not head and reads_target(templates[instance.pattern, template]):
                     rows[template] = NO_NODE
                 if rows[template] != NO_NODE:
                     add(errors, weights[rows[template], head])
@@ -105,19 +112,24 @@ def _sweep(
 
 
 def train_maxent(
-    instances: Array, held_out: Array, source: Array, target: Array, shares: Array
+    instances: Array,
+    held_out: Array,
+    source: Array,
+    target: Array,
+    shares: Array,
+    templates: Array = USUAL_TEMPLATES,
 ) -> dict[str, Array]:
     """`shares` are the log shares of the labels among the examples, which are shuffled."""
     sides = frozen(source), frozen(target)
-    keys, counts = _commonest_features(instances, sides)
+    keys, counts = _commonest_features(templates, instances, sides)
     index = maxent.index_keys(keys)
 
     def fit(penalty: float) -> tuple[float, Array]:
         weights = np.zeros((len(keys), 2, CLASS_LABELS), np.float32)
         state = weights, np.full_like(weights, 0.1), (penalty / counts).astype(np.float32)
         for epoch in range(_EPOCHS):
-            _sweep(index, instances, sides, shares, *state, _RATE / (1 + epoch))
-        return _sweep(index, held_out, sides, shares, *state, 0.0), weights
+            _sweep(templates, index, instances, sides, shares, *state, _RATE / (1 + epoch))
+        return _sweep(templates, index, held_out, sides, shares, *state, 0.0), weights
 
     with ThreadPoolExecutor(CORES) as threads:
         _, weights = min(threads.map(fit, _PENALTIES), key=lambda each: each[0])

@@ -13,7 +13,7 @@ from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
 from tiaoxu.grammar.vocabulary import Vocabulary
 from tiaoxu.lm.arpa import Ngrams
 from tiaoxu.model import layout, packing
-from tiaoxu.syntax.fragments import LEAF, MOST_LEAVES, PAYLOAD
+from tiaoxu.syntax.fragments import LEAF, LONGEST_PATH, PAYLOAD
 from tiaoxu.text.tokens import CLASSES
 from tiaoxu.training.models import ngrams
 from tiaoxu.training.rules import syntactic
@@ -186,7 +186,7 @@ def _pack_ngrams(levels: list[ngrams.Level], used: Array, budget: float, path: P
 def _pack_syntactic(table: RuleTable, budget: float, path: Path) -> None:
     """Only rules of common words are kept, so that the table needs no renumbering."""
     column = dict(zip(syntactic.STORED_COLUMNS, table.features.T, strict=True))
-    paths = table.sources(MOST_LEAVES + 1)
+    paths = table.sources(LONGEST_PATH)
     worths = (
         _WIDESPREAD * column[Column.SPREAD]
         + column[Column.DOMAIN]

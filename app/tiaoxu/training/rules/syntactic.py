@@ -12,9 +12,19 @@ import numpy as np
 from tiaoxu.grammar.columns import Column, SyntaxColumn
 from tiaoxu.grammar.table import PADDING, RuleTable, build_trie, select_rules
 from tiaoxu.grammar.vocabulary import VARIABLE
-from tiaoxu.syntax.fragment_extraction import TREES, extract_fragments, parsed
-from tiaoxu.syntax.fragments import FRAGMENT, MOST_LEAVES, PAYLOAD, is_variable, root_label
+from tiaoxu.syntax.extraction.kinds import TREES, extract_fragments
+from tiaoxu.syntax.fragments import (
+    FRAGMENT,
+    GAP,
+    LONGEST_PATH,
+    MOST_LEAVES,
+    PAYLOAD,
+    is_variable,
+    root_label,
+)
 from tiaoxu.syntax.labels import LABELS, SEQUENCE
+from tiaoxu.syntax.parsed import parsed
+from tiaoxu.training.data.corpus import LONGEST_SENTENCE
 from tiaoxu.training.data.parses import Parses
 from tiaoxu.training.rules.hiero import (
     AlignedCorpus,
@@ -25,9 +35,9 @@ from tiaoxu.training.rules.hiero import (
     write_word,
 )
 from tiaoxu.training.rules.lexicon import Lexicon, lexical_weights
-from tiaoxu.training.rules.phrases import FORBIDDEN, NO_PHRASE, translation_of
+from tiaoxu.training.rules.phrases import FORBIDDEN, NO_PHRASE, Phrases, translation_of
 from tiaoxu.training.rules.scoring import LARGE_CORPUS
-from tiaoxu.util.arrays import Array, Record, offsets
+from tiaoxu.util.arrays import Array, Record, offsets, wide
 from tiaoxu.util.hashing import Hash, bucket, mix
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
@@ -50,10 +60,12 @@ COLUMNS = (
 STORED_COLUMNS = (*COLUMNS, SyntaxColumn.FRAGMENT_GIVEN_ROOT)
 _MAX_TARGET = 10
 _RULE_LIMIT = 10
-_RULE = rule_type(MOST_LEAVES, _MAX_TARGET, ("path", "i4", MOST_LEAVES + 1))
+_RULE = rule_type(MOST_LEAVES, _MAX_TARGET, ("path", "i4", LONGEST_PATH))
 _SKETCH, _RULES, _SOURCES = range(3)
 _CLAUSES = 20_000  # in one call, between two advances of the progress bar
 _SATURATED = 255
+_MOST_GAPS = 2
+_UNLINKED, _COVERED, _UNCOVERED, _ASTRAY = range(4)  # what an English word is linked to
 
 
 class _Tally(NamedTuple):
@@ -79,47 +91,87 @@ def _source_key(fragment: Record) -> Hash:
     return key
 
 
-@kernel
-def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Array) -> bool:
-    """Make a rule of a fragment of the clause that starts at `first`, if the links allow it."""
+@inlined
+def _write_source(
+    tally: _Tally, rule: Record, fragment: Record, first: int, spans: Array
+) -> tuple[int, int, int]:
+    """Return the number of variables, and the range of English that the leaves are linked to. It
+    ends at `NO_PHRASE` if a variable has no translation of its own."""
     text = tally.aligned.phrases
-    cuts = fragment.cuts
+    low = LONGEST_SENTENCE
+    high = NO_PHRASE
     variables = 0
-    place = spans[cuts[0], cuts[fragment.leaves], 0]
-    end = spans[cuts[0], cuts[fragment.leaves], 1]
-    if end == NO_PHRASE:
-        return False
     rule.dropped = rule.added = 0
-    for leaf in range(MOST_LEAVES):
-        rule.source[leaf] = PADDING
-        if leaf < fragment.leaves and is_variable(fragment.path[leaf]):
-            block = spans[cuts[leaf], cuts[leaf + 1]]
-            if block[1] == NO_PHRASE:
-                return False
-            tally.blocks[variables, 0], tally.blocks[variables, 1] = block[0], block[1]
+    rule.source[:] = PADDING
+    for leaf in range(fragment.leaves):
+        if is_variable(fragment.path[leaf]):
+            block = spans[fragment.starts[leaf], fragment.ends[leaf]]
+            start, end = wide(block[0]), wide(block[1])
+            if end == NO_PHRASE:
+                return 0, 0, NO_PHRASE
+            tally.blocks[variables, 0], tally.blocks[variables, 1] = start, end
             rule.source[leaf] = VARIABLE
             variables += 1
-        elif leaf < fragment.leaves:
+        else:
+            word = tally.places[leaf] = first + fragment.starts[leaf]
+            start, end = wide(text.reach[word, 0]), wide(text.reach[word, 1])
             rule.source[leaf] = fragment.path[leaf] & PAYLOAD
-            tally.places[leaf] = first + cuts[leaf]
-            rule.dropped += text.reach[first + cuts[leaf], 1] == NO_PHRASE
+            rule.dropped += end == NO_PHRASE
+        if end != NO_PHRASE:
+            low, high = min(low, start), max(high, end)
+    return variables, low, high
+
+
+@inlined
+def _linked_to(text: Phrases, fragment: Record, offset: int, token: int) -> int:
+    """Whether an English word belongs to a fragment's leaves, to words that the fragment leaves
+    uncovered, or to neither alone. The clause starts at `offset` in its sentence."""
+    if text.back[token, 1] == NO_PHRASE:
+        return _UNLINKED
+    first, last = text.back[token, 0] - offset, text.back[token, 1] - offset - 1
+    covered = 0
+    for leaf in range(fragment.leaves):
+        covered += fragment.starts[leaf] <= first < fragment.ends[leaf]
+        covered += fragment.starts[leaf] <= last < fragment.ends[leaf]
+    if first < fragment.start or last >= fragment.end or covered == 1:
+        return _ASTRAY
+    return _COVERED if covered else _UNCOVERED
+
+
+@kernel
+def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Array) -> bool:
+    """Make a rule of a fragment of the clause that starts at `first`, if the links allow it. The
+    English of uncovered words, with any unlinked words inside it, becomes a gap."""
+    text = tally.aligned.phrases
+    variables, place, end = _write_source(tally, rule, fragment, first, spans)
     base = text.target_starts[text.pair_of[first]]
-    size = 0
+    offset = first - text.source_starts[text.pair_of[first]]
+    size = gaps = pairing = 0
     key = np.uint64(0)
-    pairing = 0
     while place < end:
         if size == _MAX_TARGET:
             return False
+        rule.links[size] = 0
         for variable in range(variables):
             if tally.blocks[variable, 0] == place:
                 rule.target[size] = ~variable
-                rule.links[size] = 0
                 place = tally.blocks[variable, 1]
                 break
         else:
-            if text.target[base + place] == FORBIDDEN:
+            owner = _linked_to(text, fragment, offset, base + place)
+            if owner == _UNCOVERED:
+                rule.target[size] = GAP
+                gaps += 1
+                for later in range(place, end):
+                    owner = _linked_to(text, fragment, offset, base + later)
+                    if owner == _UNCOVERED:
+                        place = later
+                    elif owner != _UNLINKED:
+                        break
+            elif owner == _ASTRAY or text.target[base + place] == FORBIDDEN:
                 return False
-            pairing = write_word(tally.aligned, rule, tally.places, size, base + place, pairing)
+            else:
+                pairing = write_word(tally.aligned, rule, tally.places, size, base + place, pairing)
             place += 1
         key = mix(key, rule.target[size])
         size += 1
@@ -127,7 +179,7 @@ def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Arr
     rule.target_key = key
     rule.source_key = _source_key(fragment)
     rule.key = mix(mix(key, pairing), rule.source_key)
-    return variables > 0  # the phrase table has the rest
+    return size > 0 and gaps <= _MOST_GAPS
 
 
 @inlined
@@ -183,19 +235,21 @@ def _count_fragments(tally: _Tally, fragments: Array, first: int, spans: Array) 
 @allocating
 def _count_clauses(tally: _Tally, kind: int, parses: Parses, bounds: Array) -> None:
     text = tally.aligned.phrases
-    fragments = np.empty(4096, FRAGMENT)
+    fragments = np.empty(1 << 15, FRAGMENT)
     for number in range(len(bounds) - 1):
         first = bounds[number]
         size = bounds[number + 1] - bounds[number]
         own = slice(first, first + size)
         clause = parsed(text.source[own], parses.tags[own], parses.heads[own])
         spans = np.empty((size, size + 1, 2), np.int64)
+        usable = np.empty((size, size + 1), np.bool_)
         pair = text.pair_of[first]
         for start in range(size):
             for end in range(start + 1, size + 1):
                 low, high = translation_of(text, pair, first + start, first + end)
                 spans[start, end, 0], spans[start, end, 1] = low, high
-        _count_fragments(tally, extract_fragments(kind, clause, fragments), first, spans)
+                usable[start, end] = high != NO_PHRASE or tally.stage == _SOURCES
+        _count_fragments(tally, extract_fragments(kind, clause, usable, fragments), first, spans)
         if tally.stage == _SOURCES:
             for node in clause.projection.forest.nodes:
                 tally.label_counts[node.label] += 1
@@ -203,7 +257,7 @@ def _count_clauses(tally: _Tally, kind: int, parses: Parses, bounds: Array) -> N
 
 @allocating
 def _root_labels(paths: Array) -> Array:
-    return np.array([root_label(path.max() & PAYLOAD) for path in paths])
+    return np.array([root_label(path[path != PADDING][-1]) for path in paths])
 
 
 def _features(rules: Array, sources: Array, lexicon: Lexicon, roots: Array) -> Array:
@@ -213,7 +267,9 @@ def _features(rules: Array, sources: Array, lexicon: Lexicon, roots: Array) -> A
     forward, backward = lexical_weights(lexicon, rules)
     targets = np.unique(rules["target_key"], return_inverse=True)[1]
     written = np.arange(_MAX_TARGET) < rules["length"][:, None]
-    variables = np.where(written & (rules["target"] < 0), -rules["target"], 0)
+    variables = np.where(
+        written & (rules["target"] < 0) & (rules["target"] != GAP), -rules["target"], 0
+    )
     swapped = (variables > 0) & (variables < np.maximum.accumulate(variables, 1))
     columns: dict[str, Array] = {
         SyntaxColumn.TARGET_GIVEN_SOURCE: np.log(counts / instances),
