@@ -269,9 +269,10 @@ class System:
         lists = []
         with self.bundle.searchers.lend() as searcher:
             graphs = self.graphs(searcher, inputs, options, constraints, settings.margin)
-            for graph, grammars, context in graphs:  # noqa: B007  # all have the same context
+            for graph, grammars, context in graphs:  # all have the same context
+                end_words = context.end_words(graph, grammars)
                 found = searcher.search(
-                    graph, grammars, self.scoring, settings, count, cancellation
+                    graph, grammars, self.scoring, settings, count, cancellation, end_words
                 )
                 lists.append(found)
         found = merge(lists, count)

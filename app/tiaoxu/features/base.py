@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName, Weights
 from tiaoxu.search.derivations import Derivations
+from tiaoxu.search.end_words import EndWordModel
 from tiaoxu.search.grammars import Grammar
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.text.tokens import Token
@@ -64,6 +65,12 @@ class Feature[Source, Reading](ABC):
     ) -> None:
         """Before the search, set `values[:, n]` for the rule `entries[n]`. Each edge of a
         `per_edge` grammar has the entries from its `first_rule` to its `end_rule`."""
+
+    def end_words(
+        self, reading: Reading, graph: Hypergraph, grammars: tuple[Grammar, ...]
+    ) -> EndWordModel | None:
+        """A model with which the search can correct one of its values, if it has one."""
+        return None
 
     def rescore(  # noqa: B027
         self, reading: Reading, found: Derivations, grammars: tuple[Grammar, ...], values: Array

@@ -9,6 +9,7 @@ from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName, Weights
 from tiaoxu.search.accounting import count_context
 from tiaoxu.search.derivations import Derivations
+from tiaoxu.search.end_words import NO_END_WORDS, EndWordModel
 from tiaoxu.search.grammars import Grammar, Scoring
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.search.rule_lists import RuleLists
@@ -33,6 +34,13 @@ class Context(NamedTuple):
         """Fill in the lists' values."""
         for feature, rows, reading in self.bound:
             feature.score_edges(reading, graph, grammars, lists.ranked, lists.values[rows])
+
+    def end_words(self, graph: Hypergraph, grammars: tuple[Grammar, ...]) -> EndWordModel:
+        """That of the first feature to have one."""
+        for feature, rows, reading in self.bound:
+            if model := feature.end_words(reading, graph, grammars):
+                return model._replace(row=rows.start + model.row)
+        return NO_END_WORDS
 
     def rerank(
         self, found: Derivations, grammars: tuple[Grammar, ...], scoring: Scoring

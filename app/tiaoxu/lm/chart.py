@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.lm.binding import MAX_CONTEXT, SCORE, STATE, LanguageModel, full_score
-from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.arrays import Array, Record, wide
 from tiaoxu.util.hashing import Hash, bucket, mix
 from tiaoxu.util.kernels import inlined, kernel
 
@@ -31,7 +31,7 @@ _PREFIX = np.dtype(
     align=True,
 )
 _TRANSITION = np.dtype(
-    [("state", "i4"), ("word", "i4"), ("log10", "f4"), ("following", "i4"), ("prefix", "i4")]
+    [("state", "i4"), ("word", "i4"), ("log10", "f4"), ("following", "u4"), ("prefix", "i4")]
 )
 _NOT_MADE, _INDEPENDENT = -1, -2  # in place of a transition's prefix
 _NO_CONTEXT, _BEGIN = 0, 1  # the two states that are always there
@@ -64,7 +64,7 @@ def new_chart(model: LanguageModel, capacity: int) -> Chart:
         np.zeros(capacity, _PREFIX),
         np.zeros(2, np.int64),
         np.zeros(_CACHE_SLOTS, _TRANSITION),
-        np.zeros(_CACHE_SLOTS, np.int32),
+        np.zeros(_CACHE_SLOTS, np.uint32),
         np.zeros(1, SCORE),
     )
     chart.states[_BEGIN] = model.begin_state[0]
@@ -98,7 +98,7 @@ def _keep_state(chart: Chart) -> int:
     for position in range(state.length):
         key = mix(key, state.words[position])
     slot = bucket(key, _CACHE_SLOTS)
-    known = int(chart.state_slots[slot])
+    known = wide(chart.state_slots[slot])
     if chart.states[known].key == key:
         return known
     state.key = key
@@ -158,7 +158,7 @@ def append_word(chart: Chart, fragment: Fragment, word: int) -> Fragment:
         whole = chart.states[entry.following].length == chart.prefixes[left].length
     else:
         whole = False
-    return log10 + entry.log10, int(entry.following), left, whole
+    return log10 + entry.log10, wide(entry.following), left, whole
 
 
 @inlined

@@ -27,7 +27,7 @@ from tiaoxu.util.folders import staged
 PACKED_LM = "lm.npz"
 LAYER = "own"  # the folder of an adapted model's layer
 CHECKSUMS = "checksums.json"  # of the unpacked files
-_UNPACKED_FORM = 4  # raise it when the same packed files would unpack differently
+_UNPACKED_FORM = 5  # raise it when the same packed files would unpack differently
 _log = logging.getLogger(__name__)
 
 

@@ -40,6 +40,7 @@ def count_features(search: SearchState, hypotheses: Array, found: Derivations) -
             for row in range(len(grammar.values)):
                 found.values[row, step] = grammar.values[row, entry.column]
             found.values[PARSE, step] = edge.parse
+            found.values[search.end_words.row, step] += hypothesis.correction
             score_rule(grammar, search.scoring, entry.rule, features)
             _add_surroundings(found, search.scoring, step, features)
 

@@ -19,6 +19,7 @@ from tiaoxu.lm.chart import (
     empty,
     has_room,
 )
+from tiaoxu.search.end_words import EndWordModel, note_ends, order_correction
 from tiaoxu.search.grammars import PARSE, Grammar, Scoring, lm_word
 from tiaoxu.search.heap import pop, push
 from tiaoxu.search.hypergraph import Hypergraph
@@ -36,12 +37,16 @@ from tiaoxu.search.hypotheses import (
     hash_yield,
     new_hypothesis,
 )
-from tiaoxu.util.arrays import Array, Record
+from tiaoxu.util.arrays import Array, Record, wide
 from tiaoxu.util.hashing import bucket
 from tiaoxu.util.kernels import inlined, kernel
 
 _CORNER = -1  # the dimension of an edge's first candidate
 _TRUST = 0.5  # how much of what the context changed in a hypothesis its neighbours should expect
+# Of the beam, for a hypothesis that no word before it can change. Those begin the sentence, and
+# most of them are recombined, so their nodes need more.
+_OPENING_SHARE = 0.3
+UNBOUNDED = 1 << 62
 
 
 class BeamSettings(NamedTuple):
@@ -50,7 +55,9 @@ class BeamSettings(NamedTuple):
     beam: int  # candidates taken at a node that lies on the best derivation of the first pass
     decay: float  # the gap at which a node gets 1/e of them
     margin: float  # how far behind, with its node's gap, a candidate is still taken
-    most: int = 1 << 62  # hypotheses in all; with more, the beam is too wide for its graph
+    most: int = UNBOUNDED  # hypotheses in all; with more, the beam is too wide for its graph
+    # For the neighbours of a hypothesis that loses its item: they mostly lose theirs too.
+    setback: float = 0.0
 
 
 class SearchState(NamedTuple):
@@ -59,6 +66,7 @@ class SearchState(NamedTuple):
     graph: Hypergraph
     grammars: tuple[Grammar, ...]
     scoring: Scoring
+    end_words: EndWordModel
     chart: Chart
     arena: Arena
     heuristics: Array
@@ -112,7 +120,9 @@ def _score(search: SearchState, grammar: Grammar, made: Record, children: float)
             fragment = append_word(search.chart, fragment, lm_word(search.scoring.lm_words, symbol))
         else:
             child = child_of(search.arena, made, ~symbol)
-            fragment = append_fragment(search.chart, fragment, child.right, child.left, child.whole)
+            fragment = append_fragment(
+                search.chart, fragment, wide(child.right), wide(child.left), child.whole
+            )
     log10, made.right, made.left, made.whole = fragment
     made.lm = log10 * LN_10
     made.key = boundary_key(search.chart, fragment)
@@ -122,8 +132,18 @@ def _score(search: SearchState, grammar: Grammar, made: Record, children: float)
 
 
 @inlined
-def _recombine(arena: Arena, number: int, table_size: int, items: int) -> int:
-    """File a hypothesis under its item, and return how many items the node now has."""
+def _read_ends(search: SearchState, grammar: Grammar, number: int) -> None:
+    model = search.end_words
+    made = search.arena.hypotheses[number]
+    made.correction = order_correction(model, search.arena, grammar, made)
+    made.score += search.scoring.context_weights[model.row] * made.correction
+    note_ends(search.arena, grammar, number)
+
+
+@inlined
+def _recombine(arena: Arena, number: int, table_size: int, items: int) -> tuple[int, bool]:
+    """File a hypothesis under its item. Return how many items the node now has, and whether the
+    hypothesis is the best of its own."""
     made = arena.hypotheses[number]
     slot = bucket(made.key, table_size)
     while arena.slots[slot] != NONE and arena.hypotheses[arena.slots[slot]].key != made.key:
@@ -131,25 +151,26 @@ def _recombine(arena: Arena, number: int, table_size: int, items: int) -> int:
     if arena.slots[slot] == NONE:
         arena.slots[slot] = number
         arena.taken[items] = slot
-        return items + 1
+        return items + 1, True
     winner = arena.hypotheses[arena.slots[slot]]
     if made.score > winner.score:
         made.recombined = arena.slots[slot]
         arena.slots[slot] = number
-    else:
-        made.recombined = winner.recombined
-        winner.recombined = number
-    return items
+        return items, True
+    made.recombined = winner.recombined
+    winner.recombined = number
+    return items, False
 
 
 @inlined
-def _chain_winners(arena: Arena, items: int) -> int:
-    """Link the node's winners best first, empty the table, and return the best."""
+def _chain_winners(arena: Arena, items: int, least: float) -> int:
+    """Link the node's winners that score at least so much, best first; empty the table, and return the best."""
     size = 0
     for item in range(items - 1, -1, -1):
         winner = arena.slots[arena.taken[item]]
         arena.slots[arena.taken[item]] = NONE
-        size = push(arena.heap, size, -arena.hypotheses[winner].score, winner, 0)
+        if arena.hypotheses[winner].score >= least:
+            size = push(arena.heap, size, -arena.hypotheses[winner].score, winner, 0)
     best = NONE
     while size:
         winner = arena.heap[0].item
@@ -160,27 +181,28 @@ def _chain_winners(arena: Arena, items: int) -> int:
 
 
 @inlined
-def _fill_node(search: SearchState, node: int, budget: int, margin: float) -> int:
+def _fill_node(search: SearchState, node: int, budget: float, margin: float, setback: float) -> int:
     arena = search.arena
     graph = search.graph
     if graph.nodes[node].end_edge - graph.nodes[node].first_edge > len(arena.heap):
         return FULL
     size = _propose_corners(search, graph.nodes[node], margin)
     table_size = 2
-    while table_size < 2 * min(budget, len(arena.taken)):
+    while table_size < 2 * min(budget / _OPENING_SHARE + 1, len(arena.taken)):
         table_size *= 2
     status = DONE
     items = 0
     top = -np.inf
-    while budget and size and arena.heap[0].priority >= top - margin:
+    while budget > 0 and size and arena.heap[0].priority >= top - margin:
         origin = arena.heap[0].item
         dimension = arena.heap[0].detail
-        edge = graph.edges[origin if dimension == _CORNER else arena.hypotheses[origin].edge]
+        edge = graph.edges[
+            origin if dimension == _CORNER else np.int32(arena.hypotheses[origin].edge)
+        ]
         if not fits(arena, edge.arity) or size + edge.arity >= len(arena.heap):
             status = FULL
             break
         size = pop(arena.heap, size)
-        budget -= 1
         number = _take(search, node, origin, dimension, edge)
         made = arena.hypotheses[number]
         grammar = search.grammars[edge.grammar]
@@ -194,13 +216,16 @@ def _fill_node(search: SearchState, node: int, budget: int, margin: float) -> in
         for place in range(edge.arity):
             children += child_of(arena, made, place).score
         _score(search, grammar, made, children)
+        budget -= _OPENING_SHARE if made.left == 0 and not made.whole else 1.0
+        if len(search.end_words.templates):
+            _read_ends(search, grammar, number)
         if node == graph.size[0].nodes - 1:
             made.key = 0  # nothing is built on the goal, so it is one item
-        items = _recombine(arena, number, table_size, items)
+        items, wins = _recombine(arena, number, table_size, items)
         top = max(top, made.score)
 
         guess = children + ranked.heuristic
-        guess += _TRUST * (made.score - guess)
+        guess += _TRUST * (made.score - guess) - (0.0 if wins else setback)
         for place in range(max(dimension, 0), edge.arity + 1):
             if place < edge.arity:
                 child = child_of(arena, made, place)
@@ -213,7 +238,7 @@ def _fill_node(search: SearchState, node: int, budget: int, margin: float) -> in
                 continue
             if priority >= top - margin:
                 size = push(arena.heap, size, priority, number, place)
-    search.best[node] = _chain_winners(arena, items)
+    search.best[node] = _chain_winners(arena, items, top - margin)
     return status
 
 
@@ -230,6 +255,6 @@ def fill_nodes(search: SearchState, settings: BeamSettings, gaps: Array, cancel:
             continue
         budget = int(settings.beam * np.exp(-gaps[node] / settings.decay) + 0.5)
         margin = settings.margin - gaps[node]
-        if budget and _fill_node(search, node, budget, margin) == FULL:
+        if budget and _fill_node(search, node, float(budget), margin, settings.setback) == FULL:
             return FULL
     return DONE

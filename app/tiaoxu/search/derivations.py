@@ -10,7 +10,7 @@ from tiaoxu.search.cube_pruning import SearchState
 from tiaoxu.search.grammars import is_word
 from tiaoxu.search.hypergraph import ABSENT, find_frontier, first_linked
 from tiaoxu.search.hypotheses import DONE, FULL
-from tiaoxu.util.arrays import Array, offsets
+from tiaoxu.util.arrays import Array, offsets, wide
 from tiaoxu.util.kernels import allocating, kernel
 
 # One rule application. Steps and words are counted from the start of their own derivation.
@@ -166,7 +166,7 @@ def write_derivation(
             symbol = grammar.symbols[position]
             entry = stack[depth]
             if symbol < 0:
-                child = search.arena.children[hypothesis.first_child + ~symbol]
+                child = wide(search.arena.children[hypothesis.first_child + ~symbol])
                 entry[0], entry[1], entry[2] = ~child, count, ~symbol
                 depth += 1
             elif is_word(symbol):

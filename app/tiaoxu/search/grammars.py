@@ -19,6 +19,8 @@ NO_FEATURE = -1
 UNLISTED = 1 << 30
 PARSE = 0  # the context feature that decoders set on their edges; the others follow it
 
+_CONTEXT_GAIN = 1.0  # in nats, for the first word of a run
+
 _UNRANKED = frozen(np.empty(0, RANKED))
 _NO_ORIGINS = frozen(np.empty(0, np.int32))
 _NO_VALUES = frozen(np.empty((0, 0), np.float32))
@@ -96,7 +98,8 @@ def score_rule(grammar: Grammar, scoring: Scoring, rule: int, features: Array | 
 
 @allocating
 def estimate_rules(chart: Chart, lm_words: Array, first_symbol: Array, symbols: Array) -> Array:
-    """For each rule, the log probability of its runs of words, each without context."""
+    """For each rule, the log probability of its runs of words, each without context but with
+    what that usually adds."""
     estimates = np.empty(len(first_symbol) - 1, np.float32)
     _estimate_rules(chart, lm_words, first_symbol, symbols, estimates)
     return estimates
@@ -111,13 +114,15 @@ def _estimate_rules(
             clear(chart)
         log10 = 0.0
         state = empty()[1]
+        runs = 0
         for position in range(first_symbol[rule], first_symbol[rule + 1]):
             if symbols[position] < 0:
                 state = empty()[1]
             elif has_room(chart, 1):
+                runs += position == first_symbol[rule] or symbols[position - 1] < 0
                 word = lm_word(lm_words, symbols[position])
                 log10, state, _, _ = append_word(chart, (log10, state, 0, False), word)
-        estimates[rule] = log10 * LN_10
+        estimates[rule] = log10 * LN_10 + _CONTEXT_GAIN * runs
 
 
 @inlined

@@ -23,13 +23,15 @@ HYPOTHESIS = np.dtype(
         ("key", "u8"),  # equal within an item
         ("yield_hash", "u8"),  # a polynomial hash of its yield: all its words
         ("shift", "u8"),  # the polynomial's base to the power of their number
-        ("node", "i4"),
-        ("edge", "i4"),
-        ("rank", "i4"),  # the rule, as a place in its grammar's `ranked`
-        ("first_child", "i4"),
+        # Indexes are unsigned where they can be, which spares kernels a test of the sign.
+        ("node", "u4"),
+        ("edge", "u4"),
+        ("rank", "u4"),  # the rule, as a place in its grammar's `ranked`
+        ("first_child", "u4"),
         ("lm", "f4"),  # what this step added to the language model's log probability
-        ("right", "i4"),
-        ("left", "i4"),
+        ("correction", "f4"),  # and to the feature that reads end words
+        ("right", "u4"),
+        ("left", "u4"),
         ("runner_up", "i4"),  # the winner of the node's next item
         ("recombined", "i4"),
         ("next_best", "i4"),  # the item's next derivation with other words
@@ -50,17 +52,19 @@ class Arena(NamedTuple):
     heap: Array
     slots: Array  # a hash table of one node's winners; all `NONE` between nodes
     taken: Array  # the slots in use
+    ends: Array  # each hypothesis's first and last word, if a feature reads them
 
     @classmethod
     def allocate(cls, capacity: int) -> Arena:
         """`capacity` is a power of two."""
         return cls(
             np.empty(capacity, HYPOTHESIS),
-            np.empty(2 * capacity, np.int32),
+            np.empty(2 * capacity, np.uint32),
             np.zeros(2, np.int64),
             np.empty(2 * capacity, ENTRY),
             np.full(2 * capacity, NONE, np.int32),
-            np.empty(capacity, np.int32),
+            np.empty(capacity, np.uint32),
+            np.empty((capacity, 2), np.int32),
         )
 
 
@@ -82,6 +86,7 @@ def new_hypothesis(arena: Arena, node: int, edge: int, rank: int, arity: int) ->
     made.edge = edge
     made.rank = rank
     made.first_child = arena.used[CHILDREN]
+    made.correction = 0.0
     made.runner_up = NONE
     made.recombined = NONE
     made.next_best = UNEXPLORED

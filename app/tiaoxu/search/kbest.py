@@ -19,7 +19,7 @@ from tiaoxu.search.hypotheses import (
     fits,
     hash_yield,
 )
-from tiaoxu.util.arrays import Array
+from tiaoxu.util.arrays import Array, wide
 from tiaoxu.util.kernels import inlined, kernel
 
 # Beside each hypothesis that the enumeration touches. The last three fields are the item's, and
@@ -99,7 +99,7 @@ def _unexplored_child(arena: Arena, notes: Array, number: int, arity: int) -> in
     derivation = arena.hypotheses[number]
     for place in range(notes[number].dimension, arity):
         if child_of(arena, derivation, place).next_best == UNEXPLORED:
-            return int(arena.children[derivation.first_child + place])
+            return wide(arena.children[derivation.first_child + place])
     return NONE
 
 
@@ -113,6 +113,7 @@ def _successor(arena: Arena, grammar: Grammar, number: int, arity: int, place: i
     arena.children[made.first_child + place] = child.next_best
     made.score = model.score + (arena.hypotheses[child.next_best].score - child.score)
     made.lm = model.lm
+    made.correction = model.correction
     hash_yield(arena, grammar, made)
     return successor
 

@@ -10,8 +10,9 @@ import numpy as np
 from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.lm.chart import Chart, clear, new_chart
 from tiaoxu.search.accounting import count_features
-from tiaoxu.search.cube_pruning import BeamSettings, SearchState, fill_nodes
+from tiaoxu.search.cube_pruning import UNBOUNDED, BeamSettings, SearchState, fill_nodes
 from tiaoxu.search.derivations import STEP, Derivations, write_derivation
+from tiaoxu.search.end_words import NO_END_WORDS, EndWordModel
 from tiaoxu.search.grammars import Grammar, Scoring
 from tiaoxu.search.hypergraph import LINKED_POSITIONS, Hypergraph
 from tiaoxu.search.hypotheses import CANCELLED, DONE, FULL, NONE, TOO_WIDE, Arena
@@ -59,13 +60,14 @@ def beam_settings(beam: int | None, scoring: Scoring) -> BeamSettings:
     # The first pass errs by what n-gram context changes, so the language model sets the scale.
     nat = lm_weight(scoring)
     margin = float((2 + 2.1 * math.log(beam)) * nat)
-    return BeamSettings(beam, float(6 * nat), margin, max(_MOST_HYPOTHESES, _MOST_FOR_BEAM * beam))
+    most = max(_MOST_HYPOTHESES, _MOST_FOR_BEAM * beam)
+    return BeamSettings(beam, float(6 * nat), margin, most, setback=float(2 * nat))
 
 
 def _narrower(settings: BeamSettings) -> BeamSettings:
     """With a beam of one there is nothing left to give up."""
     if settings.beam == 1:
-        return BeamSettings(*settings[:-1])
+        return settings._replace(most=UNBOUNDED)
     return settings._replace(beam=settings.beam // 2)
 
 
@@ -75,6 +77,7 @@ def _search(
     memory: _Memory,
     grammars: tuple[Grammar, ...],
     scoring: Scoring,
+    end_words: EndWordModel,
     settings: BeamSettings,
     count: int,
     cancel: Array,
@@ -85,7 +88,7 @@ def _search(
         clear(memory.chart)
     arena.used[:] = 0
     best = np.empty(len(gaps), np.int32)
-    search = SearchState(graph, grammars, scoring, memory.chart, arena, heuristics, best)
+    search = SearchState(graph, grammars, scoring, end_words, memory.chart, arena, heuristics, best)
     status = fill_nodes(search, settings, gaps, cancel)
 
     draft = Derivations(
@@ -183,6 +186,7 @@ class Searcher:
         settings: BeamSettings,
         count: int,
         cancellation: Cancellation,
+        end_words: EndWordModel = NO_END_WORDS,
     ) -> Derivations:
         """The best `count` derivations with distinct words."""
 
@@ -193,7 +197,14 @@ class Searcher:
             nonlocal settings
             while True:
                 status, found = _search(
-                    graph, self._memory, grammars, scoring, settings, count, cancellation.flag
+                    graph,
+                    self._memory,
+                    grammars,
+                    scoring,
+                    end_words,
+                    settings,
+                    count,
+                    cancellation.flag,
                 )
                 if status != TOO_WIDE:
                     break

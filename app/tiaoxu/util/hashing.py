@@ -7,6 +7,8 @@ import numpy as np
 from tiaoxu.util.kernels import inlined
 
 type Hash = Any  # a 64-bit unsigned integer that wraps around
+KEY_BITS = 31
+BUCKET_SHIFT = 13  # sorted short keys are indexed by their bits from this one up
 
 
 @inlined
@@ -22,3 +24,9 @@ def mix(seed: Hash, value: int) -> Hash:
 def bucket(key: Hash, size: int) -> int:
     """The slot of a hash in a table whose size is a power of two."""
     return int(np.int64(key) & (size - 1))
+
+
+@inlined
+def short_key(key: Hash) -> int:
+    """The `KEY_BITS` of a hash that a classifier stores."""
+    return int(np.int64(key >> np.uint64(64 - KEY_BITS)))

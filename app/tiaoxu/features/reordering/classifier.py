@@ -6,10 +6,11 @@ import numpy as np
 
 from tiaoxu.features.reordering.maxent import Maxent
 from tiaoxu.features.reordering.neural import Neural
-from tiaoxu.features.reordering.patterns import CLASS_LABELS, restore_priors
+from tiaoxu.features.reordering.patterns import BLOCKS, CLASS_LABELS, SWAPPED, restore_priors
 from tiaoxu.features.reordering.published import Published
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.nn.weights import load_weights
+from tiaoxu.search.end_words import EndWordModel
 from tiaoxu.util.arrays import Array, frozen
 
 _MODELS: dict[str, type[Neural | Published | Maxent]] = {
@@ -45,3 +46,13 @@ class Classifier:
         logs = self.logits(instances, source, target, full)
         restore_priors(logs, instances, self._log_priors)
         return logs
+
+    def end_words(
+        self, instances: Array, edges: Array, source: Array, count: int
+    ) -> EndWordModel | None:
+        """The full model as the search takes it, if these are blocks and it reads only their ends.
+        They are on some `edges` of a graph that has `count`."""
+        if not isinstance(self._model, Maxent) or BLOCKS not in instances["pattern"][:1]:
+            return None
+        prior = self._log_priors[BLOCKS, SWAPPED] - self._log_priors[BLOCKS, 0]
+        return self._model.end_words(instances, edges, frozen(source), count, prior)

@@ -1,5 +1,6 @@
 """A reordering model as the search uses it: on the source alone while searching, and with the
-variables' translations on the derivations that are found."""
+variables' translations on the derivations that are found. Of two blocks, the search itself reads
+the English end words."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -22,6 +23,7 @@ from tiaoxu.features.reordering.patterns import (
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import NO_REORDERING, SystemName, Weights
 from tiaoxu.search.derivations import Derivations
+from tiaoxu.search.end_words import EndWordModel
 from tiaoxu.search.grammars import Grammar
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph
 from tiaoxu.util.arrays import Array
@@ -163,6 +165,16 @@ class Reordering(ClauseFeature[Array]):
         instances, edges = _edge_instances(graph, grammars, len(reading))
         logs = self._classifier.log_probabilities(instances, reading, reading, full=False)
         _score_edges(graph, grammars, entries, edges, logs, values)
+
+    @override
+    def end_words(
+        self, reading: Array, graph: Hypergraph, grammars: tuple[Grammar, ...]
+    ) -> EndWordModel | None:
+        if self.system.reordering != "maxent":
+            return None
+        instances, edges = _edge_instances(graph, grammars, len(reading))
+        model = self._classifier.end_words(instances, edges, reading, graph.size[0]["edges"])
+        return model and model._replace(row=_ORDER_OF_TWO)
 
     @override
     def rescore(

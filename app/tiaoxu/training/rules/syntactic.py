@@ -138,7 +138,7 @@ def _linked_to(text: Phrases, fragment: Record, offset: int, token: int) -> int:
     return _COVERED if covered else _UNCOVERED
 
 
-@kernel
+@inlined
 def _write(tally: _Tally, rule: Record, fragment: Record, first: int, spans: Array) -> bool:
     """Make a rule of a fragment of the clause that starts at `first`, if the links allow it. The
     English of uncovered words, with any unlinked words inside it, becomes a gap."""
@@ -218,13 +218,17 @@ def _index_sources(keys: Array, wanted: Array, slots: Array) -> None:
 @kernel
 def _count_fragments(tally: _Tally, fragments: Array, first: int, spans: Array) -> None:
     rule = tally.rules[0]
+    slot = 0
     for fragment in fragments:
         if tally.stage == _SOURCES:
             slot = _source_slot(tally.source_keys, _source_key(fragment))
-            if tally.source_keys[slot]:
-                tally.source_counts[slot, 0] += 1
-                tally.source_counts[slot, 1] += _write(tally, rule, fragment, first, spans)
-        elif _write(tally, rule, fragment, first, spans):
+            if not tally.source_keys[slot]:
+                continue
+        written = _write(tally, rule, fragment, first, spans)
+        if tally.stage == _SOURCES:
+            tally.source_counts[slot, 0] += 1
+            tally.source_counts[slot, 1] += written
+        elif written:
             cell = bucket(rule.key >> np.uint64(24), len(tally.sketch))
             if tally.stage == _SKETCH:
                 tally.sketch[cell] = min(tally.sketch[cell] + 1, _SATURATED)
