@@ -14,9 +14,11 @@ os.environ["XDG_DATA_HOME"] = str(_CACHE / "data")  # never the user's own corre
 
 import pytest
 
+import papers
 import toy
 from tiaoxu import Translator
 from tiaoxu.decoders.specs import SYSTEMS
+from tiaoxu.model.bundle import read_manifest
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
@@ -40,6 +42,11 @@ def toy_model(tmp_path_factory):
     corpus = toy.write_pairs(folder / "pairs.tsv", toy.pairs(900, seed=1))
     pipeline.train(Recipe(corpora=[corpus]), folder / "model")
     return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def papers_model(tmp_path_factory):
+    return papers.train(tmp_path_factory.mktemp("papers"))
 
 
 @pytest.fixture(scope="session")
@@ -73,4 +80,10 @@ def files(fixed_toy_model):
 @pytest.fixture(params=SYSTEMS, ids="-".join)
 def choice(request):
     """The options that name each decoder with each of its reordering models."""
+    return request.param._asdict()
+
+
+@pytest.fixture(params=read_manifest(toy.FROZEN).systems(), ids="-".join)
+def frozen_choice(request):
+    """The same for the model that never changes."""
     return request.param._asdict()

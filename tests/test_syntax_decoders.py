@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import toy
+from test_fragments import EXAMPLE
 from test_parsing import PENN, TEXT, all_trees, bare, conllu
 from tiaoxu import Translator
 from tiaoxu.decoders import base, dependency
@@ -16,77 +17,31 @@ from tiaoxu.engine.tokenized import input_token
 from tiaoxu.grammar.table import build_trie
 from tiaoxu.model.manifest import SystemName
 from tiaoxu.options import SearchOptions
-from tiaoxu.syntax import fragment_extraction, fragments
+from tiaoxu.syntax import fragments
+from tiaoxu.syntax.extraction.dependencies import cut_families
 from tiaoxu.syntax.labels import TAGS
+from tiaoxu.syntax.parsed import parsed
 from tiaoxu.syntax.parser import Analysis, Parser
 from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.util.cancellation import Cancellation
 
-# The example of Xie, Mi and Liu: 2010年 FIFA 世界杯 在 南非 成功 举行
-WORDS = ["", "2010年", "FIFA", "世界杯", "在", "南非", "成功", "举行"]
-EXAMPLE = (
-    np.arange(1, 8, dtype=np.int32),
-    np.array([TAGS.index(tag) for tag in "NT NR NR P NR AD VV".split()], np.int32),
-    np.array([2, 2, 6, 4, 6, 6, -1], np.int32),
-)
-
-
-def cut(kind, write, clause=EXAMPLE):
-    found = fragment_extraction.extract_fragments(
-        kind, fragment_extraction.parsed(*clause), np.empty(1, fragments.FRAGMENT)
-    )
-    return [(write(each["path"][: each["size"]].tolist(), WORDS), each) for each in found]
-
-
-def test_one_head_gives_eight_rules_with_all_dependents_and_twelve_with_the_nearest():
-    found = cut(fragment_extraction.DEPENDENCIES, fragments.dependency_text)
-    of_the_root = [text for text, each in found if each["cuts"][each["leaves"]] == 7]
-    whole = [
-        f"{subtrees} {rest}"
-        for subtrees in ("[X1:世界杯] [X2:在]", "[X1:NP] [X2:PP]")
-        for rest in ("(成功) 举行", "(X3:AD) 举行", "(成功) X3:VV", "(X3:AD) X4:VV")
-    ]
-    without_the_subject = [
-        f"{subtree} {rest}"
-        for subtree in ("[X1:在]", "[X1:PP]")
-        for rest in ("(成功) 举行", "(X2:AD) 举行", "(成功) X2:VV", "(X2:AD) X3:VV")
-    ]
-    adverb_alone = ["(成功) 举行", "(X1:AD) 举行", "(成功) X1:VV", "(X1:AD) X2:VV"]
-    assert sorted(of_the_root) == sorted([*whole, *without_the_subject, *adverb_alone])
-
 
 def test_a_leaf_variable_matches_only_a_leaf():
-    general = dict(cut(fragment_extraction.DEPENDENCIES, fragments.dependency_text))[
-        "[X1:NP] [X2:PP] (X3:AD) X4:VV"
-    ]
-    trie, (words, tags, heads) = build_trie(general["path"][None, :4])[0], EXAMPLE
-
     def matches(*clause):
-        found = dependency.match(trie, fragment_extraction.DEPENDENCIES, *clause, 32)[1]
+        tree, room = parsed(*clause), np.empty(100, fragments.FRAGMENT)
+        found = dependency.match(trie, tree, room[: cut_families(tree, room)], 32)[1]
         return np.count_nonzero(found["end_rule"])
 
+    kinds = fragments.TAGGED_PHRASE, fragments.TAGGED_PHRASE, fragments.LEAF, fragments.HEAD
+    path = np.array([kinds], np.int32) + [TAGS.index(tag) for tag in "NR P AD VV".split()]
+    trie, (words, tags, heads) = build_trie(path.astype(np.int32))[0], EXAMPLE
     longer = (
         np.insert(words, 5, 6),
         np.insert(tags, 5, tags[5]),
         np.array([2, 2, 7, 4, 7, 6, 7, -1], np.int32),
     )
     assert (matches(words, tags, heads), matches(*longer)) == (1, 0)
-
-
-def test_tree_fragments_are_minimal_composed_and_sequences():
-    found = [text for text, _ in cut(fragment_extraction.TREES, fragments.tree_text)]
-    assert all("X1" in text and text.count("X") <= 3 for text in found)
-    assert {"VP(X1:PP X2:VP)", "VP(PP(在 X1:NP) VP(X2:ADVP 举行))", "X1:NP 在"} <= set(found)
-
-
-def test_treelets_are_connected_and_leave_gaps():
-    found = {text for text, _ in cut(fragment_extraction.TREELETS, fragments.treelet_text)}
-    assert {"X1:PP→3 X2:… 举行", "X1:… X2:PP→4 X3:… X4:VV", "在→2 X1:NR→4 X2:… 举行"} <= found
-    assert not any(
-        "在" in text and "举行" in text and "南非" not in text and ":NR" not in text
-        for text in found
-    )
 
 
 STUDIES = "他在伦敦学习。"

@@ -37,7 +37,7 @@ from tiaoxu.syntax.trees import Tree
 from tiaoxu.text.casing import Casing
 from tiaoxu.text.document import DocumentReader, Sentence
 from tiaoxu.text.glossary import Glossary
-from tiaoxu.text.markup.events import MAX_DEPTH, Nested, Plural, Segment
+from tiaoxu.text.markup.events import MAX_DEPTH, Nested, Segment
 from tiaoxu.text.markup.syntaxes import MARKUPS
 from tiaoxu.text.memory import Memory
 from tiaoxu.text.plurals import in_plural_form
@@ -51,7 +51,6 @@ MAX_MESSAGE_DEPTH = 16
 _BATCH_COST = 30_000  # tokens times beam: a few hundredths of a second
 _NETWORK_COST = 400  # of a token, as a beam
 _PROPOSALS_TRIED = 16  # for an expected translation, before the rules are forced to make it
-_WARM_UP = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 
 type Part = str | Sentence | Piece[Any]  # copied; to translate; or translated as it was read
 type Batch = list[tuple[int, Part]]  # each part, after the number of its text
@@ -326,12 +325,3 @@ class Job:
         if nested.end > nested.start and (own := reviews_of(pieces)):
             reviews.append(nested_review(nested, text_of(pieces), own))
         return text_of(pieces)
-
-
-def warm_up(model: LoadedModel) -> None:
-    """Compile and load all that any later job on a model could need."""
-    for decoder, reordering in model.bundle.manifest.systems():
-        options = Options(decoder=decoder, reordering=reordering, format="html")
-        english = Job.create(model, options).translate(_WARM_UP)
-        Job.create(model, options.model_copy(update={"expected": english})).explain(_WARM_UP)
-    Job.create(model, Options()).pieces(Segment("%d本书", "markdown", Plural.ONE))

@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Unpack, overload
 
 from tiaoxu.engine.cache import MemoryStore
-from tiaoxu.engine.model import LoadedModel
 from tiaoxu.errors import RequestError
 from tiaoxu.explain.schema import Explanation
 from tiaoxu.formats.glossary_files import GlossaryFile
 from tiaoxu.formats.memory_files import read_memory
-from tiaoxu.job import Job, warm_up
+from tiaoxu.job import Job
 from tiaoxu.options import ExplainKeywords, Options, TranslateKeywords, with_keywords
 from tiaoxu.text.glossary import Glossary
 from tiaoxu.translation import Translation
 from tiaoxu.util.cancellation import Cancellation
 from tiaoxu.util.files import DEFAULT_ENCODING
 from tiaoxu.util.validation import validate
+from tiaoxu.warming import open_model, warm_up
 
 
 class Translator:
@@ -46,7 +46,7 @@ class Translator:
         paths = [tm] if isinstance(tm, str | os.PathLike) else tm
         self._memory = read_memory([*map(Path, paths)], encoding)
         self._store = MemoryStore() if cache else None
-        self._model = LoadedModel(None if model is None else Path(model))
+        self._model = open_model(None if model is None else Path(model))
         self._model = self._model.with_weights(weights or {})
 
     def warm_up(self) -> None:

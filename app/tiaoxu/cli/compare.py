@@ -22,6 +22,7 @@ lazy from tiaoxu.model.bundle import bundled_model, read_manifest, require_free
 lazy from tiaoxu.research.comparison import Output, compare_outputs, table_of
 lazy from tiaoxu.research.plot import plot as draw
 lazy from tiaoxu.training.tuning.evaluation import timed_translations
+lazy from tiaoxu.warming import open_model
 
 _PICTURES = (".svg", ".png", ".pdf")
 _log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def _job(spec: str, model: Path | None, search: SearchOptions, weights: dict[str
 
 @cache
 def _opened(folder: Path | None) -> LoadedModel:
-    return LoadedModel(folder)
+    return open_model(folder)
 
 
 def _all_systems(model: Path | None, search: SearchOptions) -> list[str]:

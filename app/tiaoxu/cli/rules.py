@@ -7,9 +7,9 @@ from typer import Argument, Option
 from tiaoxu.cli import options
 from tiaoxu.options import Options, SearchOptions
 from tiaoxu.util.files import DEFAULT_ENCODING, read_standard_input, write_lines
-lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.job import Job
 lazy from tiaoxu.research.rules import rule_lines
+lazy from tiaoxu.warming import open_model
 
 
 def tokenize(
@@ -21,7 +21,7 @@ def tokenize(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Print each line as the model's tokens, with spaces between them."""
-    job = Job.create(LoadedModel(model), Options()).without_memory()
+    job = Job.create(open_model(model), Options()).without_memory()
 
     def tokens_of(line: str) -> str:
         sentences = job.sentences(line)
@@ -43,6 +43,6 @@ def rules(
     weight: options.Weights = None,
 ) -> None:
     """Print every rule that the decoder can apply to TEXT, with its features."""
-    loaded = LoadedModel(model).with_weights(options.parse_weights(weight))
+    loaded = open_model(model).with_weights(options.parse_weights(weight))
     job = Job.create(loaded, Options(**search.model_dump())).without_memory()
     write_lines(rule_lines(job, text, limit))

@@ -16,7 +16,6 @@ from tiaoxu.util.files import DEFAULT_ENCODING
 from tiaoxu.util.folders import staged
 from tiaoxu.util.validation import validate
 lazy from tiaoxu.decoders.specs import SYSTEMS
-lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.formats.pairs import Locales, read_test_pairs
 lazy from tiaoxu.job import Job
 lazy from tiaoxu.model.bundle import (
@@ -32,6 +31,7 @@ lazy from tiaoxu.training import pipeline
 lazy from tiaoxu.training.moses.importer import import_moses
 lazy from tiaoxu.training.recipe import Recipe, select_systems
 lazy from tiaoxu.training.tuning import evaluation, loop, network
+lazy from tiaoxu.warming import open_model
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The new model's folder.")]
 _ADAPTING_MINUTES = 3
@@ -158,7 +158,7 @@ def tune(
         raise TiaoxuError("the bundled model is not changed in place; give -o DIR for a tuned copy")
     model = model or bundled_model()
     pairs = [read_test_pairs(path, encoding) for path in _files(dev)]
-    loaded = LoadedModel(model)
+    loaded = open_model(model)
     system = loaded.choose(decoder, reordering)
     weights = loop.tune(loaded, pairs, system, method=method)
     manifest = loaded.bundle.manifest.with_weights(system, weights)
@@ -184,7 +184,7 @@ def evaluate(
 ) -> None:
     """Report sacreBLEU and chrF, with and without case, and the speed."""
     pairs = read_test_pairs(test, encoding)
-    loaded = LoadedModel(model).with_weights(options.parse_weights(weight))
+    loaded = open_model(model).with_weights(options.parse_weights(weight))
     job = Job.create(loaded, Options(**search.model_dump()))
     report = evaluation.evaluate(job, pairs)
     text = (

@@ -25,6 +25,7 @@ lazy from tiaoxu.job import Batch, Job
 lazy from tiaoxu.research.n_best import n_best_of_text
 lazy from tiaoxu.text.memory import Memory
 lazy from tiaoxu.translation import Piece
+lazy from tiaoxu.warming import open_model
 
 type LineTranslator = Callable[[int, str], str]  # from a line's number and its text
 
@@ -181,12 +182,12 @@ def translate(
     weights = options.parse_weights(weight)
 
     if tokenized:
-        work = _for_tokens(LoadedModel(model).with_weights(weights), search, n_best)
+        work = _for_tokens(open_model(model).with_weights(weights), search, n_best)
         files.write_lines(_by_line(work, file, encoding, workers), output)
         return
     terms = GlossaryFile(glossary, glossary_encoding) if glossary else None
     memory = read_memory(tm or (), glossary_encoding)
-    loaded = LoadedModel(model).with_weights(weights)
+    loaded = open_model(model).with_weights(weights)
     new_job = _jobs(loaded, search, terms, memory, not no_cache, reviews or kind.has_notes)
     if kind is registry.TEXT and not reviews:
         files.write_lines(_by_line(_for_text(new_job, n_best), file, encoding, workers), output)

@@ -1,130 +1,287 @@
-"""Finds the likeliest places in a rule's English for the dependents that its treelet leaves out.
+"""Attaches the dependents that a rule leaves out.
 
-A *part* is a symbol of the rule's target side, or a dependent. An *order* lists parts as the
-English has them. A dependent goes at either end or in a gap, next to the English of its own head or
-siblings, and never inside a sibling's. An order's odds are those of the pairs that it swaps.
+A rule says nothing of them. So each rule is made into a few
+for this clause, in which those are variables, each where the attachment model would have it.
 """
 
-from typing import NamedTuple
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple, override
 
 import numpy as np
 
-from tiaoxu.search.hypergraph import ABSENT
-from tiaoxu.syntax.fragments import GAP
-from tiaoxu.syntax.parsed import Parsed
-from tiaoxu.util.arrays import Array, Record
+from tiaoxu.decoders.base import Builder, Clause, ClauseRules
+from tiaoxu.decoders.glue import rules_with
+from tiaoxu.decoders.matches import overflowed
+from tiaoxu.decoders.placement import ATTACHED, MOST_PARTS, Attacher, best_orders, new_attacher
+from tiaoxu.decoders.subtrees import (
+    Spans,
+    SubtreeDecoder,
+    add_rules,
+    add_span,
+    join_long_spans,
+    new_spans,
+    subtree_around,
+)
+from tiaoxu.decoders.syntactic import PARSER, Order
+from tiaoxu.grammar.table import RuleTable, Trie
+from tiaoxu.model.bundle import Bundle
+from tiaoxu.model.manifest import SystemName
+from tiaoxu.nn.weights import load_weights
+from tiaoxu.search.hypergraph import ABSENT, Hypergraph
+from tiaoxu.syntax.attachment import near_dependents, swap_odds
+from tiaoxu.syntax.fragments import (
+    GAP,
+    MOST_LEAVES,
+    PHRASE,
+    is_variable,
+)
+from tiaoxu.syntax.parsed import Parsed, extent, head_of, parsed
+from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
-MOST_PARTS = 24
-ATTACHED = GAP - 1  # in place of a part's symbol
-PART = np.dtype(
-    [
-        ("symbol", "i4"),
-        ("node", "i4"),  # the source word that it translates, or that heads what it does
-        ("start", "i4"),  # of what a variable or a dependent covers
-        ("end", "i4"),
-        ("links", "i4"),  # to the treelet's nodes
-    ]
-)
-_ORDER = np.dtype([("parts", "i1", MOST_PARTS), ("odds", "f4")])
+ATTACHMENT = "attachment.npz"
+_RULES_A_WORD = 256  # to make room for at first
 
 
-class Attacher(NamedTuple):
-    """One clause's odds, and scratch for one rule."""
+class Limits(NamedTuple):
+    """On the orders that are tried for one rule."""
 
-    clause: Parsed
-    odds: Array
-    parts: Array
-    orders: Array  # the best few, and beside them those with one more part
+    orders: int
+    margin: float  # in log odds, behind the best
 
 
-@allocating
-def new_attacher(clause: Parsed, odds: Array, beam: int) -> Attacher:
-    """It keeps `beam` orders."""
-    return Attacher(clause, odds, np.empty(MOST_PARTS, PART), np.empty((2, beam), _ORDER))
+class _Maker(NamedTuple):
+    spans: Spans
+    attacher: Attacher
+    near: Array
+    rules: ClauseRules
+    count: Array  # of those; it may pass the arrays' end, whose last entry is then scratch
+    pieces: Array  # scratch: an order's words, and its variables' spans
 
 
 @inlined
-def _member(clause: Parsed, head: int, word: int) -> int:
-    """The member of a head's family that a word belongs to, or `ABSENT`."""
-    if word == head:
-        return head
-    while word >= 0 and clause.heads[word] != head:
-        word = clause.heads[word]
-    return word if word >= 0 else ABSENT
+def _node(clause: Parsed, fragment: Record, leaf: int) -> int:
+    return head_of(clause, fragment.starts[leaf], fragment.ends[leaf])
 
 
 @inlined
-def _may_go(attacher: Attacher, order: Array, place: int, word: int) -> bool:
-    """Whether a dependent may go before `order[place]`. It takes the first side of a gap."""
-    parts = attacher.parts
-    if 0 < place < len(order):
-        before, after = parts[order[place - 1]].symbol, parts[order[place]].symbol
-        if before == GAP or not (before == ATTACHED or after <= GAP):
-            return False
-    left = right = ABSENT
-    for number, part in enumerate(order):
-        if parts[part].node != ABSENT and number < place:
-            left = parts[part].node
-        elif right == ABSENT:
-            right = parts[part].node
-    head = attacher.clause.heads[word]
-    left, right = _member(attacher.clause, head, left), _member(attacher.clause, head, right)
-    return left != right or left == head
-
-
-@inlined
-def _swapped_odds(attacher: Attacher, order: Array, place: int, word: int) -> float:
-    """Of the pairs that a node swaps if it goes before `order[place]`."""
-    total = 0.0
-    for number, part in enumerate(order):
-        other = attacher.parts[part].node
-        counts = other != ABSENT and (other < word) != (number < place)
-        for earlier in order[: number if counts else 0]:
-            counts &= attacher.parts[earlier].node != other  # a node stands where it starts
-        if counts:
-            total += attacher.odds[min(other, word), max(other, word)]
-    return total
-
-
-@inlined
-def _keep(kept: Array, count: int, order: Record, size: int, place: int, odds: float) -> int:
-    """Put part `size` into an order, and that among the best `count`; return their new count."""
-    if count == len(kept) and odds <= kept[count - 1].odds:
-        return count
-    rank = min(count, len(kept) - 1)
-    while rank and kept[rank - 1].odds < odds:
-        kept[rank] = kept[rank - 1]
-        rank -= 1
-    kept[rank].odds = odds
-    for number in range(size):
-        kept[rank].parts[number + (number >= place)] = order.parts[number]
-    kept[rank].parts[place] = size
-    return min(count + 1, len(kept))
+def _set_part(part: Record, symbol: int, node: int, span: tuple[int, int], links: int) -> None:
+    part.symbol = symbol
+    part.node = node
+    part.start, part.end = span
+    part.links = links
 
 
 @kernel
-def best_orders(attacher: Attacher, own: int, size: int) -> int:
-    """The first `own` of the `size` parts are the rule's, and the rest are dependents. Return
-    how many orders there are, in `orders[size & 1]`."""
-    parts = attacher.parts
-    first = attacher.orders[own & 1][0]
-    first.odds = 0
-    for part in range(own):
-        is_new = parts[part].node != ABSENT
-        for earlier in range(part):
-            is_new &= parts[earlier].node != parts[part].node
-        if is_new:
-            first.odds += _swapped_odds(attacher, first.parts[:part], part, parts[part].node)
-        first.parts[part] = part
-    count = 1
-    for part in range(own, size):
-        word = parts[part].node
-        shorter = attacher.orders[part & 1][:count]
-        count = 0
-        for order in shorter:
-            for place in range(part + 1):
-                if _may_go(attacher, order.parts[:part], place, word):
-                    odds = order.odds + _swapped_odds(attacher, order.parts[:part], place, word)
-                    count = _keep(attacher.orders[~part & 1], count, order, part, place, odds)
+def _note_parts(maker: _Maker, table: RuleTable, fragment: Record, rule: int) -> int:
+    """The rule's symbols, then the uncovered dependents; return the number of both. The root's
+    far dependents stay outside."""
+    clause = maker.spans.clause
+    parts = maker.attacher.parts
+    size = 0
+    for position in range(table.first_symbol[rule], table.first_symbol[rule + 1]):
+        symbol = table.symbols[position]
+        _set_part(parts[size], symbol, ABSENT, (0, 0), table.links[position])
+        variable = 0
+        for leaf in range(fragment.leaves):
+            fills = is_variable(fragment.path[leaf]) and symbol == ~variable
+            if fills or (table.links[position] >> leaf & 1 and parts[size].node == ABSENT):
+                span = fragment.starts[leaf], fragment.ends[leaf]
+                _set_part(
+                    parts[size], symbol, _node(clause, fragment, leaf), span, parts[size].links
+                )
+            variable += is_variable(fragment.path[leaf])
+        size += 1
+    for word in range(fragment.start, fragment.end):
+        head = clause.heads[word]
+        under_node = covered = False
+        for leaf in range(fragment.leaves):
+            under_node |= fragment.starts[leaf] == head and fragment.path[leaf] < PHRASE
+            covered |= fragment.starts[leaf] <= word < fragment.ends[leaf]
+        if not under_node or covered:
+            continue
+        if maker.near[word] or fragment.start <= clause.heads[head] < fragment.end:
+            _set_part(parts[min(size, MOST_PARTS - 1)], ATTACHED, word, extent(clause, word), 0)
+            size += 1
+    return size
+
+
+@inlined
+def _span_of(fragment: Record, parts: Array) -> tuple[int, int]:
+    start, end = fragment.starts[0], fragment.ends[fragment.leaves - 1]
+    for part in parts:
+        if part.symbol == ATTACHED:
+            start, end = min(start, part.start), max(end, part.end)
+    return start, end
+
+
+@kernel
+def _simplify(maker: _Maker, fragment: Record, order: Array) -> tuple[int, int, int]:
+    """Note an order's `pieces`; return their number, and the span that they translate. Dependents
+    that stay at its ends are left to glue, and neighbours that stay together are one variable, so
+    that phrases can cross them."""
+    parts = maker.attacher.parts[: len(order)]
+    start, end = _span_of(fragment, parts)
+    first, last = 0, len(order) - 1
+    while parts[order[first]].symbol == ATTACHED and parts[order[first]].start == start:
+        start = parts[order[first]].end
+        first += 1
+    while parts[order[last]].symbol == ATTACHED and parts[order[last]].end == end:
+        end = parts[order[last]].start
+        last -= 1
+    pieces = maker.pieces
+    size = 0
+    for number in order[first : last + 1]:
+        part = parts[number]
+        if part.symbol == GAP:
+            continue
+        if (
+            size
+            and max(part.symbol, pieces[size - 1].symbol) < 0
+            and pieces[size - 1].end == part.start
+        ):
+            pieces[size - 1].end = part.end
+        else:
+            pieces[size] = part
+            size += 1
+    return size, start, end
+
+
+@inlined
+def _variables_before(pieces: Array, word: int) -> int:
+    count = 0
+    for piece in pieces:
+        count += piece.symbol < 0 and piece.start < word
     return count
+
+
+@inlined
+def _links(fragment: Record, pieces: Array, links: int) -> int:
+    """From bits for the fragment's leaves to bits for the places of the new source side."""
+    moved = 0
+    words = 0
+    for leaf in range(fragment.leaves):
+        place = words + _variables_before(pieces, fragment.starts[leaf])
+        moved |= (links >> leaf & 1) << place
+        words += not is_variable(fragment.path[leaf])
+    return moved
+
+
+@kernel
+def _add_rule(maker: _Maker, fragment: Record, rule: int, order: Array, odds: float) -> None:
+    size, start, end = _simplify(maker, fragment, order)
+    pieces = maker.pieces[:size]
+    arity = _variables_before(pieces, end)
+    moves_nothing = len(pieces) == arity == 1 and pieces[0].end - pieces[0].start == end - start
+    if moves_nothing or not 0 < arity <= MOST_LEAVES:  # glue and phrases do those
+        return
+    rules = maker.rules
+    number = min(maker.count[0], len(rules.origins) - 1)
+    maker.count[0] += 1
+    rules.origins[number] = rule
+    first = rules.first_symbol[number]
+    rules.first_symbol[number + 1] = first + len(pieces)
+    for place, piece in enumerate(pieces):
+        is_word = piece.symbol >= 0
+        rules.symbols[first + place] = (
+            piece.symbol if is_word else ~_variables_before(pieces, piece.start)
+        )
+        rules.links[first + place] = _links(fragment, pieces, piece.links) if is_word else 0
+    match = add_rules(maker.spans, start, end, (number, number + 1), -odds)
+    for variable in range(arity):
+        for piece in pieces:
+            if piece.symbol < 0 and _variables_before(pieces, piece.start) == variable:
+                add_span(maker.spans, match, piece.start, piece.end)
+
+
+@allocating
+def _match(
+    table: RuleTable, weights: Array, limits: Limits, clause: Parsed, fragments: Array, room: int
+) -> tuple[Array, Array, ClauseRules] | None:
+    room *= len(clause.words)
+    attacher = new_attacher(clause, swap_odds(clause, weights), limits.orders)
+    rules = ClauseRules(
+        np.zeros(room + 1, np.int32),
+        np.empty(MOST_PARTS * room, np.int32),
+        np.empty(MOST_PARTS * room, np.uint16),
+        np.empty(room, np.int32),
+    )
+    count = np.zeros(1, np.int64)
+    spans = new_spans(clause, room)
+    maker = _Maker(spans, attacher, near_dependents(clause), rules, count, attacher.parts.copy())
+    trie = Trie(table.labels, table.first_child, table.first_rule)
+    for fragment in fragments:
+        first, end = rules_with(trie, fragment.path[: fragment.size])
+        if first < end:
+            fragment.start, fragment.end = subtree_around(clause, fragment.start, fragment.end)
+        for rule in range(first, end):
+            size = _note_parts(maker, table, fragment, rule)
+            if size > MOST_PARTS:
+                continue
+            own = table.first_symbol[rule + 1] - table.first_symbol[rule]
+            orders = attacher.orders[size & 1][: best_orders(attacher, own, size)]
+            for order in orders:
+                if order.odds >= orders[0].odds - limits.margin:
+                    _add_rule(maker, fragment, rule, order.parts[:size], order.odds)
+    join_long_spans(spans)
+    if overflowed(spans.matches):
+        return None
+    symbols = rules.first_symbol[count[0]]
+    made = ClauseRules(
+        rules.first_symbol[: count[0] + 1],
+        rules.symbols[:symbols],
+        rules.links[:symbols],
+        rules.origins[: count[0]],
+    )
+    return spans.items, spans.matches.found[: spans.matches.size[0]], made
+
+
+def _read_weights(path: Path) -> Array:
+    arrays = load_weights(path)
+    return frozen(arrays["weights"] * arrays["step"], np.float32)
+
+
+class AttachingDecoder(SubtreeDecoder):
+    """One whose fragments need not have all their nodes' dependents."""
+
+    files = (PARSER, ATTACHMENT)
+    trainer = "tiaoxu.training.trainers:attachment"
+    edge_feature = "attachment"
+    limits = Limits(orders=4, margin=4.0)
+
+    def __init__(self, bundle: Bundle, system: SystemName) -> None:
+        super().__init__(bundle, system)
+        self.weights = bundle.load(ATTACHMENT, _read_weights)
+
+    @override
+    def builders(self, clause: Clause) -> Iterator[Builder]:
+        attempt = partial(_match, self.rules, self.weights, self.limits, *self.fragments(clause))
+        items, found, rules = with_enough_room(attempt, _RULES_A_WORD)
+
+        def build(graph: Hypergraph) -> ClauseRules:
+            self.builder(clause, items, found)(graph)
+            return rules
+
+        yield build
+
+    @override
+    def orders(
+        self, clause: Clause, rule: int, spans: Sequence[tuple[int, int]], chosen: Order
+    ) -> tuple[str, dict[Order, float]]:
+        """The chosen order, beside the source's and those with two neighbours swapped."""
+        tags, (heads,), _ = self.trees(clause)
+        odds = swap_odds(parsed(clause.source.words, tags, heads), self.weights)
+        rivals = [
+            (*chosen[:place], chosen[place + 1], chosen[place], *chosen[place + 2 :])
+            for place in range(len(chosen) - 1)
+        ]
+        chances = {}
+        for order in (chosen, tuple(sorted(chosen)), *rivals):
+            blocks = combinations([slice(*spans[variable]) for variable in order], 2)
+            # Only an earlier word has odds with a later one, so these are the swapped pairs.
+            chances[order] = math.exp(sum(odds[second, first].sum() for first, second in blocks))
+        return "attachment", chances

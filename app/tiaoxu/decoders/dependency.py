@@ -1,9 +1,10 @@
 """Rules over a dependency tree: a head with its dependents (Xie, Mi and Liu 2011)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import override
 
+from tiaoxu.decoders.attaching import AttachingDecoder
 from tiaoxu.decoders.base import Builder, Clause
 from tiaoxu.decoders.glue import rules_with
 from tiaoxu.decoders.matches import overflowed
@@ -17,7 +18,7 @@ from tiaoxu.decoders.subtrees import (
 )
 from tiaoxu.grammar.table import Trie
 from tiaoxu.syntax.extraction.dependencies import cut_families, cut_partial_families
-from tiaoxu.syntax.fragments import dependency_text, is_variable
+from tiaoxu.syntax.fragments import is_variable
 from tiaoxu.syntax.parsed import Parsed
 from tiaoxu.util.arrays import Array, with_enough_room
 from tiaoxu.util.kernels import allocating
@@ -56,14 +57,19 @@ class DependencyToString(SubtreeDecoder):
         attempt = partial(match, self.rules.trie, *self.fragments(clause))
         yield self.builder(clause, *with_enough_room(attempt, _MATCHES_A_WORD))
 
-    @override
-    def fragment_text(self, path: Sequence[int], words: Sequence[str]) -> str:
-        return dependency_text(path, words)
 
-
-class PartialDependencies(DependencyToString):
-    """A rule may have only the nearest dependents, and knows a subtree by its phrase label."""
+class AttachedDependencies(AttachingDecoder):
+    """A rule may have only the nearest dependents; the others are attached as a treelet's are."""
 
     @override
     def cut(self, clause: Parsed, fragments: Array) -> int:
-        return cut_partial_families(clause, fragments)
+        return cut_partial_families(clause, fragments, False)
+
+
+class LabelledDependencies(DependencyToString):
+    """A rule may have only the nearest dependents, and the others stay in order. It knows a subtree
+    by its phrase label. Models of formats 2 to 5 have these."""
+
+    @override
+    def cut(self, clause: Parsed, fragments: Array) -> int:
+        return cut_partial_families(clause, fragments, True)

@@ -45,7 +45,6 @@ from tiaoxu.util.kernels import allocating, inlined, kernel
 WORD_LABELS = "labels.npz"
 COST_UNIT = 0.25  # in that file, minus a log probability is stored in steps of this many nats
 _LABELS = len(LABELS)
-_LABEL_BEAM = 3
 _MOST_SCOPE = 3  # how many of a rule's boundaries no word fixes, which keeps parsing cubic
 _GLUE_COST = 6.0  # in nats, for each piece of a clause that no one tree spans
 # A source side matched part of the way. `scope` takes it to go on with a word.
@@ -87,6 +86,7 @@ class _Chart(NamedTuple):
     merits: Array
     runs: Array  # [length, start]: the score of the best phrases in order
     words: Array
+    labels: int  # that a span keeps
 
 
 @inlined
@@ -186,8 +186,8 @@ def _keep_best_labels(translator: _Translator, chart: _Chart, start: int, length
         better = 0
         for other in range(SEQUENCE if insides[label] > -np.inf else 0):
             lead = merits[other] - merits[label]
-            better += _LABEL_BEAM if lead > translator.threshold else lead > 0
-        if better >= _LABEL_BEAM:
+            better += chart.labels if lead > translator.threshold else lead > 0
+        if better >= chart.labels:
             insides[label] = -np.inf
 
 
@@ -310,10 +310,15 @@ def _items(chart: _Chart, found: Array) -> tuple[Array, Array]:
 
 @allocating
 def _match(
-    grammar: SourceGrammar, translator: _Translator, words: Array, longest: int, room: int
+    grammar: SourceGrammar,
+    translator: _Translator,
+    words: Array,
+    longest: int,
+    labels: int,
+    room: int,
 ) -> tuple[Array, Array] | None:
     insides = np.full((min(longest, len(words)) + 1, len(words), _LABELS), -np.inf)
-    chart = _Chart(insides, insides.copy(), np.full(insides.shape[:2], -np.inf), words)
+    chart = _Chart(insides, insides.copy(), np.full(insides.shape[:2], -np.inf), words, labels)
     _score_runs(translator, chart)
     matches = new_matches(room * 400 * len(words))
     prefixes = np.empty(room * 4096, _PREFIX)
@@ -334,6 +339,7 @@ class Joint(SyntacticDecoder):
 
     files = (WORD_LABELS,)
     trainer = "tiaoxu.training.trainers:word_labels"
+    labels = 3  # that a span keeps
 
     def __init__(self, bundle: Bundle, system: SystemName) -> None:
         super().__init__(bundle, system)
@@ -350,7 +356,13 @@ class Joint(SyntacticDecoder):
 
     @override
     def builders(self, clause: Clause) -> Iterator[Builder]:
-        given = self._grammar, self._translator, clause.source.words, self.settings.max_span
+        given = (
+            self._grammar,
+            self._translator,
+            clause.source.words,
+            self.settings.max_span,
+            self.labels,
+        )
         attempt = partial(_match, *given)
         yield self.builder(clause, *with_enough_room(attempt, 1))
 

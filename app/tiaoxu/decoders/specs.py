@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from tiaoxu.decoders.base import Decoder
 from tiaoxu.decoders.btg import BLOCK_SPAN, Btg
-from tiaoxu.decoders.dependency import DependencyToString, PartialDependencies
+from tiaoxu.decoders.dependency import (
+    AttachedDependencies,
+    DependencyToString,
+    LabelledDependencies,
+)
 from tiaoxu.decoders.hiero import MAX_SPAN, Hiero
 from tiaoxu.decoders.joint import Joint
 from tiaoxu.decoders.tree import ForestToString, TreeToString
 from tiaoxu.decoders.treelet import ShortTreelets, Treelets
 from tiaoxu.model.manifest import NO_REORDERING, DecoderSettings, SystemName, Weights
-from tiaoxu.syntax.extraction.kinds import PARTIAL_FAMILIES, TREELETS, TREES
+from tiaoxu.syntax.extraction.kinds import FAMILIES, TREELETS, TREES
 
 
 class RuleKind(NamedTuple):
@@ -52,7 +56,7 @@ class DecoderSpec:
 
 
 _TREE_RULES = RuleKind("tree", TREES, 0.08)
-_DEPENDENCY_RULES = RuleKind("dependency", PARTIAL_FAMILIES, 0.048)
+_DEPENDENCY_RULES = RuleKind("dependency", FAMILIES, 0.048)
 _TREELET_RULES = RuleKind("treelet", TREELETS, 0.05)
 
 _ORDERS = {
@@ -73,6 +77,7 @@ _RULES = {
     "syntax_rules": -0.05,
 }
 _SYNTACTIC = {NO_REORDERING: {"parse": 0.025} | _RULES}
+_ATTACHED = {NO_REORDERING: _RULES | {"attachment": 0.2, "syntax_coherence": 0.0}}
 
 DECODERS = {
     "hiero": DecoderSpec(
@@ -103,16 +108,20 @@ DECODERS = {
         decoder=Joint, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=6.0, max_span=16
     ),
     "dependency": DecoderSpec(
-        decoder=PartialDependencies,
-        variants=frozendict(partial=PartialDependencies, published=DependencyToString),
-        reorderings=_SYNTACTIC,
+        decoder=AttachedDependencies,
+        variants=frozendict(
+            labelled=LabelledDependencies,
+            published=DependencyToString,
+            attached=AttachedDependencies,
+        ),
+        reorderings=_ATTACHED,
         rules=_DEPENDENCY_RULES,
         beam=120,
     ),
     "treelet": DecoderSpec(
         decoder=Treelets,
         variants=frozendict(short=ShortTreelets, published=Treelets),
-        reorderings={NO_REORDERING: _RULES | {"attachment": 0.08}},
+        reorderings=_ATTACHED,
         rules=_TREELET_RULES,
     ),
 }

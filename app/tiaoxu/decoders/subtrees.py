@@ -18,7 +18,7 @@ from tiaoxu.decoders.matches import (
 from tiaoxu.decoders.syntactic import ParsingDecoder
 from tiaoxu.syntax import trees
 from tiaoxu.syntax.forest import NODE
-from tiaoxu.syntax.fragments import FRAGMENT
+from tiaoxu.syntax.fragments import FRAGMENT, dependency_text
 from tiaoxu.syntax.labels import SEQUENCE
 from tiaoxu.syntax.parsed import Parsed, extent, parsed
 from tiaoxu.syntax.penn import Bracket
@@ -139,6 +139,10 @@ class SubtreeDecoder(ParsingDecoder):
             return found[:count] if count < len(found) else None
 
         return tree, with_enough_room(attempt, _FRAGMENTS_A_WORD)
+
+    @override
+    def fragment_text(self, path: Sequence[int], words: Sequence[str]) -> str:
+        return dependency_text(path, words)
 
     @override
     def brackets(self, path: Sequence[int], cuts: Sequence[int]) -> set[Bracket]:

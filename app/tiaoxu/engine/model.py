@@ -1,6 +1,5 @@
 """A model that is ready to translate: checked against this release, with its systems at hand."""
 
-import logging
 import threading
 from collections.abc import Mapping
 from copy import copy
@@ -16,7 +15,6 @@ from tiaoxu.model.bundle import Bundle, bundled_model
 from tiaoxu.model.manifest import Manifest, SystemName, Weights
 from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import SearchOptions
-from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.casing import Casing
 from tiaoxu.text.memory import Memory, by_current_keys
 from tiaoxu.util.fingerprints import package_fingerprint
@@ -28,7 +26,6 @@ _OPTION_SETS = (
     64  # that are remembered, since resolving takes a twentieth of a short request's time
 )
 _LARGEST_WEIGHT = 1000  # far below where single-precision scores would overflow
-_log = logging.getLogger(__name__)
 
 
 def component_files(manifest: Manifest) -> set[str]:
@@ -84,8 +81,6 @@ class LoadedModel:
     """What all requests to one model share. Safe to share between threads."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        if not is_compiled():
-            _log.info("Compiling the search for this machine; this happens once.")
         self.bundle = open_bundle(folder or bundled_model())
         self.casing = Casing(self.bundle.casing())
         self.memory = Memory(by_current_keys(self.bundle.memory()))

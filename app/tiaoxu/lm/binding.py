@@ -45,7 +45,7 @@ _KENLM_STATE_BYTES = STATE.itemsize - STATE["key"].itemsize
 _INDEX_METHOD = 2  # in the virtual table of lm::base::Vocabulary
 _FULL_SCORE_METHOD = 3  # in that of lm::base::Model
 _WRITE_AFTER = 1  # the default of Config::write_method
-_PROBE = Path(__file__).with_name("probe.arpa")
+PROBE = Path(__file__).with_name("probe.arpa")  # a model of a few words
 _Pointer = ctypes.c_void_p
 
 
@@ -196,7 +196,7 @@ def _score_in_turn(method: int, model: int, words: Array, states: Array, scores:
 @cache
 def _verify_calls() -> None:
     """Query a tiny model as the search would, and compare each field with what its file says."""
-    probe = _Binding(_PROBE)
+    probe = _Binding(PROBE)
     words = np.array([probe.index(word) for word in ("<s>", "a", "b", "unseen")], np.int64)
     _verify(words.tolist() == [1, 3, 4, UNKNOWN], "a vocabulary")
     states = np.zeros(4, STATE)

@@ -111,10 +111,15 @@ class Manifest(_Strict):
     packed: bool = False
     files: dict[str, str] = {}  # the SHA-256 of each file, by its path in the folder
 
+    def table_columns(self) -> dict[str, list[str]]:
+        """What each column of each rule table holds."""
+        columns = {each.table: each.columns for each in self.decoders.values()}
+        syntactic = (each for each in self.decoders.values() if each.rules)
+        return columns | {str(each.rules): each.stored_rule_columns for each in syntactic}
+
     def tables(self) -> list[str]:
         """The names of the model's rule tables."""
-        names = {name for each in self.decoders.values() for name in (each.table, each.rules)}
-        return sorted(filter(None, names))
+        return sorted(self.table_columns())
 
     def main_decoder(self) -> DecoderSettings:
         """The default one. Every decoder takes phrases from its table."""

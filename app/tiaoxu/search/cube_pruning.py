@@ -164,7 +164,7 @@ def _recombine(arena: Arena, number: int, table_size: int, items: int) -> tuple[
 
 @inlined
 def _chain_winners(arena: Arena, items: int, least: float) -> int:
-    """Link the node's winners that score at least so much, best first; empty the table, and return the best."""
+    """Link the node's winners best first, down to `least`; empty the table; return the best."""
     size = 0
     for item in range(items - 1, -1, -1):
         winner = arena.slots[arena.taken[item]]

@@ -22,8 +22,8 @@ from tiaoxu.service.settings import Settings
 # The server imports this module too, and should not pay for Numba.
 lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.formats.memory_files import read_memory
-lazy from tiaoxu.job import warm_up
 lazy from tiaoxu.service.worker import run
+lazy from tiaoxu.warming import open_model, start_warming, warm_up_from_cache
 
 LANES = 2  # of a worker
 _NICENESS = 10  # busy workers must leave the server the CPU to answer probes and refusals
@@ -53,8 +53,8 @@ def _main(server: socket.socket, flags: Any, settings: Settings) -> None:
     logs.configure()
     try:
         remembered = read_memory(settings.tm, settings.encoding)
-        model = LoadedModel(settings.model and settings.model.resolve())
-        warm_up(model)
+        model = open_model(settings.model and settings.model.resolve())
+        is_warm = start_warming(model)
     except TiaoxuError as error:
         server.sendall(frame(Failed(500, str(error))))
         return
@@ -64,6 +64,8 @@ def _main(server: socket.socket, flags: Any, settings: Settings) -> None:
     while (request := socket.recv_fds(server, 4, LANES))[0]:
         first = LANES * int.from_bytes(request[0])
         sockets = [socket.socket(fileno=each) for each in request[1]]
+        # Until it is, each worker loads the other systems' kernels for itself.
+        is_warm = is_warm or warm_up_from_cache(model)
         if os.fork() == 0:
             try:
                 server.close()

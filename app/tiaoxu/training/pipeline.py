@@ -29,7 +29,6 @@ from tiaoxu.training.tuning import loop, network
 from tiaoxu.util.arrays import offsets
 from tiaoxu.util.progress import bar
 
-_LATER_PAIRS = 1600
 _LATER_ROUNDS = 3  # for a system that starts from tuned weights
 _log = logging.getLogger(__name__)
 
@@ -105,17 +104,13 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
 
 
 def _tune_all(folder: Path, dev: list[list[Pair]]) -> None:
-    """Each system starts from the first one's weights. Those of other decoders take fewer pairs."""
+    """Each system starts from the first one's weights."""
     model = LoadedModel(folder)
     manifest = model.bundle.manifest
-    fewer = [pairs[:: -(-len(pairs) * len(dev) // _LATER_PAIRS)] for pairs in dev]
-    default = manifest.systems()[0].decoder
     start = None
     for system in manifest.systems():
         rounds = loop.ROUNDS if start is None else _LATER_ROUNDS
-        weights = loop.tune(
-            model, dev if system.decoder == default else fewer, system, start, rounds
-        )
+        weights = loop.tune(model, dev, system, start, rounds)
         manifest = manifest.with_weights(system, weights)
         start = start or defaults.shared(weights)
     write_manifest(folder, manifest)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tiaoxu.decoders.attaching import ATTACHMENT
 from tiaoxu.decoders.joint import WORD_LABELS
-from tiaoxu.decoders.treelet import ATTACHMENT
 from tiaoxu.features.fuzzy import CLAUSES, Clauses, load_clauses
 from tiaoxu.features.lexical import WORD_MODEL, load_word_model
 from tiaoxu.model import layout

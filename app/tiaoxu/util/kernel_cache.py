@@ -2,17 +2,23 @@
 
 Numba's own would load damaged machine code, and would not look in a folder that it cannot write to.
 It also notices a change only in a kernel's own file, though callees and constants are compiled in.
+Processes that share this cache take turns at a kernel, so only one of them compiles it.
 """
 
 import hashlib
 import os
 import pickle
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
 from numba.core import caching, serialize
+from numba.core.compiler_lock import global_compiler_lock
 
 from tiaoxu.util.fingerprints import module_fingerprint
 from tiaoxu.util.folders import cache_folder, staged
@@ -20,12 +26,34 @@ from tiaoxu.util.folders import cache_folder, staged
 _SUFFIX = ".kernel"
 _CHECK_BYTES = 32
 _config: Any = numba.config
+_may_compile = ContextVar("may_compile", default=True)
+
+
+class NotCompiled(Exception):
+    """A kernel was needed under `cached_only`, and is not in the cache."""
+
+
+@contextmanager
+def cached_only() -> Iterator[None]:
+    """In this block, a kernel raises `NotCompiled` where it would be compiled."""
+    with _may_compile.set(False):
+        yield
+
+
+def _root() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels")
+
+
+def is_writable() -> bool:
+    """Whether what one process compiles can reach another."""
+    with suppress(OSError):
+        _root().mkdir(parents=True, exist_ok=True)
+    return os.access(_root(), os.W_OK)
 
 
 def _folder(source: str) -> Path:
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or cache_folder() / "kernels")
     checks = "-checked" if _config.BOUNDSCHECK else ""
-    return root / f"{numba.__version__}{checks}-{module_fingerprint(Path(source))}"
+    return _root() / f"{numba.__version__}{checks}-{module_fingerprint(Path(source))}"
 
 
 def is_cached(source: str) -> bool:
@@ -84,3 +112,22 @@ class KernelCache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         self._cache_file = _Files(Path(self.cache_path), self._impl.filename_base)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None and not _may_compile.get():
+            raise NotCompiled
+        return compiled
+
+    @cached_property
+    def _lock(self) -> FileLock:
+        return FileLock(Path(self.cache_path, f"{self._impl.filename_base}.lock"))
+
+    def in_turn(self, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+        """Wait for any process that is compiling this kernel. Numba's own lock comes first, as it
+        does for the kernels that this one calls, or two threads could wait for each other."""
+        with global_compiler_lock, ExitStack() as held:
+            if _may_compile.get():
+                with suppress(OSError):  # the folder is read-only
+                    held.enter_context(self._lock)
+            return compile_or_load(signature)

@@ -8,6 +8,7 @@ A kernel cannot read a name that was imported with `lazy`.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 import numba
@@ -25,6 +26,7 @@ def _compile[F: Callable[..., Any]](function: F, **options: object) -> F:
 def _compile_cached[F: Callable[..., Any]](function: F, **options: object) -> F:
     compiled: Any = _compile(function, nogil=True, **options)
     compiled._cache = KernelCache(function)  # what `cache=True` would set
+    compiled.compile = partial(compiled._cache.in_turn, compiled.compile)
     return cast(F, compiled)
 
 

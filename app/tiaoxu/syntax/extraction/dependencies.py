@@ -73,7 +73,7 @@ def cut_families(clause: Parsed, fragments: Array) -> int:
 
 
 @allocating
-def cut_partial_families(clause: Parsed, fragments: Array) -> int:
+def cut_partial_families(clause: Parsed, fragments: Array, labelled: bool) -> int:
     """Each head with each run of its nearest dependents, which may be all of them."""
     family = np.empty(len(clause.words), np.int64)
     count = 0
@@ -82,5 +82,5 @@ def cut_partial_families(clause: Parsed, fragments: Array) -> int:
         for first in range(max(middle + 1 - MOST_LEAVES, 0), middle + 1):
             for end in range(middle + 1, min(first + MOST_LEAVES, size) + 1):
                 run = family[first:end]
-                count = _add_generalisations(clause, fragments, count, run, head, True)
+                count = _add_generalisations(clause, fragments, count, run, head, labelled)
     return count

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tiaoxu.syntax.extraction.dependencies import cut_families, cut_partial_families
+from tiaoxu.syntax.extraction.dependencies import cut_partial_families
 from tiaoxu.syntax.extraction.treelets import cut_treelets
 from tiaoxu.syntax.extraction.trees import cut_trees
 from tiaoxu.syntax.parsed import Parsed
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.kernels import allocating
 
-TREES, FAMILIES, PARTIAL_FAMILIES, TREELETS = range(4)
+TREES, FAMILIES, TREELETS = range(3)
 
 
 @allocating
@@ -21,10 +21,8 @@ def extract_fragments(kind: int, clause: Parsed, usable: Array, fragments: Array
             count = cut_trees(clause, fragments, usable)
         elif kind == TREELETS:
             count = cut_treelets(clause, fragments)
-        elif kind == FAMILIES:
-            count = cut_families(clause, fragments)
         else:
-            count = cut_partial_families(clause, fragments)
+            count = cut_partial_families(clause, fragments, False)
         if count < len(fragments):
             return fragments[:count]
         fragments = np.empty(count + 1, fragments.dtype)

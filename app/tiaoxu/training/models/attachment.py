@@ -5,9 +5,9 @@ import numpy as np
 from tiaoxu.syntax.attachment import (
     FEATURES,
     WEIGHTS,
+    find_movable,
     find_slots,
     member_span,
-    find_movable,
     new_slots,
 )
 from tiaoxu.syntax.parsed import Parsed, parsed

@@ -64,6 +64,7 @@ _RULE = rule_type(MOST_LEAVES, _MAX_TARGET, ("path", "i4", LONGEST_PATH))
 _SKETCH, _RULES, _SOURCES = range(3)
 _CLAUSES = 20_000  # in one call, between two advances of the progress bar
 _SATURATED = 255
+_NO_CELL = -1  # which as an index is harmless
 _MOST_GAPS = 2
 _UNLINKED, _COVERED, _UNCOVERED, _ASTRAY = range(4)  # what an English word is linked to
 
@@ -216,24 +217,37 @@ def _index_sources(keys: Array, wanted: Array, slots: Array) -> None:
 
 
 @kernel
-def _count_fragments(tally: _Tally, fragments: Array, first: int, spans: Array) -> None:
+def _consult_sketch(tally: _Tally, cells: Array) -> None:
+    """Count some cells, or else blank those that are too rare. The sketch is far larger than the
+    CPU's cache, and in a loop as tight as this its reads overlap."""
+    for number, cell in enumerate(cells):
+        if tally.stage == _SKETCH:
+            tally.sketch[cell] = min(tally.sketch[cell] + (cell != _NO_CELL), _SATURATED)
+        else:
+            cells[number] = cell if tally.sketch[cell] >= tally.least else _NO_CELL
+
+
+@allocating
+def _count_rules(tally: _Tally, fragments: Array, first: int, spans: Array) -> None:
     rule = tally.rules[0]
-    slot = 0
+    cells = np.full(len(fragments), _NO_CELL)
+    for number, fragment in enumerate(fragments):
+        if _write(tally, rule, fragment, first, spans):
+            cells[number] = bucket(rule.key >> np.uint64(24), len(tally.sketch))
+    _consult_sketch(tally, cells)
+    for number, fragment in enumerate(fragments):
+        if tally.stage == _RULES and cells[number] != _NO_CELL:
+            _write(tally, rule, fragment, first, spans)
+            _count_rule(tally, fragment, first)
+
+
+@kernel
+def _count_sources(tally: _Tally, fragments: Array, first: int, spans: Array) -> None:
     for fragment in fragments:
-        if tally.stage == _SOURCES:
-            slot = _source_slot(tally.source_keys, _source_key(fragment))
-            if not tally.source_keys[slot]:
-                continue
-        written = _write(tally, rule, fragment, first, spans)
-        if tally.stage == _SOURCES:
+        slot = _source_slot(tally.source_keys, _source_key(fragment))
+        if tally.source_keys[slot]:
             tally.source_counts[slot, 0] += 1
-            tally.source_counts[slot, 1] += written
-        elif written:
-            cell = bucket(rule.key >> np.uint64(24), len(tally.sketch))
-            if tally.stage == _SKETCH:
-                tally.sketch[cell] = min(tally.sketch[cell] + 1, _SATURATED)
-            elif tally.sketch[cell] >= tally.least:
-                _count_rule(tally, fragment, first)
+            tally.source_counts[slot, 1] += _write(tally, tally.rules[0], fragment, first, spans)
 
 
 @allocating
@@ -253,8 +267,11 @@ def _count_clauses(tally: _Tally, kind: int, parses: Parses, bounds: Array) -> N
                 low, high = translation_of(text, pair, first + start, first + end)
                 spans[start, end, 0], spans[start, end, 1] = low, high
                 usable[start, end] = high != NO_PHRASE or tally.stage == _SOURCES
-        _count_fragments(tally, extract_fragments(kind, clause, usable, fragments), first, spans)
-        if tally.stage == _SOURCES:
+        found = extract_fragments(kind, clause, usable, fragments)
+        if tally.stage != _SOURCES:
+            _count_rules(tally, found, first, spans)
+        else:
+            _count_sources(tally, found, first, spans)
             for node in clause.projection.forest.nodes:
                 tally.label_counts[node.label] += 1
 
