@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tiaoxu.syntax import fragments
 from tiaoxu.syntax.forest import project
-from tiaoxu.syntax.labels import LABELS, SEQUENCE, TAGS
+from tiaoxu.syntax.labels import LABELS, TAGS
 
 
 class Fragment(NamedTuple):
@@ -23,7 +23,7 @@ class Definitions:
     """For one clause with no closing mark. No word or label has an X in it."""
 
     def __init__(self, words, tags, heads):
-        self.words, self.heads = words, list(heads)
+        self.words, self.heads = words[: len(heads)], heads.tolist()
         self.tags = [TAGS[tag] for tag in tags]
         (nodes, edges), self.subtrees = project(tags, heads)
         self.nodes = [(start, end, LABELS[label]) for start, end, label, _ in nodes.tolist()]
@@ -134,7 +134,3 @@ class Definitions:
 def swapped_odds(odds, filled):
     nodes = dict.fromkeys(node for _, node in filled if node is not None)
     return sum(odds[later, earlier] for earlier, later in itertools.combinations(nodes, 2))
-
-
-def is_sequence(path):
-    return fragments.merges(path)[-1][2] == SEQUENCE

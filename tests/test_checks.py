@@ -133,9 +133,15 @@ def test_one_clause_is_checked_afresh_in_each_sentence(bundled):
     assert [cached.translate(text) for text in texts] == bundled.translate(texts)
 
 
-@pytest.mark.parametrize("model", ["bundled", "small"])
-def test_placeholders_with_no_number_keep_their_order(request, model, choice):
-    translator = request.getfixturevalue(model)
+def test_placeholders_with_no_number_keep_their_order(bundled, choice):
+    check_placeholders(bundled, choice)
+
+
+def test_placeholders_keep_their_order_in_an_old_model(small, frozen_choice):
+    check_placeholders(small, frozen_choice)
+
+
+def check_placeholders(translator, choice):
     rng = random.Random(0)
     frames = [
         "在{}中找不到{}个文件。",

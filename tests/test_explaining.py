@@ -47,8 +47,8 @@ def test_what_can_be_reached_equals_brute_force(tmp_path, seed):
 
 
 @pytest.mark.parametrize("text", [TEXT, "但是，<b>我们的<i>老师</i></b>不喜欢{name}的一个苹果"])
-def test_alternatives_of_a_wide_beam_are_found_at_beam_one(small, choice, text):
-    options = choice | {"glossary": {"云盒": "CloudBox"}}
+def test_alternatives_of_a_wide_beam_are_found_at_beam_one(small, frozen_choice, text):
+    options = frozen_choice | {"glossary": {"云盒": "CloudBox"}}
     options |= {"format": "html"} if "<" in text else {}
     wide = small.translate(text, beam=2000, alternatives=30, **options)
     assert len(wide.alternatives) > 10

@@ -69,8 +69,8 @@ def test_a_cancelled_call_stops_and_the_next_is_whole():
 
 
 @pytest.mark.parametrize("expected", ["He works in London.", "He likes zebras."])
-def test_an_explanation_is_what_its_schema_says(small, choice, expected):
+def test_an_explanation_is_what_its_schema_says(small, frozen_choice, expected):
     explained = small.explain(
-        "他在伦敦工作。", alternatives=2, svg=True, expected=expected, **choice
+        "他在伦敦工作。", alternatives=2, svg=True, expected=expected, **frozen_choice
     )
     assert TypeAdapter(Explanation).validate_python(explained, strict=True) == explained

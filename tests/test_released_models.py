@@ -66,18 +66,33 @@ def test_a_layer_of_format_5_is_still_mixed_as_its_release_mixed_it(tmp_path):
     assert translator.translate("司机喜欢斑马！真的。") == "Drivers & zebras: a love story."
 
 
-def test_each_system_of_format_2_finds_what_its_release_found(choice):
-    expected = defaultdict(dict)
-    with (toy.MODELS / "frozen-n-best.tsv").open() as table:
+def recorded_and_found(name, choice, beam=None):
+    """For each line, the translations and scores that a release found, and those found now."""
+    recorded = defaultdict(dict)
+    with (toy.MODELS / name).open() as table:
         for decoder, reordering, line, english, score in csv.reader(table, delimiter="\t"):
             if {"decoder": decoder, "reordering": reordering} == choice:
-                expected[line][english] = float(score)
-    assert len(expected) == 2
+                recorded[line][english] = float(score)
+    assert len(recorded) == 2
     system = toy.system_of(toy.FROZEN, **choice)
-    for line, scores in expected.items():
-        nbest = search_line(system, line, SearchOptions(), len(scores))
-        found = {words_of(nbest, rank): nbest.found.scores[rank] for rank in range(len(nbest))}
-        assert found == pytest.approx(scores, abs=1e-3)
+    for line, scores in recorded.items():
+        nbest = search_line(system, line, SearchOptions(beam=beam), len(scores))
+        yield scores, {words_of(nbest, rank): nbest.scores[rank] for rank in range(len(nbest))}
+
+
+def test_each_system_of_format_2_finds_its_releases_best_or_better(frozen_choice):
+    for recorded, found in recorded_and_found("frozen-n-best.tsv", frozen_choice):
+        assert max(found.values()) > max(recorded.values()) - 1e-3
+
+
+def test_with_no_search_errors_format_2_scores_as_it_did(frozen_choice):
+    for recorded, found in recorded_and_found("frozen-wide-n-best.tsv", frozen_choice, 2000):
+        if frozen_choice["decoder"] in ("tree", "forest", "joint"):
+            # These have more derivations now, since a sequence of trees can fill a variable.
+            pairs = zip(found.values(), recorded.values(), strict=True)
+            assert all(now > then - 1e-3 for now, then in pairs)
+        else:
+            assert found == pytest.approx(recorded, abs=1e-3)
 
 
 def test_the_bundled_model_stays_above_a_floor(bundled, choice):

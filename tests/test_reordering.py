@@ -18,6 +18,7 @@ from tiaoxu.features.reordering.patterns import (
     SOURCE_PATTERNS,
     target_patterns,
 )
+from tiaoxu.features.reordering.published import Published
 from tiaoxu.grammar.table import build_trie
 from tiaoxu.nn import layers
 from tiaoxu.training.data.alignment import ClassWords, Links
@@ -25,12 +26,13 @@ from tiaoxu.training.data.corpus import Corpus
 from tiaoxu.training.models import examples
 from tiaoxu.training.models.maxent import train_maxent
 from tiaoxu.training.models.networks import lexical as word_training
-from tiaoxu.training.models.networks.reordering import Scorer, train_neural
+from tiaoxu.training.models.networks.reordering import NeuralScorer, PublishedScorer, train_scorer
 from tiaoxu.training.rules.phrases import find_phrases
 from tiaoxu.util.arrays import frozen, offsets
 from tiaoxu.util.kernels import kernel
 
 WORDS = 12
+SCORERS = {"neural": (NeuralScorer, Neural), "autoencoder": (PublishedScorer, Published)}
 
 
 def random_instances(seed, count):
@@ -63,7 +65,7 @@ def test_tanh():
 def test_merging_is_greedy(seed):
     torch.manual_seed(seed)
     encoder, text = (
-        Scorer((50, 50), 8, 16).source.export(),
+        NeuralScorer((50, 50), 8, 16).source.export(),
         np.random.default_rng(seed).permutation(50)[:9],
     )
     row = list(encoder.words[text])
@@ -82,30 +84,33 @@ def test_merging_is_greedy(seed):
     assert scratch.vectors[0] == pytest.approx(row[0], abs=1e-4)
 
 
-def test_gradients_through_the_trees_match_finite_differences():
+@pytest.mark.parametrize("name", SCORERS)
+def test_gradients_through_the_trees_match_finite_differences(name):
     torch.manual_seed(0)
     scorer, (found, source, target) = (
-        Scorer((WORDS, WORDS), 8, 16).double().eval(),
+        SCORERS[name][0]((WORDS, WORDS), 8).double().eval(),
         random_instances(0, 6),
     )
     trees, shares = scorer.trees(found, source, target), shares_of(found)
     scorer.loss(found, trees, shares).backward()
-    for name, parameter in scorer.named_parameters():
+    for part, parameter in scorer.named_parameters():
         step, losses = 1e-6 * torch.randn_like(parameter), []
         for change in (step, -2 * step, step):
             parameter.data += change
             losses.append(scorer.loss(found, trees, shares).item())
-        assert parameter.grad.abs().sum() > 0, name
+        assert parameter.grad.abs().sum() > 0, part
         assert losses[0] - losses[1] == pytest.approx(
             2 * (parameter.grad * step).sum().item(), rel=1e-3
-        ), name
+        ), part
 
 
-def test_the_kernel_matches_torch_whatever_it_remembers():
+@pytest.mark.parametrize("name", SCORERS)
+def test_the_kernel_matches_torch_whatever_it_remembers(name):
+    trained, served = SCORERS[name]
     torch.manual_seed(1)
-    scorer, (found, source, target) = Scorer((WORDS, WORDS)).eval(), random_instances(1, 300)
+    scorer, (found, source, target) = trained((WORDS, WORDS)).eval(), random_instances(1, 300)
     expected = scorer(found, scorer.trees(found, source, target))[0].detach().numpy()
-    model = Neural({name: frozen(values) for name, values in scorer.export().items()})
+    model = served({part: frozen(values) for part, values in scorer.export().items()})
     for head in (0, 1, 0):
         assert model.logits(found, source, target, head) == pytest.approx(
             expected[:, head], abs=1e-3
@@ -120,7 +125,10 @@ def test_each_way_of_training_learns(method, monkeypatch):
     if method == "maxent":
         model = Maxent(train_maxent(seen[:1600], seen[1600:], source, target, shares_of(seen)))
     else:
-        arrays = train_neural(seen, source, target, shares_of(seen), method == "lbfgs").export()
+        scorer = train_scorer(
+            NeuralScorer, seen, source, target, shares_of(seen), method == "lbfgs"
+        )
+        arrays = scorer.export()
         model = Neural({name: frozen(values) for name, values in arrays.items()})
     logits = model.logits(unseen, source, target, False) + shares_of(seen)[unseen["pattern"]]
     assert (logits.argmax(axis=1) == unseen["label"]).mean() > 0.8

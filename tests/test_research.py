@@ -69,8 +69,8 @@ def test_a_reranked_list_of_tokens_is_as_long_as_asked(model):
     assert (len(longer), words_of(longer)) == (250, words_of(search_line(system, line, options)))
 
 
-def test_the_rules_for_a_text_include_every_one_that_its_translations_use(model, choice):
-    job = Job.create(model, Options(alternatives=5, **choice))
+def test_the_rules_for_a_text_include_every_one_that_its_translations_use(model, frozen_choice):
+    job = Job.create(model, Options(alternatives=5, **frozen_choice))
     text = "我喜欢[北京](http://a.example)的秋天，医生在伦敦买了书。"
     listed = [tuple(line.split(" ||| ")[:2]) for line in rule_lines(job, text, None)]
     (sentence,) = job.explain(text)["sentences"]
@@ -79,7 +79,7 @@ def test_the_rules_for_a_text_include_every_one_that_its_translations_use(model,
     used = {
         (rule.get("fragment", rule["source"]), rule["target"])
         for rule in rules
-        if rule["origin"] == "table" and (choice["decoder"] != "btg" or "X1" not in rule["source"])
+        if rule["origin"] == "table" and (frozen_choice["decoder"] != "btg" or "X1" not in rule["source"])
     }
     assert ("北京", "beijing") in used <= set(listed)
     assert len(list(rule_lines(job, text, 1))) == len({source for source, _ in listed})

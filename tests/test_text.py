@@ -274,13 +274,14 @@ def test_casing_spacing_and_quotes(small):
     assert english == 'He said: "I live in the United States (not England)." And you?'
 
 
-def test_alternatives_are_distinct_and_change_nothing(small, choice):
+def test_alternatives_are_distinct_and_change_nothing(small, frozen_choice):
     text = "今天天气很好，我们去公园吧。他不想去。"
-    translation = small.translate(text, alternatives=20, **choice)
-    assert translation == small.translate(text, **choice)
+    translation = small.translate(text, alternatives=20, **frozen_choice)
+    assert translation == small.translate(text, **frozen_choice)
     assert len({translation, *translation.alternatives}) == 21
     assert (
-        translation.alternatives[:5] == small.translate(text, alternatives=5, **choice).alternatives
+        translation.alternatives[:5]
+        == small.translate(text, alternatives=5, **frozen_choice).alternatives
     )
 
 

@@ -67,7 +67,7 @@ def _train_components(stages: Stages, name: str) -> tuple[Manifest, list[Path]]:
         folders += stages.train(trainer)
     if stages.recipe.network_minutes:
         folders.append(stages.network)
-    return defaults.manifest(name, stages.recipe, features), folders
+    return defaults.manifest(name, stages.recipe, features), list(dict.fromkeys(folders))
 
 
 def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:

@@ -170,7 +170,9 @@ def _read_blocks(
             if reads_target(templates[place]):
                 model.seeds[edges[number], waiting] = key
                 waiting += 1
-            elif (row := feature_row(index, short_key(key))) != NO_NODE:
+                continue
+            row = feature_row(index, short_key(key))
+            if row != NO_NODE:
                 model.odds[edges[number]] += model.weights[row]
 
 
