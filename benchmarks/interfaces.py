@@ -1,21 +1,28 @@
 """The bundled model through the library, the command line and HTTP, and what a worker costs.
 
-python -m benchmarks.interfaces PAIRS
+python -m benchmarks.interfaces PAIRS [--decoders | --first-start]
+
+`--decoders` times every decoder. `--first-start` times each interface from an empty cache folder.
 """
 
 import argparse
 import http.client
 import json
+import os
 import subprocess
 import sys
+import tempfile
+import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import psutil
-from benchmarks.common import timed
+from benchmarks.common import row, timed
 from tests.servers import Server
 
 from tiaoxu import Translator
+from tiaoxu.decoders.specs import DECODERS
 from tiaoxu.formats.pairs import read_test_pairs
 
 
@@ -47,10 +54,43 @@ def command_line(text, *options):
     )[1]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pairs", type=Path)
-    lines = [chinese for chinese, _ in read_test_pairs(parser.parse_args().pairs)]
+def first_start(lines):
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["TIAOXU_CACHE_DIR"] = cache
+        print(f"command line: {command_line(lines[0]):.0f} s")
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["TIAOXU_CACHE_DIR"] = cache
+        start = time.perf_counter()
+        with Server() as server:
+            for decoder in DECODERS:
+                poster(server)(lines[0], decoder=decoder)
+                print(f"HTTP, {decoder}: after {time.perf_counter() - start:.0f} s")
+
+
+def every_decoder(lines):
+    document = "\n".join(lines[200:400])
+    unbroken = "".join(filter(str.isalpha, "".join(lines[400:])))[:1000]
+    translator = Translator(cache=False)
+    row("", "ms a sentence", "", "s a process", f"s for {len(document):,} characters", "", "", "s")
+    row("", *["library", "HTTP", "command line"] * 2, "1,000 characters with no marks")
+    with Server(workers=1, no_cache=True) as server:
+        for decoder in DECODERS:
+            ways = [
+                partial(each, decoder=decoder) for each in (translator.translate, poster(server))
+            ]
+            for translate in ways:
+                translate("\n".join(lines[100:130]))  # brings the tables into memory
+            row(
+                decoder,
+                *(1000 * typical(translate, lines[:100]) for translate in ways),
+                command_line(lines[0], "--decoder", decoder),
+                *(typical(translate, [document]) for translate in ways),
+                command_line(document, "--decoder", decoder),
+                typical(ways[0], [unbroken]),
+            )
+
+
+def default_system(lines):
     document = "\n".join(lines)[:100_000]
     inputs = {
         "word": [line[:2] for line in lines],
@@ -74,6 +114,16 @@ def main():
     translator.translate(document)
     for name, texts in inputs.items():
         print(f"library, {name}: {1000 * typical(translator.translate, texts):.2f} ms")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", type=Path)
+    for flag, run in (("--decoders", every_decoder), ("--first-start", first_start)):
+        parser.add_argument(flag, dest="run", action="store_const", const=run)
+    parser.set_defaults(run=default_system)
+    arguments = parser.parse_args()
+    arguments.run([chinese for chinese, _ in read_test_pairs(arguments.pairs)])
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.options import SearchOptions
 from tiaoxu.training.moses.importer import import_moses
 
-BEAMS = (*range(80, 160, 10), *range(200, 700, 50), 800, 1000, 1500, 2000)
+BEAMS = (*range(40, 100, 5), *range(200, 700, 25), 800, 1000, 1500, 2000)
 REPEATS = 3
 
 
@@ -56,7 +56,8 @@ def run_raw(model, lines):
     translator = Translator(model, cache=False)
     translator.translate("欧阳鬻鑫說，他在2019年买了3本书。")
     start = time.perf_counter()
-    translator.translate([re.sub(r"(?<![A-Za-z\d]) | (?![A-Za-z\d])", "", line) for line in lines])
+    raw = [re.sub(r"(?<![A-Za-z\d]) | (?![A-Za-z\d])", "", line) for line in lines]
+    translator.translate(raw, quality="fast")
     return time.perf_counter() - start
 
 

@@ -1,23 +1,24 @@
 """The two tables of the paper on neural reordering.
 
-python -m benchmarks.reordering accuracy CORPUS... [--work DIR]
-python -m benchmarks.reordering bleu SET... --dev FILE... [--model DIR] [--decoder D] [--runs 3]
+python -m benchmarks.reordering accuracy CORPUS... --work DIR [--dictionary FILE...] [--dev FILE...]
+python -m benchmarks.reordering bleu SET... [--model DIR] [--decoder D]
 
-`accuracy` trains the classifiers on a corpus as `tiaoxu train` does, reusing the steps in `--work`,
-and tests them on the pairs that their training leaves out. `bleu` tunes each reordering afresh in
-each run, on a sample of each tuning file, from the model's weights.
+`accuracy` trains each classifier on the same examples of the model's rules in a corpus, reusing the
+steps in `--work`, and tests them on the pairs that their training leaves out. `bleu` compares the
+model's reorderings, with their lengths, by paired bootstrap.
 """
 
 import argparse
-import random
-import time
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from benchmarks.common import SCORER, bleu_scores, row, translate
+import torch
+from benchmarks.common import SCORER, row, translate
 
 from tiaoxu.engine.model import LoadedModel
-from tiaoxu.features.reordering.classifier import Classifier, classifier_file
+from tiaoxu.features.reordering.maxent import USUAL_TEMPLATES, WIDE_TEMPLATES, Maxent
 from tiaoxu.features.reordering.neural import Neural
 from tiaoxu.features.reordering.patterns import (
     BLOCKS,
@@ -26,25 +27,20 @@ from tiaoxu.features.reordering.patterns import (
     SOURCE_PATTERNS,
     target_patterns,
 )
+from tiaoxu.features.reordering.published import Published
 from tiaoxu.formats.pairs import read_test_pairs
-from tiaoxu.model import layout
-from tiaoxu.model.manifest import SystemName
 from tiaoxu.training.data import sources
 from tiaoxu.training.models import classifiers, examples
-from tiaoxu.training.models.networks.reordering import train_neural
+from tiaoxu.training.models.maxent import train_maxent
+from tiaoxu.training.models.networks.autoencoder import Trees
+from tiaoxu.training.models.networks.reordering import NeuralScorer, PublishedScorer, train_scorer
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules.scoring import TABLE
 from tiaoxu.training.stages import Stages
-from tiaoxu.training.trainers import decoder_classifiers
-from tiaoxu.training.tuning import loop as tuning
 from tiaoxu.util.arrays import frozen
 
 EACH = 200
 RESAMPLINGS = 1000
-ROUNDS = 2
-TUNING_PAIRS = 400
-FEW = 50_000
-VARIANTS = {"Adam": {}, "L-BFGS": {"lbfgs": True}, "the paper's layers": {"plain": True}}
 
 
 def balanced_test(text, trie):
@@ -64,91 +60,86 @@ def balanced_test(text, trie):
         yield np.array(orders), np.concatenate([own[own["label"] == n][:EACH] for n in orders])
 
 
+class WithoutAutoencoder(NeuralScorer):
+    """Of each string it reads only the first and the last word."""
+
+    def trees(self, instances, source, target):
+        return tuple(
+            Trees(own.leaves, own.children[:0], own.level_sizes[:0], own.parts * [0, 1, 1])
+            for own in super().trees(instances, source, target)
+        )
+
+    def layers(self):
+        layers = super().layers()
+        return layers | {"strings": layers["strings"] * torch.tensor([0, 1, 1])[:, None, None]}
+
+
+def trained(sample, held_out, sides):
+    """Each classifier by its name, all from the same examples."""
+    shares = sample.log_shares(drawn=True)
+    for name, templates in (("maxent", USUAL_TEMPLATES), ("maxent, same context", WIDE_TEMPLATES)):
+        arrays = train_maxent(sample.instances, held_out, *sides, shares, templates)
+        yield name, Maxent(arrays, templates)
+    for name, kind, served, own in (
+        ("autoencoder", PublishedScorer, Published, sample.of_rules()),
+        ("neural, no autoencoder", WithoutAutoencoder, Neural, sample),
+        ("neural", NeuralScorer, Neural, sample),
+    ):
+        arrays = train_scorer(kind, own.instances, *sides, own.log_shares(drawn=True)).export()
+        yield name, served({part: frozen(values) for part, values in arrays.items()})
+
+
 def accuracy(arguments):
-    recipe = Recipe(corpora=arguments.corpus, dev=arguments.dev, mono=arguments.mono)
-    stages = Stages(recipe, arguments.work, sources.corpus_folder(recipe, arguments.work))
-    folder = decoder_classifiers(stages, "hiero", ["neural", "maxent"])
+    bundle = LoadedModel(arguments.model).bundle
+    recipe = Recipe(corpora=arguments.corpus, dictionaries=arguments.dictionary, dev=arguments.dev)
+    text = sources.corpus_folder(recipe, arguments.work, bundle)
+    stages = Stages(recipe, arguments.work, text)
     phrases = stages.phrases
-    trie = layout.map_table(stages.rules / TABLE).trie
+    trie = bundle.table(TABLE).trie
     sides = frozen(phrases.source), frozen(phrases.target)
     tests = list(balanced_test(phrases, trie))
-    row("", *SOURCE_PATTERNS[:BLOCKS], "mean")
-    row("examples", *(len(found) for _, found in tests), "")
+    sample, held_out = classifiers.draw_examples(phrases, trie, "hiero", stages.budget)
+    sample = sample._replace(instances=sample.instances[: arguments.examples])
+    row("", *SOURCE_PATTERNS[:BLOCKS], "mean", "from the source alone")
+    row("examples", *(len(found) for _, found in tests), "", "")
 
-    def report(name, model, full=True):
-        scores = []
+    def scores(model, full):
         for orders, found in tests:
             logits = model.logits(found, *sides, full)
-            scores.append(100 * np.mean(orders[logits[:, orders].argmax(1)] == found["label"]))
-        row(name, *scores, np.mean(scores))
+            yield 100 * np.mean(orders[logits[:, orders].argmax(1)] == found["label"])
 
-    for name in ("maxent", "neural"):
-        model = Classifier(name, folder / classifier_file(SystemName("hiero", name)))
-        report(name, model)
-        report(f"{name}, source alone", model, full=False)
-    sample = classifiers.draw_examples(phrases, trie, "hiero", stages.budget)[0]
-    for name, options in VARIANTS.items():
-        start = time.process_time()
-        scorer = train_neural(
-            sample.instances[:FEW], *sides, sample.log_shares(drawn=True), **options
-        )
-        model = Neural({part: frozen(values) for part, values in scorer.export().items()})
-        report(f"{FEW:,} examples, {name}, {time.process_time() - start:.0f} s", model)
+    for name, model in trained(sample, held_out, sides):
+        full = list(scores(model, True))
+        row(name, *full, np.mean(full), np.mean(list(scores(model, False))))
 
 
-def resampled_bleu(runs, sets):
-    """The mean BLEU over runs and sets, on the same resamplings of the sentences at every call."""
-    chance = np.random.default_rng(0)
-    scores = []
-    for number, pairs in enumerate(sets):
-        weights = chance.multinomial(len(pairs), np.full(len(pairs), 1 / len(pairs)), RESAMPLINGS)
-        for outputs in runs:
-            counts = SCORER._extract_corpus_statistics(outputs[number], [[en for _, en in pairs]])
-            scores.append(
-                [
-                    SCORER._compute_score_from_stats(each).score
-                    for each in (weights @ counts).tolist()
-                ]
-            )
-    return np.mean(scores, axis=0)
+def resampled_bleu(lines, pairs):
+    """On the same resamplings of the sentences at every call."""
+    chances = np.full(len(pairs), 1 / len(pairs))
+    weights = np.random.default_rng(0).multinomial(len(pairs), chances, RESAMPLINGS)
+    counts = SCORER._extract_corpus_statistics(lines, [[english for _, english in pairs]])
+    return np.array(
+        [SCORER._compute_score_from_stats(n).score for n in (weights @ counts).tolist()]
+    )
 
 
 def bleu(arguments):
-    dev, sets = (
-        [read_test_pairs(path) for path in paths] for paths in (arguments.dev, arguments.sets)
-    )
     model = LoadedModel(arguments.model)
-    manifest = model.bundle.manifest
-    resampled = {}
-    row(
-        "reordering",
-        *(path.stem for path in arguments.sets),
-        "mean",
-        "its range",
-        "p against those above",
-    )
-    for reordering in reversed(manifest.decoders[arguments.decoder].weights):
-        system = SystemName(arguments.decoder, reordering)
-        runs = []
-        for run in range(arguments.runs):
-            pairs = [random.Random(run).sample(each, min(len(each), TUNING_PAIRS)) for each in dev]
-            weights = tuning.tune(model, pairs, system, rounds=ROUNDS)
-            tuned = LoadedModel(arguments.model)
-            tuned.bundle.manifest = manifest.with_weights(system, weights)
-            runs.append(translate(tuned, sets, quality="fast", **system._asdict()))
-        scores = np.array([bleu_scores(outputs, sets) for outputs in runs])
-        own = resampled_bleu(runs, sets)
-        chances = [
-            f"{name}: {(1 + np.sum(own <= other)) / (1 + RESAMPLINGS):.3f}"
-            for name, other in resampled.items()
+    names = reversed(model.bundle.manifest.decoders[arguments.decoder].weights)
+    resampled = defaultdict(dict)
+    row("set", "reordering", "BLEU", "length", "without brevity penalty", "95% of gains over")
+    for path, name in product(arguments.sets, names):
+        pairs = read_test_pairs(path)
+        options = {"decoder": arguments.decoder, "reordering": name, "quality": "fast"}
+        (lines,) = translate(model, [pairs], **options)
+        score = SCORER.corpus_score(lines, [[english for _, english in pairs]])
+        own = resampled[path][name] = resampled_bleu(lines, pairs)
+        gains = [
+            "{}: {:+.2f} to {:+.2f}".format(other, *np.percentile(own - scores, [2.5, 97.5]))
+            for other, scores in resampled[path].items()
+            if other != name
         ]
-        row(
-            reordering,
-            *scores.mean(axis=0),
-            np.ptp(scores[:, -1]),
-            ", ".join(chances),
-        )
-        resampled[reordering] = own
+        row(path.stem, name, score.score, f"{score.ratio:.3f}", score.score / score.bp, *gains)
 
 
 def main():
@@ -157,14 +148,14 @@ def main():
     first, second = commands.add_parser("accuracy"), commands.add_parser("bleu")
     first.add_argument("corpus", nargs="+", type=Path)
     first.add_argument("--dev", nargs="+", type=Path, default=[])
-    first.add_argument("--mono", nargs="+", type=Path, default=[])
+    first.add_argument("--dictionary", nargs="+", type=Path, default=[])
+    first.add_argument("--examples", type=int, default=1_500_000)
+    first.add_argument("--model", type=Path)
     first.add_argument("--work", type=Path, required=True)
     first.set_defaults(run=accuracy)
-    second.add_argument("--dev", nargs="+", type=Path, required=True)
     second.add_argument("sets", nargs="+", type=Path)
     second.add_argument("--model", type=Path)
     second.add_argument("--decoder", default="hiero")
-    second.add_argument("--runs", type=int, default=3)
     second.set_defaults(run=bleu)
     arguments = parser.parse_args()
     arguments.run(arguments)

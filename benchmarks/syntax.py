@@ -92,6 +92,15 @@ def without_free_phrases(model):
     return strict
 
 
+def as_published(model):
+    """The same table and weights, with only the rules that have all of a head's dependents."""
+    strict = LoadedModel(model.bundle.folder)
+    manifest = strict.bundle.manifest
+    settings = manifest.decoders["dependency"].model_copy(update={"variant": "published"})
+    strict.bundle.manifest = manifest.model_copy(update={"decoders": {"dependency": settings}})
+    return strict
+
+
 def save(path, x_label, y_label):
     pyplot.xscale("log")
     pyplot.xlabel(x_label)
@@ -135,6 +144,7 @@ def decoders(model, arguments):
         without_free_phrases(model),
         {"decoder": "tree"},
     )
+    systems["dependency, published"] = as_published(model), {"decoder": "dependency"}
     scores = [
         bleu_scores(translate(system, sets, quality="fast", **options), sets)
         for system, options in systems.values()

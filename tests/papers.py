@@ -1,6 +1,7 @@
 """A model of the papers' own examples, with their trees and their links, beside the toy language."""
 
 import itertools
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -18,14 +19,11 @@ WORLD_CUP = (
     "this year soccer World Cup was held successfully in South Africa",
 )
 BUSH = "布什/NR/4 与/P/3 沙龙/NR/4 举行/VV/0 了/AS/4 会谈/NN/4", "Bush held a talk with Sharon"
-CONTACT = "与/P/2 他们/PN/3 保持/VV/0 联系/NN/3", "keep contact with them"
 BOLIVIA = (
     "玻利维亚/NR/2 举行/VV/0 总统/NN/6 与/CC/5 国会/NN/3 选举/NN/2",
     "Bolivia held presidential and parliament elections",
 )
-# The likelier parse of "A 与 B", which translates less well before 举行.
-COUPLE = "老师/NN/4 与/CC/3 学生/NN/1 出发/VV/0", "teacher and student set out"
-EXAMPLES = (WORLD_CUP, BUSH, CONTACT, BOLIVIA, COUPLE)
+EXAMPLES = (WORLD_CUP, BUSH, BOLIVIA)
 GLOSSES = {
     "今年": "this year",
     "足球": "soccer",
@@ -38,14 +36,10 @@ GLOSSES = {
     "与": "with and",
     "沙龙": "sharon",
     "会谈": "talk",
-    "他们": "them",
-    "保持": "keep",
-    "联系": "contact",
     "玻利维亚": "bolivia",
     "总统": "presidential",
     "国会": "parliament",
     "选举": "elections",
-    "出发": "set out",
     "的": "from",
     "不": "does not",
     "。": ".",
@@ -91,7 +85,7 @@ def _align(corpus, source_words, target_words, scratch, known):
     return Links(offsets([len(own) for own in links], np.int64), *flat)
 
 
-def train(folder):
+def train(folder, **options):
     """Too few pairs to tune on, so its weights are the starting ones."""
     simple = [pair for pair in toy.pairs(500, seed=4) if "，" not in pair[0]]
     pairs = [*simple, *((text(parsed), english) for parsed, english in EXAMPLES)]
@@ -101,6 +95,7 @@ def train(folder):
         trees=[folder / "trees.conllu"],
         systems=[each for each in SYSTEMS if each.reordering != "neural"],
     )
+    recipe = replace(recipe, **options)
     with patch("tiaoxu.training.data.alignment.align", _align):
         pipeline.train(recipe, folder / "model")
     return folder / "model"

@@ -45,6 +45,14 @@ def has_ended(process):
         return True
 
 
+def is_compiling(process):
+    """Whether it is one of the helpers of a first start."""
+    try:
+        return "tiaoxu.warming" in process.cmdline()
+    except psutil.NoSuchProcess:
+        return False
+
+
 class Server:
     """`settings` become `TIAOXU_` variables. Its default database is under `data_home`."""
 
@@ -93,6 +101,7 @@ class Server:
             worker
             for child in psutil.Process(self.process.pid).children()
             for worker in child.children()
+            if not is_compiling(worker)
         ]
 
     def reload(self):

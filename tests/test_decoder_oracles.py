@@ -127,6 +127,8 @@ class Enumeration:
         return paths_by_text(self.bundle, self.settings.rules, write).get(fragment.text, [])
 
     def phrases(self, start, end):
+        if end == start + 1 and (copied := input_token(self.system, 0, self.texts[start]).options):
+            return [(tuple(copied.words.tolist()), -WEIGHTS["word_penalty"])]
         return self.applied(self.settings.table, self.settings.columns, self.words[start:end])
 
     def syntactic(self, path, children):

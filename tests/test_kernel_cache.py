@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -63,6 +64,29 @@ def test_parsing_only_the_start_of_a_file_misses_no_import():
         assert fingerprints.imports_of(path) == fingerprints.imported_files(path.read_bytes())
 
 
+def test_of_two_processes_only_one_compiles_a_kernel(package):
+    # The first is held up inside the compiler until the second has had time to come to it.
+    slow = "import time\nfrom numba.extending import overload\ndef seven(): ...\n"
+    slow += "@overload(seven)\ndef _():\n    time.sleep(3)\n    return lambda: 7"
+    (package / "trial.py").write_text(KERNEL.format(imports=slow, value="seven()"))
+    with ThreadPoolExecutor() as threads:
+        runs = threads.map(lambda _: run(package, "-m", "tiaoxu.trial"), range(2))
+    assert sorted(runs) == [[b"7", b"0"], [b"7", b"1"]]
+
+
+def test_cached_only_never_compiles(package):
+    (package / "trial.py").write_text(KERNEL.format(imports="", value=7))
+    script = """from tiaoxu.util.kernel_cache import NotCompiled, cached_only
+try:
+    with cached_only():
+        import tiaoxu.trial
+except NotCompiled:
+    print("no")"""
+    assert [run(package, "-c", script) for _ in range(2)] == [[b"no"]] * 2
+    run(package, "-m", "tiaoxu.trial")
+    assert run(package, "-c", script) == [b"7", b"1"]
+
+
 def test_importing_the_decorators_makes_no_folder(package):
     run(package, "-c", "import tiaoxu.util.kernels")
     assert not (package.parent / "kernels").exists()
@@ -74,7 +98,7 @@ def test_importing_the_decorators_makes_no_folder(package):
 def test_a_damaged_kernel_is_compiled_again(package, damage):
     (package / "trial.py").write_text(KERNEL.format(imports="", value=7))
     run(package, "-m", "tiaoxu.trial")
-    (saved,) = (package.parent / "kernels").glob("*/*")
+    (saved,) = (package.parent / "kernels").glob("*/*.kernel")
     saved.write_bytes(damage(saved.read_bytes()))
     assert [run(package, "-m", "tiaoxu.trial") for _ in range(2)] == [[b"7", b"0"], [b"7", b"1"]]
 

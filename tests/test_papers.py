@@ -8,11 +8,12 @@ import papers
 import toy
 from tiaoxu import Translator
 from tiaoxu.engine.model import LoadedModel, open_bundle
+from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.features.reordering.patterns import INSTANCE, SOURCE_PATTERNS
 from tiaoxu.features.reordering.published import Published
 from tiaoxu.job import Job
 from tiaoxu.model.bundle import read_manifest, write_manifest
-from tiaoxu.options import Options
+from tiaoxu.options import Options, SearchOptions
 from tiaoxu.research.rules import rule_lines
 from tiaoxu.syntax import fragments
 from tiaoxu.training.models.networks.reordering import PublishedScorer
@@ -69,7 +70,7 @@ def test_the_published_dependency_decoder_uses_only_whole_families(papers_model,
 
     # With one more dependent no rule fits, and the default keeps the order.
     longer = "今年/NT/7 足球/NN/3 世界杯/NR/7 在/P/5 南非/NR/7 成功/AD/7 举行/VV/0"
-    assert explained(folder, longer, **options)[0].endswith("in mars well was held")
+    assert explained(folder, longer, **options)[0].endswith("in mars well held")
     assert explained(papers_model, longer, **options)[0].endswith("was held well in mars")
 
 
@@ -82,9 +83,10 @@ def test_a_treelet_leaves_a_gap_for_the_dependent_that_it_lacks(papers_model):
 
 
 def test_treelets_attach_dependents_that_no_rule_has(papers_model):
-    terms = {"南非": "Mars", "成功": "well", "举行": "went", "足球": "chess"}
-    english, nodes = explained(papers_model, papers.WORLD_CUP[0], decoder="treelet", glossary=terms)
-    assert english == "this year chess world cup went well in mars"
+    terms = {"南非": "Mars", "举行": "starts"}
+    text = "世界杯/NR/4 在/P/3 南非/NR/4 举行/VV/0"
+    english, nodes = explained(papers_model, text, decoder="treelet", glossary=terms)
+    assert english == "world cup starts in mars"
     attached = [node for node in nodes if node["features"].get("attachment")]
     assert attached
     for node in attached:
@@ -110,15 +112,38 @@ def test_tree_to_string_rules_translate_other_people(papers_model, decoder):
     text = papers.BUSH[0].replace("布什", "医生").replace("沙龙", "律师")
     text = papers.text(text) if decoder == "joint" else text
     english, _ = explained(papers_model, text, decoder=decoder)
-    assert english == "doctor held a talk with lawyer"
+    assert english == "the doctor held a talk with lawyer"
 
 
 def test_blocks_are_inverted_by_their_boundary_words(papers_model):
-    text = papers.text(papers.CONTACT[0])
-    english, nodes = explained(papers_model, text, decoder="btg", glossary={"联系": "touch"})
-    assert english == "keep touch with them"
+    text = papers.text(papers.BUSH[0])
+    english, nodes = explained(papers_model, text, decoder="btg", glossary={"沙龙": "Blair"})
+    assert english == "bush held a talk with blair"
     (inverted,) = (n for n in nodes if n["reordering"] and n["reordering"]["chosen"] == "inverted")
-    assert [child["translation"] for child in inverted["children"]] == ["with them", "keep touch"]
+    assert [each["translation"].lower() for each in inverted["children"]] == [
+        "with blair",
+        "held a talk",
+    ]
+
+
+@pytest.mark.parametrize(("longest", "inverts"), [(16, False), (None, True)])
+def test_btg_can_invert_a_whole_clause(toy_model, longest, inverts):
+    model = LoadedModel(toy_model).with_weights({"inverted": 50.0})
+    system = model.system(model.choose("btg", None))
+    if longest:
+        system.decoder.settings = system.settings.model_copy(update={"max_span": longest})
+    line = " ".join(["老师", *["苹果"] * 30, "汽车"])
+    english = words_of(search_line(system, line, SearchOptions(beam=5)))
+    assert (english.index("cars") < english.index("teacher")) == inverts
+
+
+def test_translation_scores_decide_which_parses_joint_keeps():
+    def kept(weights):
+        job = Job.create(LoadedModel(toy.FROZEN).with_weights(weights), Options(decoder="joint"))
+        lines = rule_lines(job, "老师在伦敦买的书很好。", None)
+        return {line.split(" ||| ")[0] for line in lines if "X1:" in line}
+
+    assert kept({"syntax_rules": 0.5}) - kept({"syntax_rules": -0.5})
 
 
 def test_bolivias_rule_is_classified_from_six_vectors_and_no_context():

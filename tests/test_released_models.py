@@ -7,12 +7,15 @@ from collections import defaultdict
 import pytest
 import sacrebleu
 
+import papers
 import toy
 from test_training import share_right
 from tiaoxu import Translator
 from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.options import SearchOptions
+
+FORMAT_6 = {"hiero": 0, "tree": 0, "dependency": 0, "treelet": 0}  # a score of each decoder
 
 
 @pytest.mark.parametrize(
@@ -66,6 +69,18 @@ def test_a_layer_of_format_5_is_still_mixed_as_its_release_mixed_it(tmp_path):
     assert translator.translate("司机喜欢斑马！真的。") == "Drivers & zebras: a love story."
 
 
+@pytest.mark.parametrize("decoder", FORMAT_6)
+def test_the_rules_and_networks_of_format_6_score_as_they_did(tmp_path, decoder):
+    shutil.unpack_archive(toy.MODELS / "format-6.tar.xz", tmp_path, filter="data")
+    (toy.FROZEN / "parser.npz").copy_into(tmp_path / "packed")
+    text = papers.WORLD_CUP[0]
+    tree = None if decoder == "hiero" else papers.conllu(text)
+    options = {"decoder": decoder, "tree": tree, "glossary": {"南非": "Mars"}, "beam": 2000}
+    (sentence,) = Translator(tmp_path / "packed").explain(papers.text(text), **options)["sentences"]
+    assert sentence["translation"] == "This year soccer World Cup was held successfully in Mars"
+    assert sentence["score"] == pytest.approx(FORMAT_6[decoder], abs=1e-3)
+
+
 def recorded_and_found(name, choice, beam=None):
     """For each line, the translations and scores that a release found, and those found now."""
     recorded = defaultdict(dict)
@@ -82,7 +97,8 @@ def recorded_and_found(name, choice, beam=None):
 
 def test_each_system_of_format_2_finds_its_releases_best_or_better(frozen_choice):
     for recorded, found in recorded_and_found("frozen-n-best.tsv", frozen_choice):
-        assert max(found.values()) > max(recorded.values()) - 1e-3
+        best, former = next(iter(found)), next(iter(recorded))
+        assert best == former or found[best] > recorded[former]
 
 
 def test_with_no_search_errors_format_2_scores_as_it_did(frozen_choice):

@@ -79,7 +79,8 @@ def test_the_rules_for_a_text_include_every_one_that_its_translations_use(model,
     used = {
         (rule.get("fragment", rule["source"]), rule["target"])
         for rule in rules
-        if rule["origin"] == "table" and (frozen_choice["decoder"] != "btg" or "X1" not in rule["source"])
+        if rule["origin"] == "table"
+        and (frozen_choice["decoder"] != "btg" or "X1" not in rule["source"])
     }
     assert ("北京", "beijing") in used <= set(listed)
     assert len(list(rule_lines(job, text, 1))) == len({source for source, _ in listed})

@@ -12,8 +12,6 @@ from tiaoxu.model.manifest import NO_REORDERING
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.util.kernels import allocating
 
-BLOCK_SPAN = 16  # tokens; what training draws examples from, and a new model's `max_span`
-
 
 @allocating
 def _build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:

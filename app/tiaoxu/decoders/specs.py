@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tiaoxu.decoders.base import Decoder
-from tiaoxu.decoders.btg import BLOCK_SPAN, Btg
+from tiaoxu.decoders.btg import Btg
 from tiaoxu.decoders.dependency import (
     AttachedDependencies,
     DependencyToString,
@@ -17,6 +17,7 @@ from tiaoxu.decoders.tree import ForestToString, TreeToString
 from tiaoxu.decoders.treelet import ShortTreelets, Treelets
 from tiaoxu.model.manifest import NO_REORDERING, DecoderSettings, SystemName, Weights
 from tiaoxu.syntax.extraction.kinds import FAMILIES, TREELETS, TREES
+from tiaoxu.text.boundaries import LONGEST_CLAUSE
 
 
 class RuleKind(NamedTuple):
@@ -98,14 +99,14 @@ DECODERS = {
             NO_REORDERING: {},
         },
         joins_blocks=True,
-        max_span=BLOCK_SPAN,
+        max_span=LONGEST_CLAUSE,
     ),
     "tree": DecoderSpec(decoder=TreeToString, reorderings=_SYNTACTIC, rules=_TREE_RULES, beam=70),
     "forest": DecoderSpec(
         decoder=ForestToString, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=10.0
     ),
     "joint": DecoderSpec(
-        decoder=Joint, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=6.0, max_span=16
+        decoder=Joint, reorderings=_SYNTACTIC, rules=_TREE_RULES, threshold=3.0, max_span=16
     ),
     "dependency": DecoderSpec(
         decoder=AttachedDependencies,

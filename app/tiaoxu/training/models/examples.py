@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.decoders import hiero
-from tiaoxu.decoders.btg import BLOCK_SPAN
 from tiaoxu.decoders.glue import TABLE_GRAMMAR, Source
 from tiaoxu.decoders.hiero import MAX_SPAN
 from tiaoxu.features.reordering.patterns import (
@@ -28,6 +27,7 @@ from tiaoxu.util.arrays import Array, Record, frozen
 from tiaoxu.util.kernels import allocating, inlined, kernel
 from tiaoxu.util.parallel import CORES
 
+_BLOCK_SPAN = 16  # tokens; longer blocks give no examples
 _PILOT_PAIRS = 20_000
 _LINKED = 0.5  # a pair with a smaller share of linked words on either side is mostly noise
 _NO_RULE_SHARE = 0.4  # of a pattern's examples
@@ -38,7 +38,7 @@ class Sample(NamedTuple):
     """The examples that were drawn."""
 
     instances: Array
-    counts: Array  # [pattern, label], of all that were met, each at its pair's weight
+    counts: Array  # [pattern, label], of all that were met
 
     def of_rules(self) -> Sample:
         """Without the places where no rule fits."""
@@ -94,9 +94,8 @@ def _meet(
     instance = draw.instances[draw.size[0]]
     place_rule(instance, arity, start, end, clause[0], clause[1])
     label = instance.label = _label(draw, instance, pair, clause[0])
-    weight = draw.text.weights[pair]
-    draw.counts[instance.pattern, label] += weight
-    if np.random.random() < weight * draw.rates[instance.pattern, label]:
+    draw.counts[instance.pattern, label] += 1
+    if np.random.random() < draw.rates[instance.pattern, label]:
         draw.size[0] = min(draw.size[0] + 1, len(draw.instances) - 1)
 
 
@@ -124,7 +123,7 @@ def _meet_rules(
 @kernel
 def _meet_blocks(draw: _Draw, pair: int, first: int, last: int) -> None:
     for start in range(first, last):
-        for end in range(start + 2, min(start + BLOCK_SPAN, last) + 1):
+        for end in range(start + 2, min(start + _BLOCK_SPAN, last) + 1):
             for split in range(start + 1, end):
                 place_variable(draw.instances[draw.size[0]], 0, start, split)
                 place_variable(draw.instances[draw.size[0]], 1, split, end)
@@ -155,7 +154,7 @@ def _meet_all(draw: _Draw, graph: Hypergraph, trie: Trie, pairs: Array, blocks: 
             while not text.opens_clause[last]:
                 last += 1
             for start in range(first, last):
-                for length in range(1, min(BLOCK_SPAN if blocks else MAX_SPAN, last - start) + 1):
+                for length in range(1, min(_BLOCK_SPAN if blocks else MAX_SPAN, last - start) + 1):
                     found = draw.translations[start - first, length]
                     found[0], found[1] = translation_of(text, pair, start, start + length)
             if blocks:
@@ -165,8 +164,8 @@ def _meet_all(draw: _Draw, graph: Hypergraph, trie: Trie, pairs: Array, blocks: 
 
 
 def _draw(text: Phrases, trie: Trie, blocks: bool, rates: Array, most: int, pairs: Array) -> Sample:
-    translations = np.zeros((LONGEST_SENTENCE, BLOCK_SPAN + 1, 2), np.int64)
-    counts = np.zeros(POSSIBLE.shape)
+    translations = np.zeros((LONGEST_SENTENCE, _BLOCK_SPAN + 1, 2), np.int64)
+    counts = np.zeros(POSSIBLE.shape, np.int64)
     size = np.zeros(1, np.int64)
     draw = _Draw(text, rates, np.empty(most + 1, INSTANCE), size, counts, translations)
     _meet_all(draw, Hypergraph.allocate(1 << 17), trie, pairs, blocks)
@@ -176,8 +175,7 @@ def _draw(text: Phrases, trie: Trie, blocks: bool, rates: Array, most: int, pair
 def draw(
     text: Phrases, trie: Trie, pairs: Array, rates: Array, most: int, blocks: bool = False
 ) -> Sample:
-    """Keep each instance with the chance `rates[pattern, label]` times its pair's weight, and at
-    most `most` of them."""
+    """Keep each instance with the chance `rates[pattern, label]`, and at most `most` of them."""
     work = partial(_draw, text, trie, blocks, frozen(rates, float), most // CORES)
     with ThreadPoolExecutor(CORES) as threads:
         parts = list(threads.map(work, (pairs[n::CORES].copy() for n in range(CORES))))

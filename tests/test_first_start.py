@@ -1,0 +1,64 @@
+"""A start with kernels missing from the cache. Each test takes some out of a copy of it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+import toy
+from servers import Server, has_ended, is_compiling, wait_until
+
+
+@pytest.fixture
+def kernels(small, tmp_path, monkeypatch):
+    small.warm_up()
+    copy = Path(os.environ["NUMBA_CACHE_DIR"]).copy(tmp_path / "kernels")
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(copy))
+    return copy
+
+
+def remove(kernels, *patterns):
+    paths = {path for pattern in patterns for path in kernels.glob(f"*/{pattern}*.kernel")}
+    assert paths
+    for path in paths:
+        path.unlink()
+
+
+def helpers_of(server):
+    return [*filter(is_compiling, psutil.Process(server.process.pid).children(recursive=True))]
+
+
+def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels):
+    remove(kernels, "length._weigh_lengths", "feature._score_steps")
+    command = [sys.executable, "-m", "tiaoxu.warming", toy.FROZEN, "search", "hiero/neural"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as helper:
+        assert helper.wait(300) == 0
+    script = f"""from tiaoxu import Translator
+from tiaoxu.util.kernel_cache import cached_only
+with cached_only():
+    Translator({str(toy.FROZEN)!r}).translate("医生在伦敦买了12本书，他很高兴。")"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_default_system_is_served_while_the_others_are_compiled(kernels, small):
+    remove(kernels, "joint.")
+    text = "医生在伦敦买了书。"
+    with Server(model=toy.FROZEN, workers=1) as server:
+        assert server.post(q=text).json()["translatedText"] == small.translate(text)
+        assert helpers_of(server)
+        reply = server.post(q=text, decoder="joint")
+        assert reply.json()["translatedText"] == small.translate(text, decoder="joint")
+        wait_until(lambda: not helpers_of(server), 120)
+    with Server(model=toy.FROZEN, workers=1) as server:
+        assert not helpers_of(server)
+
+
+def test_helpers_end_with_their_parent(kernels):
+    remove(kernels, "joint.", "tree.", "matches.")
+    with Server(model=toy.FROZEN, workers=1) as server:
+        helpers = helpers_of(server)
+        assert helpers
+    wait_until(lambda: all(map(has_ended, helpers)), 5)
