@@ -15,7 +15,7 @@ from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.formats.pairs import read_test_pairs
 from tiaoxu.options import SearchOptions
 
-FORMAT_6 = {"hiero": 0, "tree": 0, "dependency": 0, "treelet": 0}  # a score of each decoder
+FORMAT_6 = {"hiero": -2.097, "tree": -1.433, "dependency": -1.473, "treelet": -1.363}  # scores
 
 
 @pytest.mark.parametrize(

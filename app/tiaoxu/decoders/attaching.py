@@ -59,7 +59,7 @@ class _Maker(NamedTuple):
     attacher: Attacher
     near: Array
     rules: ClauseRules
-    count: Array  # of those; it may pass the arrays' end, whose last entry is then scratch
+    size: Array  # of those; it may pass the arrays' end, whose last entry is then scratch
     pieces: Array  # scratch: an order's words, and its variables' spans
 
 
@@ -180,8 +180,8 @@ def _add_rule(maker: _Maker, fragment: Record, rule: int, order: Array, odds: fl
     if moves_nothing or not 0 < arity <= MOST_LEAVES:  # glue and phrases do those
         return
     rules = maker.rules
-    number = min(maker.count[0], len(rules.origins) - 1)
-    maker.count[0] += 1
+    number = min(maker.size[0], len(rules.origins) - 1)
+    maker.size[0] += 1
     rules.origins[number] = rule
     first = rules.first_symbol[number]
     rules.first_symbol[number + 1] = first + len(pieces)

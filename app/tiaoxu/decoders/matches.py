@@ -261,7 +261,7 @@ def build(
     made = np.flatnonzero(ruled != ABSENT)
     whole = np.arange(phrases + len(made))
     parses = np.zeros(len(whole))
-    for place, item in enumerate(made):
-        whole[phrases + place] = ruled[item]
-        parses[phrases + place] = -items[item].gap
+    for place in range(len(made)):
+        whole[phrases + place] = ruled[made[place]]
+        parses[phrases + place] = -items[made[place]].gap
     glue(graph, source, whole, parses, parse)

@@ -43,7 +43,7 @@ class Spans(NamedTuple):
 def new_spans(clause: Parsed, capacity: int) -> Spans:
     """With room for this many matches."""
     size = len(clause.words)
-    items = np.zeros(size * size, NODE)
+    items: Array = np.zeros(size * size, NODE)
     for number, item in enumerate(items):
         item.start = number % size
         item.end = item.start + number // size + 1

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -81,7 +82,7 @@ class ParsingDecoder(SyntacticDecoder):
     """One that starts from the parser's trees, or from the caller's."""
 
     takes_tree = True
-    files = (PARSER,)
+    files: ClassVar[Sequence[str]] = (PARSER,)
     trainer = "tiaoxu.training.trainers:parser"
 
     def __init__(self, bundle: Bundle, system: SystemName) -> None:

@@ -160,7 +160,10 @@ class System:
     def _with_rules(self, grammars: tuple[Grammar, ...], made: ClauseRules) -> tuple[Grammar, ...]:
         table = self.grammars[glue.OWN_GRAMMAR]
         own = table._replace(
-            **{name: frozen(values) for name, values in made._asdict().items()},
+            first_symbol=frozen(made.first_symbol),
+            symbols=frozen(made.symbols),
+            links=frozen(made.links),
+            origins=frozen(made.origins),
             features=frozen(table.features[made.origins]),
             estimates=frozen(table.estimates[made.origins]),
         )

@@ -5,6 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
+from tiaoxu.decoders.glue import OPTION_GRAMMAR
 from tiaoxu.decoders.syntactic import SyntacticDecoder
 from tiaoxu.engine.derivation import Node, Origin
 from tiaoxu.engine.inputs import Constraints, InputToken
@@ -49,7 +50,14 @@ def search_line(system: System, line: str, options: SearchOptions, count: int = 
 
 def words_of(nbest: NBest, rank: int = 0) -> str:
     """One derivation's target tokens."""
-    return " ".join(word.text for word in nbest.tree(rank).words())
+    steps = nbest.found.steps_of(rank)
+    copies = steps[steps["grammar"] == OPTION_GRAMMAR]
+    copied = dict(zip(copies["first_word"].tolist(), copies["start"].tolist(), strict=True))
+    vocabulary = nbest.system.bundle.target.words
+    return " ".join(
+        nbest.inputs[copied[place]].text if place in copied else vocabulary[symbol]
+        for place, symbol in enumerate(nbest.found.words_of(rank).tolist())
+    )
 
 
 def named_values(features: Iterable[tuple[str, float]]) -> str:

@@ -196,9 +196,7 @@ def _fill_node(search: SearchState, node: int, budget: float, margin: float, set
     while budget > 0 and size and arena.heap[0].priority >= top - margin:
         origin = arena.heap[0].item
         dimension = arena.heap[0].detail
-        edge = graph.edges[
-            origin if dimension == _CORNER else np.int32(arena.hypotheses[origin].edge)
-        ]
+        edge = graph.edges[origin if dimension == _CORNER else arena.hypotheses[origin].edge]
         if not fits(arena, edge.arity) or size + edge.arity >= len(arena.heap):
             status = FULL
             break

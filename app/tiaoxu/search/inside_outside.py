@@ -30,7 +30,7 @@ def best_heuristic(grammar: Grammar, scoring: Scoring, first: int, end: int) -> 
     best = -np.inf
     for rule in range(first, min(end, first + _GLANCE)):
         score = score_rule(grammar, scoring, rule, None)
-        best = max(best, np.float32(with_estimate(grammar, scoring, rule, score)))
+        best = max(best, with_estimate(grammar, scoring, rule, score))
     return best
 
 
