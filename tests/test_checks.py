@@ -156,6 +156,22 @@ def check_placeholders(translator, choice):
             assert re.findall(r"%\S*?[sdfu@]", text) == slots, text
 
 
+@pytest.mark.parametrize("decoder", ["dependency", "treelet"])
+def test_an_attached_dependent_stays_on_its_side_of_a_bracket(bundled, decoder):
+    terms = {"云盒": "Inner", "星图": "Outer"}
+    frames = [
+        "星图的用户（云盒的新版本）已经离开。",
+        "请在星图中打开（云盒专用）文件",
+        "星图发布了《云盒使用指南》。",
+        "（云盒在北京生产）星图很好",
+    ]
+    for text in frames:
+        english = bundled.translate(text, decoder=decoder, glossary=terms, alternatives=50)
+        for each in (english, *english.alternatives):
+            for inside in re.findall(r'\(.*?\)|".*?"', each):
+                assert ("Inner" in inside, "Outer" in inside) == (True, False), each
+
+
 def test_only_numbered_placeholders_move(toy_model):
     translator = Translator(toy_model)
     assert translator.translate("老师在%1$s购买%2$d。") == "The teacher buys %2$d in %1$s."

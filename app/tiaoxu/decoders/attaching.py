@@ -1,7 +1,7 @@
 """Attaches the dependents that a rule leaves out.
 
-A rule says nothing of them. So each rule is made into a few
-for this clause, in which those are variables, each where the attachment model would have it.
+A rule says nothing of them. So it is made into a few rules for just this clause, in which they are
+variables, each where the attachment model would have it.
 """
 
 import math
@@ -34,11 +34,7 @@ from tiaoxu.nn.weights import load_weights
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph
 from tiaoxu.syntax.attachment import near_dependents, swap_odds
 from tiaoxu.syntax.fragments import (
-    GAP,
-    MOST_LEAVES,
-    PHRASE,
-    is_variable,
-)
+GAP, MOST_LEAVES, PHRASE, is_variable)
 from tiaoxu.syntax.parsed import Parsed, extent, head_of, parsed
 from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
 from tiaoxu.util.kernels import allocating, inlined, kernel
@@ -111,6 +107,15 @@ def _note_parts(maker: _Maker, table: RuleTable, fragment: Record, rule: int) ->
 
 
 @inlined
+def _has_bracket(fragment: Record, depths: Array) -> bool:
+    """Such a rule cannot tell which side of it a dependent belongs on."""
+    for leaf in range(fragment.leaves):
+        if depths[fragment.starts[leaf]] != depths[fragment.ends[leaf]]:
+            return True
+    return False
+
+
+@inlined
 def _span_of(fragment: Record, parts: Array) -> tuple[int, int]:
     start, end = fragment.starts[0], fragment.ends[fragment.leaves - 1]
     for part in parts:
@@ -139,12 +144,9 @@ def _simplify(maker: _Maker, fragment: Record, order: Array) -> tuple[int, int, 
         part = parts[number]
         if part.symbol == GAP:
             continue
-        if (
-            size
-            and max(part.symbol, pieces[size - 1].symbol) < 0
-            and pieces[size - 1].end == part.start
-        ):
-            pieces[size - 1].end = part.end
+        latest = pieces[size - 1]
+        if size and max(part.symbol, latest.symbol) < 0 and latest.end == part.start:
+            latest.end = part.end
         else:
             pieces[size] = part
             size += 1
@@ -200,7 +202,7 @@ def _add_rule(maker: _Maker, fragment: Record, rule: int, order: Array, odds: fl
 
 @allocating
 def _match(
-    table: RuleTable, weights: Array, limits: Limits, clause: Parsed, fragments: Array, room: int
+    table: RuleTable, weights: Array, limits: Limits, depths: Array, clause: Parsed, fragments: Array, room: int
 ) -> tuple[Array, Array, ClauseRules] | None:
     room *= len(clause.words)
     attacher = new_attacher(clause, swap_odds(clause, weights), limits.orders)
@@ -220,9 +222,9 @@ def _match(
             fragment.start, fragment.end = subtree_around(clause, fragment.start, fragment.end)
         for rule in range(first, end):
             size = _note_parts(maker, table, fragment, rule)
-            if size > MOST_PARTS:
-                continue
             own = table.first_symbol[rule + 1] - table.first_symbol[rule]
+            if size > MOST_PARTS or (size > own and _has_bracket(fragment, depths)):
+                continue
             orders = attacher.orders[size & 1][: best_orders(attacher, own, size)]
             for order in orders:
                 if order.odds >= orders[0].odds - limits.margin:
@@ -259,7 +261,8 @@ class AttachingDecoder(SubtreeDecoder):
 
     @override
     def builders(self, clause: Clause) -> Iterator[Builder]:
-        attempt = partial(_match, self.rules, self.weights, self.limits, *self.fragments(clause))
+        model = self.rules, self.weights, self.limits
+        attempt = partial(_match, *model, clause.source.depths, *self.fragments(clause))
         items, found, rules = with_enough_room(attempt, _RULES_A_WORD)
 
         def build(graph: Hypergraph) -> ClauseRules:
