@@ -20,7 +20,7 @@ from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.options import SearchOptions
 from tiaoxu.training.moses.importer import import_moses
 
-BEAMS = (*range(40, 100, 5), *range(200, 700, 25), 800, 1000, 1500, 2000)
+BEAMS = (*range(40, 100, 2), *range(200, 700, 20), 800, 1000, 1500, 2000)
 REPEATS = 3
 
 

@@ -149,7 +149,7 @@ def main():
     first.add_argument("corpus", nargs="+", type=Path)
     first.add_argument("--dev", nargs="+", type=Path, default=[])
     first.add_argument("--dictionary", nargs="+", type=Path, default=[])
-    first.add_argument("--examples", type=int, default=1_500_000)
+    first.add_argument("--examples", type=int, default=1_000_000)
     first.add_argument("--model", type=Path)
     first.add_argument("--work", type=Path, required=True)
     first.set_defaults(run=accuracy)

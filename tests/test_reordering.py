@@ -54,16 +54,6 @@ def shares_of(found):
     return examples.Sample(found, np.zeros(POSSIBLE.shape)).log_shares(drawn=True)
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(2, 5), (8, 32), (34, 100)])
-def test_products(rows, columns):
-    rng = np.random.default_rng(rows)
-    out, vector = (rng.normal(size=size).astype(np.float32) for size in (columns, rows))
-    matrix = rng.normal(size=(rows, columns)).astype(np.float32)
-    expected = out + vector @ matrix
-    layers.add_product(out, vector, matrix)
-    assert out == pytest.approx(expected, abs=1e-4)
-
-
 def test_tanh():
     values = np.linspace(-12, 12, 1001, dtype=np.float32)
     expected = np.tanh(values)

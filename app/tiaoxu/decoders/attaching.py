@@ -33,8 +33,7 @@ from tiaoxu.model.manifest import SystemName
 from tiaoxu.nn.weights import load_weights
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph
 from tiaoxu.syntax.attachment import near_dependents, swap_odds
-from tiaoxu.syntax.fragments import (
-GAP, MOST_LEAVES, PHRASE, is_variable)
+from tiaoxu.syntax.fragments import GAP, MOST_LEAVES, PHRASE, is_variable
 from tiaoxu.syntax.parsed import Parsed, extent, head_of, parsed
 from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
 from tiaoxu.util.kernels import allocating, inlined, kernel
@@ -202,7 +201,13 @@ def _add_rule(maker: _Maker, fragment: Record, rule: int, order: Array, odds: fl
 
 @allocating
 def _match(
-    table: RuleTable, weights: Array, limits: Limits, depths: Array, clause: Parsed, fragments: Array, room: int
+    table: RuleTable,
+    weights: Array,
+    limits: Limits,
+    depths: Array,
+    clause: Parsed,
+    fragments: Array,
+    room: int,
 ) -> tuple[Array, Array, ClauseRules] | None:
     room *= len(clause.words)
     attacher = new_attacher(clause, swap_odds(clause, weights), limits.orders)

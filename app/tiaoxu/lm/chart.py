@@ -36,7 +36,7 @@ _TRANSITION = np.dtype(
 _NOT_MADE, _INDEPENDENT = -1, -2  # in place of a transition's prefix
 _NO_CONTEXT, _BEGIN = 0, 1  # the two states that are always there
 _STATES, _PREFIXES = 0, 1  # in `Chart.used`
-_CACHE_SLOTS = 1 << 15
+_CACHE_SLOTS = 1 << 14  # few enough to stay in the CPU's cache
 
 
 class Chart(NamedTuple):
@@ -80,6 +80,14 @@ def clear(chart: Chart) -> None:
     for slot in range(_CACHE_SLOTS):
         chart.transitions[slot].state = -1
         chart.state_slots[slot] = _NO_CONTEXT
+
+
+@inlined
+def start_search(chart: Chart) -> None:
+    """Clear a chart that is half full. Or one with more states than its cache can lead to: those in
+    use would lie far apart in memory."""
+    if 2 * max(chart.used[_STATES], chart.used[_PREFIXES]) > min(len(chart.states), _CACHE_SLOTS):
+        clear(chart)
 
 
 @inlined

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tiaoxu.nn.tiles import TILE, add_tile
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.kernels import inlined, vectorised
 
@@ -17,13 +16,20 @@ def row_of(word: int, rows: int) -> int:
 
 @vectorised
 def add_product(out: Array, vector: Array, matrix: Array) -> None:
-    """`out += vector @ matrix`. The vector's length is even."""
-    tiled = len(out) - len(out) % TILE
-    for column in range(0, tiled, TILE):
-        add_tile(out, vector, matrix, column)
-    for row in range(len(vector) if tiled < len(out) else 0):
-        for column in range(tiled, len(out)):
-            out[column] += vector[row] * matrix[row, column]
+    """`out += vector @ matrix`. The vector's length is a multiple of 8."""
+    for row in range(0, len(vector), 8):
+        a = vector[row]
+        b = vector[row + 1]
+        c = vector[row + 2]
+        d = vector[row + 3]
+        e = vector[row + 4]
+        f = vector[row + 5]
+        g = vector[row + 6]
+        h = vector[row + 7]
+        rows = matrix[row : row + 8]
+        for n in range(len(out)):
+            upper = a * rows[0, n] + b * rows[1, n] + c * rows[2, n] + d * rows[3, n]
+            out[n] += upper + e * rows[4, n] + f * rows[5, n] + g * rows[6, n] + h * rows[7, n]
 
 
 @vectorised

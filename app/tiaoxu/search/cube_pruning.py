@@ -71,6 +71,7 @@ class SearchState(NamedTuple):
     arena: Arena
     heuristics: Array
     best: Array  # each node's best hypothesis
+    hashes_yields: bool  # which only a k-best list needs
 
 
 @inlined
@@ -128,7 +129,8 @@ def _score(search: SearchState, grammar: Grammar, made: Record, children: float)
     made.key = boundary_key(search.chart, fragment)
     made.score = children + grammar.ranked[made.rank].score
     made.score += weights[search.scoring.lm_feature] * made.lm
-    hash_yield(search.arena, grammar, made)
+    if search.hashes_yields:
+        hash_yield(search.arena, grammar, made)
 
 
 @inlined

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.lm.binding import LanguageModel
-from tiaoxu.lm.chart import Chart, clear, new_chart
+from tiaoxu.lm.chart import Chart, new_chart, start_search
 from tiaoxu.search.accounting import count_features
 from tiaoxu.search.cube_pruning import UNBOUNDED, BeamSettings, SearchState, fill_nodes
 from tiaoxu.search.derivations import STEP, Derivations, write_derivation
@@ -84,11 +84,12 @@ def _search(
 ) -> tuple[int, tuple[Array, ...]]:
     arena = memory.arena
     heuristics, gaps, _ = inside_outside(graph, grammars, scoring)
-    if 2 * memory.chart.used.max() > len(memory.chart.states):
-        clear(memory.chart)
+    start_search(memory.chart)
     arena.used[:] = 0
     best = np.empty(len(gaps), np.int32)
-    search = SearchState(graph, grammars, scoring, end_words, memory.chart, arena, heuristics, best)
+    search = SearchState(
+        graph, grammars, scoring, end_words, memory.chart, arena, heuristics, best, count > 1
+    )
     status = fill_nodes(search, settings, gaps, cancel)
 
     draft = Derivations(
