@@ -105,7 +105,8 @@ def workstations(tmp_path_factory):
 @pytest.fixture(scope="module")
 def adapted_whole(workstations):
     folder = workstations.with_name("model")
-    pipeline.train(Recipe(corpora=[workstations], base=toy.FROZEN), folder)
+    systems = read_manifest(toy.FROZEN).systems()
+    pipeline.train(Recipe(corpora=[workstations], base=toy.FROZEN, systems=systems), folder)
     return opened(folder)
 
 
@@ -192,8 +193,8 @@ def test_labels_in_title_case_teach_no_capitals_in_sentences(adapted_bundled):
     assert " dearchivize" in adapted_bundled.translate("我不想反归档。")
 
 
-def test_every_system_of_a_base_can_be_kept(adapted_whole, choice):
-    assert "workstations" in adapted_whole.translate("医生喜欢电脑。", **choice)
+def test_every_system_of_a_base_can_be_kept(adapted_whole, frozen_choice):
+    assert "workstations" in adapted_whole.translate("医生喜欢电脑。", **frozen_choice)
 
 
 @pytest.mark.parametrize(("chinese", "english"), [("我喜欢书。", "I love books."), ("书", "Book")])

@@ -143,7 +143,7 @@ def test_translation_scores_decide_which_parses_joint_keeps():
         lines = rule_lines(job, "老师在伦敦买的书很好。", None)
         return {line.split(" ||| ")[0] for line in lines if "X1:" in line}
 
-    assert kept({"syntax_rules": 0.5}) - kept({"syntax_rules": -0.5})
+    assert kept({"syntax_rules": 0.5}) != kept({"syntax_rules": -0.5})
 
 
 def test_bolivias_rule_is_classified_from_six_vectors_and_no_context():

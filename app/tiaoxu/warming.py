@@ -67,7 +67,7 @@ def open_model(folder: Path | None) -> LoadedModel:
     """On a first start, helpers compile its default system while it is unpacked."""
     folder = folder or bundled_model()
     default = "/".join(read_manifest(folder).systems()[0])
-    if not is_compiled():
+    if not (is_compiled() or _helpers):
         _log.info("Compiling the search for this machine; this happens once.")
         if CORES > 1 and is_writable():
             _start_helper(folder, [_SEARCH])

@@ -7,6 +7,7 @@ from typer import Argument, Option
 from tiaoxu.cli import options
 from tiaoxu.options import Options, SearchOptions
 from tiaoxu.util.files import DEFAULT_ENCODING, read_standard_input, write_lines
+lazy from tiaoxu.engine.model import LoadedModel
 lazy from tiaoxu.job import Job
 lazy from tiaoxu.research.rules import rule_lines
 lazy from tiaoxu.warming import open_model
@@ -21,7 +22,7 @@ def tokenize(
     encoding: options.Encoding = DEFAULT_ENCODING,
 ) -> None:
     """Print each line as the model's tokens, with spaces between them."""
-    job = Job.create(open_model(model), Options()).without_memory()
+    job = Job.create(LoadedModel(model), Options()).without_memory()
 
     def tokens_of(line: str) -> str:
         sentences = job.sentences(line)

@@ -323,9 +323,8 @@ def _match(
     matches = new_matches(room * 400 * len(words))
     prefixes = np.empty(room * 4096, _PREFIX)
     for start in range(len(words) - 1, -1, -1):
-        if not _parse_from(matches, grammar, translator, chart, start, prefixes) or overflowed(
-            matches
-        ):
+        fits = _parse_from(matches, grammar, translator, chart, start, prefixes)
+        if not fits or overflowed(matches):
             return None
     return _items(chart, matches.found[: matches.size[0]])
 
@@ -356,14 +355,8 @@ class Joint(SyntacticDecoder):
 
     @override
     def builders(self, clause: Clause) -> Iterator[Builder]:
-        given = (
-            self._grammar,
-            self._translator,
-            clause.source.words,
-            self.settings.max_span,
-            self.labels,
-        )
-        attempt = partial(_match, *given)
+        limits = self.settings.max_span, self.labels
+        attempt = partial(_match, self._grammar, self._translator, clause.source.words, *limits)
         yield self.builder(clause, *with_enough_room(attempt, 1))
 
     @override

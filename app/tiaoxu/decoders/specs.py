@@ -56,9 +56,9 @@ class DecoderSpec:
         return next((name for name, each in self.variants.items() if each is self.decoder), None)
 
 
-_TREE_RULES = RuleKind("tree", TREES, 0.08)
-_DEPENDENCY_RULES = RuleKind("dependency", FAMILIES, 0.048)
-_TREELET_RULES = RuleKind("treelet", TREELETS, 0.05)
+_TREE_RULES = RuleKind("tree", TREES, 0.071)
+_DEPENDENCY_RULES = RuleKind("dependency", FAMILIES, 0.045)
+_TREELET_RULES = RuleKind("treelet", TREELETS, 0.037)
 
 _ORDERS = {
     "variables": 0.08,

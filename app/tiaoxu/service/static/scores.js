@@ -43,6 +43,7 @@ const NAMES = {
   straight: "Blocks kept in order",
   inverted: "Blocks swapped",
   parse: "Agreement with the best parse",
+  attachment: "Where the parts go around their head",
   wordless: "Rules with no Chinese word",
   own: "Seen in the team's own text",
   own_only: "Seen only in the team's own text",
