@@ -13,7 +13,7 @@ serve: .venv/serving
 
 # Two processes, with whole files each, since a file's tests share their servers.
 test: .venv/developing
-	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/developing node_modules
 	$(BIN)/ruff check .

@@ -24,6 +24,15 @@ from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
 
 
+# The slowest files go first, or one process would still be on them long after the other is done.
+_SLOW = "text http released_models pool training command_line network_training word_model".split()
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {f"test_{name}": rank for rank, name in enumerate(_SLOW)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
+
+
 @pytest.fixture(scope="session")
 def bundled():
     """For what must hold whatever the model's wording."""

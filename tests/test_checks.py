@@ -45,6 +45,8 @@ def kinds(chinese, english, rest=""):
         ("negation", "难以 相信", "cannot believe", "cannot not believe"),
         ("negation", "非常 好", "very good", "not very good"),
         ("negation", "孕妇 禁用 。", "not for pregnant women .", "pregnant women ."),
+        ("verb", "你 去 ?", "are you going ?", "are you ?"),
+        ("verb", "他 来 了 。", "he's here .", "he's ."),
         ("gender", "他 妻子 说 自己", "his wife said she", "his wife said he"),
         ("bound", "撑死 N", "at most N", "die N"),
         ("bound", "N 天 左右", "about N days", "last N days"),

@@ -45,15 +45,10 @@ def _warm_up_system(model: LoadedModel, system: SystemName) -> None:
     Job.create(model, options.model_copy(update={"expected": english})).explain(_TEXT)
 
 
-def _warm_up_default(model: LoadedModel) -> None:
-    _warm_up_system(model, model.choose(None, None))
-    Job.create(model, Options()).pieces(Segment("%d本书", "markdown", Plural.ONE))
-
-
 def _warm_up_all(model: LoadedModel) -> None:
-    _warm_up_default(model)
-    for system in model.bundle.manifest.systems()[1:]:
+    for system in model.bundle.manifest.systems():
         _warm_up_system(model, system)
+    Job.create(model, Options()).pieces(Segment("%d本书", "markdown", Plural.ONE))
 
 
 def _start_helper(folder: Path, tasks: Sequence[str]) -> None:
@@ -86,16 +81,16 @@ def warm_up_from_cache(model: LoadedModel) -> bool:
 
 
 def start_warming(model: LoadedModel) -> bool:
-    """Get the default system ready, and leave helpers to compile the others. Return whether all are
-    ready already."""
-    _warm_up_default(model)
+    """Get the default system ready to translate, and leave helpers to compile the rest. Return
+    whether all is ready already."""
+    Job.create(model, Options(format="html")).translate(_TEXT)
     systems = model.bundle.manifest.systems()
     for system in systems:
         model.system(system)
     if not is_writable():
         _warm_up_all(model)
     elif not warm_up_from_cache(model):
-        names = ["/".join(system) for system in systems[1:]]
+        names = ["/".join(system) for system in systems]
         for number in range(min(CORES, len(names))):
             _start_helper(model.bundle.folder, names[number::CORES])
         return False

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     UNIT = auto()
     CURRENCY = auto()
     GENDER = auto()
+    VERB = auto()
     PLACEHOLDERS = auto()
 
 

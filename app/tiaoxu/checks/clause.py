@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from tiaoxu.checks import bounds, direction, gender, measures
+from tiaoxu.checks import bounds, direction, gender, measures, verb
 from tiaoxu.checks.claims import Doubt, lost
 from tiaoxu.checks.polarity import Negativity, Polarity, negativity
 from tiaoxu.checks.senses import Senses
@@ -53,6 +53,7 @@ class ClauseCheck:
         limits = list(bounds.claims(words, checker.senses.bounds))
         self._bounded = bool(limits)
         self._claims = [*limits, *direction.claims(words, checker.senses), *measures.claims(words)]
+        self._claims += verb.claims(words)
         claimed = {place for claim in limits for place in range(claim.start, claim.end)}
         self._polarity = Polarity.read(words, checker.senses, claimed)
 
