@@ -75,18 +75,20 @@ def every_decoder(lines):
     row("", *["library", "HTTP", "command line"] * 2, "1,000 characters with no marks")
     with Server(workers=1, no_cache=True) as server:
         for decoder in DECODERS:
-            ways = [
-                partial(each, decoder=decoder) for each in (translator.translate, poster(server))
-            ]
-            for translate in ways:
+            library = partial(translator.translate, decoder=decoder)
+
+            def http(text, decoder=decoder):
+                assert server.post(q=text, decoder=decoder).status_code == 200
+
+            for translate in (library, http):
                 translate("\n".join(lines[100:130]))  # brings the tables into memory
             row(
                 decoder,
-                *(1000 * typical(translate, lines[:100]) for translate in ways),
+                *(1000 * typical(translate, lines[:100]) for translate in (library, http)),
                 command_line(lines[0], "--decoder", decoder),
-                *(typical(translate, [document]) for translate in ways),
+                *(typical(translate, [document]) for translate in (library, http)),
                 command_line(document, "--decoder", decoder),
-                typical(ways[0], [unbroken]),
+                typical(library, [unbroken]),
             )
 
 

@@ -12,6 +12,8 @@ from tiaoxu.model.manifest import NO_REORDERING
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.util.kernels import allocating
 
+_INNER_SPAN = 16  # tokens; a longer block must reach an end of the clause, or time would be cubic
+
 
 @allocating
 def _build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
@@ -21,8 +23,12 @@ def _build(graph: Hypergraph, trie: Trie, source: Source, longest: int) -> None:
     for length in range(1, blocks.shape[1]):
         for start in range(size - length + 1):
             end = start + length
+            if length > _INNER_SPAN and start > 0 and end < source.movable:
+                continue
             add_phrases(graph, trie, source, start, end)
             for split in range(start + 1, end):
+                if ABSENT in (blocks[start, split - start], blocks[split, end - split]):
+                    continue
                 free = may_move(source, start, split) and may_move(source, split, end)
                 add_tail(graph, blocks[start, split - start])
                 add_tail(graph, blocks[split, end - split])
