@@ -61,7 +61,7 @@ def first_start(lines):
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TIAOXU_CACHE_DIR"] = cache
         start = time.perf_counter()
-        with Server() as server:
+        with Server(eager=True) as server:
             for decoder in DECODERS:
                 poster(server)(lines[0], decoder=decoder)
                 print(f"HTTP, {decoder}: after {time.perf_counter() - start:.0f} s")

@@ -23,7 +23,6 @@ from tiaoxu.model.manifest import SystemName
 from tiaoxu.training import pipeline
 from tiaoxu.training.recipe import Recipe
 
-
 # The slowest files go first, or one process would still be on them long after the other is done.
 _SLOW = "text http released_models pool training command_line network_training word_model".split()
 

@@ -54,9 +54,11 @@ def is_compiling(process):
 
 
 class Server:
-    """`settings` become `TIAOXU_` variables. Its default database is under `data_home`."""
+    """`settings` become `TIAOXU_` variables. Its default database is under `data_home`.
+    Unless it is `eager`, entering waits until all its kernels are compiled."""
 
-    def __init__(self, port=None, data_home=None, **settings):
+    def __init__(self, port=None, data_home=None, eager=False, **settings):
+        self._eager = eager
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._folder = tempfile.TemporaryDirectory()
@@ -73,6 +75,7 @@ class Server:
         try:
             wait_until(lambda: self.process.poll() is not None or self.is_whole(), 300)
             assert self.process.poll() is None, self.log()
+            wait_until(lambda: self._eager or not self.helpers(), 600)
         except BaseException:
             self.__exit__()
             raise
@@ -95,6 +98,9 @@ class Server:
         return self.http.post(
             route, content=json.dumps(fields), headers={"content-type": "application/json"}
         )
+
+    def helpers(self):
+        return [*filter(is_compiling, psutil.Process(self.process.pid).children(recursive=True))]
 
     def workers(self):
         return [

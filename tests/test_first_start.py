@@ -5,11 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 import toy
-from servers import Server, has_ended, is_compiling, wait_until
+from servers import Server, has_ended, wait_until
 
 
 @pytest.fixture
@@ -27,10 +26,6 @@ def remove(kernels, *patterns):
         path.unlink()
 
 
-def helpers_of(server):
-    return [*filter(is_compiling, psutil.Process(server.process.pid).children(recursive=True))]
-
-
 def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels):
     remove(kernels, "length._weigh_lengths", "feature._score_steps")
     command = [sys.executable, "-m", "tiaoxu.warming", toy.FROZEN, "search", "hiero/neural"]
@@ -46,19 +41,19 @@ with cached_only():
 def test_the_default_system_is_served_while_the_others_are_compiled(kernels, small):
     remove(kernels, "joint.")
     text = "医生在伦敦买了书。"
-    with Server(model=toy.FROZEN, workers=1) as server:
+    with Server(model=toy.FROZEN, workers=1, eager=True) as server:
         assert server.post(q=text).json()["translatedText"] == small.translate(text)
-        assert helpers_of(server)
+        assert server.helpers()
         reply = server.post(q=text, decoder="joint")
         assert reply.json()["translatedText"] == small.translate(text, decoder="joint")
-        wait_until(lambda: not helpers_of(server), 120)
-    with Server(model=toy.FROZEN, workers=1) as server:
-        assert not helpers_of(server)
+        wait_until(lambda: not server.helpers(), 120)
+    with Server(model=toy.FROZEN, workers=1, eager=True) as server:
+        assert not server.helpers()
 
 
 def test_helpers_end_with_their_parent(kernels):
     remove(kernels, "joint.", "tree.", "matches.")
-    with Server(model=toy.FROZEN, workers=1) as server:
-        helpers = helpers_of(server)
+    with Server(model=toy.FROZEN, workers=1, eager=True) as server:
+        helpers = server.helpers()
         assert helpers
     wait_until(lambda: all(map(has_ended, helpers)), 5)

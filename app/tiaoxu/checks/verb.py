@@ -1,5 +1,5 @@
-"""The verb of a clause that has nothing else. Rules may drop 来 and 去, which often only give another
-verb its direction, but "You?" will not do for 你去吗."""
+"""The verb of a clause that has nothing else. Rules may drop 来 and 去, which often only give
+another verb its direction, but "You?" will not do for 你去吗."""
 
 import re
 from collections.abc import Iterator, Sequence
