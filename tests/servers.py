@@ -46,9 +46,9 @@ def has_ended(process):
 
 
 def is_compiling(process):
-    """Whether it is one of the helpers of a first start."""
+    """Whether it is one of the helpers of a first start. One that is ending has no command."""
     try:
-        return "tiaoxu.warming" in process.cmdline()
+        return "tiaoxu.warming" in (process.cmdline() or ["tiaoxu.warming"])
     except psutil.NoSuchProcess:
         return False
 

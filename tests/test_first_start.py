@@ -39,7 +39,7 @@ with cached_only():
 
 
 def test_the_default_system_is_served_while_the_others_are_compiled(kernels, small):
-    remove(kernels, "joint.")
+    remove(kernels, "joint.", "intersection._sources")
     text = "医生在伦敦买了书。"
     with Server(model=toy.FROZEN, workers=1, eager=True) as server:
         assert server.post(q=text).json()["translatedText"] == small.translate(text)

@@ -2,7 +2,7 @@
 
 A kernel is compiled for the types that it is called with, so the way to compile a system is to run
 it. *Helpers* are processes that do so into the shared cache. They need not wait for the model to be
-unpacked: a stand-in with no rules calls the same kernels.
+unpacked: a stand-in with no rules calls nearly all the same kernels.
 """
 
 import logging
@@ -34,7 +34,9 @@ from tiaoxu.util.kernel_cache import NotCompiled, cached_only, is_writable
 from tiaoxu.util.parallel import CORES
 
 _TEXT = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
-_SEARCH = "search"  # a helper's task: the largest kernel, which a translation reaches late
+# A helper's task is a system's name, or one of these.
+_SEARCH = "search"  # the largest kernel, which a translation reaches late
+_EVERYTHING = "everything"  # with the model itself, since a few kernels need real rules
 _log = logging.getLogger(__name__)
 _helpers: list[subprocess.Popen[bytes]] = []  # each ends when this process closes its pipe
 
@@ -90,9 +92,10 @@ def start_warming(model: LoadedModel) -> bool:
     if not is_writable():
         _warm_up_all(model)
     elif not warm_up_from_cache(model):
-        names = ["/".join(system) for system in systems]
-        for number in range(min(CORES, len(names))):
-            _start_helper(model.bundle.folder, names[number::CORES])
+        _start_helper(model.bundle.folder, [_EVERYTHING])
+        names = ["/".join(system) for system in reversed(systems[1:])]
+        for number in range(min(CORES - 1, len(names))):
+            _start_helper(model.bundle.folder, names[number :: CORES - 1])
         return False
     return True
 
@@ -130,6 +133,9 @@ def _help(original: Path, tasks: Sequence[str]) -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=end_with_parent, daemon=True).start()
+        if _EVERYTHING in tasks:
+            _warm_up_all(LoadedModel(original))
+            return
         _write_stand_in(original, Path(folder))
         model = LoadedModel(Path(folder))
         for task in tasks:
