@@ -7,11 +7,11 @@ EPSILON = 1e-6  # added to a mean square before its root is taken
 
 
 class Shape(NamedTuple):
-    """The defaults make about 10 MB."""
+    """The defaults make about 7 MB."""
 
     source_pieces: int = 12_000
     target_pieces: int = 8_000
     size: int = 256
-    inner: int = 1024  # of a feed-forward block
-    encoders: int = 9  # layers; they run once for a sentence, so most of the depth is here
+    inner: int = 768  # of a feed-forward block
+    encoders: int = 4  # layers; they run once for a sentence, so most of the depth is here
     decoders: int = 2

@@ -12,6 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from tiaoxu.nn.emitter import REAL, WHOLE, Emitter
 from tiaoxu.util.arrays import Array, frozen
 from tiaoxu.util.kernels import allocating, vectorised
 
@@ -40,50 +41,29 @@ def new_matrix(levels: Array, steps: Array) -> Matrix:
 def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     """Numba cannot spell a multiplication that adds neighbouring products, which processors do in
     one instruction. In this form LLVM finds it, on any processor."""
-    whole, real = ir.IntType(32), ir.FloatType()
-    sums_type, pairs_type = ir.VectorType(whole, LANES), ir.VectorType(whole, 2 * LANES)
-    reals_type = ir.VectorType(real, LANES)
-    arrays = [
-        context.make_array(kind)(context, builder, value)
-        for kind, value in zip(signature.args[:5], arguments, strict=False)
-    ]
+    emit = Emitter(context, builder, signature, arguments)
+    sums_type, pairs_type = ir.VectorType(WHOLE, LANES), ir.VectorType(WHOLE, 2 * LANES)
+    reals_type = ir.VectorType(REAL, LANES)
+    out, inputs, input_steps, weights, weight_steps = range(5)
     first, block = arguments[5:7]
     rows = [builder.add(first, first.type(row)) for row in range(signature.args[7].literal_value)]
-
-    def address(array: int, places: list[Any], element: Any) -> Any:
-        kind = signature.args[array]
-        places = places + [first.type(0)] * (kind.ndim - len(places))
-        pointer = cgutils.get_item_pointer(context, builder, kind, arrays[array], places)
-        return builder.bitcast(pointer, element.as_pointer())
-
-    def load(array: int, places: list[Any], element: Any) -> Any:
-        return builder.load(address(array, places, element), align=1)
-
-    def pick(vector: Any, places: Any) -> Any:
-        return builder.shuffle_vector(vector, vector, sums_type(list(places)))
-
-    def repeated(value: Any) -> Any:
-        empty = ir.VectorType(value.type, LANES)(None)
-        return pick(builder.insert_element(empty, value, whole(0)), [0] * LANES)
-
-    out, inputs, input_steps, weights, weight_steps = range(5)
     sums = [cgutils.alloca_once_value(builder, sums_type(None)) for _ in rows]
-    with cgutils.for_range(builder, builder.extract_value(arrays[weights].shape, 1)) as loop:
-        levels = load(weights, [block, loop.index], ir.VectorType(ir.IntType(8), 2 * LANES))
+    with cgutils.for_range(builder, emit.size(weights, 1)) as loop:
+        levels = emit.load(weights, [block, loop.index], ir.VectorType(ir.IntType(8), 2 * LANES))
         for row, total in zip(rows, sums, strict=True):
-            pair = load(inputs, [row, builder.add(loop.index, loop.index)], whole)
-            pairs = builder.bitcast(repeated(pair), ir.VectorType(ir.IntType(16), 2 * LANES))
+            pair = emit.load(inputs, [row, builder.add(loop.index, loop.index)], WHOLE)
+            shorts = ir.VectorType(ir.IntType(16), 2 * LANES)
+            pairs = builder.bitcast(emit.repeated(pair, LANES), shorts)
             products = builder.mul(
                 builder.sext(pairs, pairs_type), builder.sext(levels, pairs_type)
             )
-            both = builder.add(*(pick(products, range(half, 2 * LANES, 2)) for half in (0, 1)))
-            builder.store(builder.add(builder.load(total), both), total)
+            emit.accumulate(total, emit.pair_sums(products))
     column = builder.mul(block, block.type(LANES))
     for row, total in zip(rows, sums, strict=True):
-        steps = repeated(load(input_steps, [row], real))
-        steps = builder.fmul(steps, load(weight_steps, [column], reals_type))
+        steps = emit.repeated(emit.load(input_steps, [row], REAL), LANES)
+        steps = builder.fmul(steps, emit.load(weight_steps, [column], reals_type))
         result = builder.fmul(builder.sitofp(builder.load(total), reals_type), steps)
-        builder.store(result, address(out, [row, column], reals_type), align=1)
+        emit.store(out, [row, column], result)
 
 
 def _type_tile(context, out, inputs, input_steps, weights, weight_steps, first, block, rows):  # type: ignore[no-untyped-def]

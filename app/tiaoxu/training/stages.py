@@ -165,11 +165,12 @@ class Stages:
             train_network(
                 Text(self.corpus, self.source.words, forms, cased),
                 self._links(),
+                self.english_weights(),
                 folder / NETWORK,
                 seconds=60 * recipe.network_minutes,
                 kept=self.run("network's progress", inputs, lambda _: None),
                 base=base,
-                english_weights=self.english_weights() if recipe.back_translate else None,
+                back_translates=recipe.back_translate,
             )
 
         return self.run("network", (inputs, recipe.network_minutes), train)

@@ -6,7 +6,6 @@ from torch import Tensor
 
 from tiaoxu.network import pieces
 from tiaoxu.network.pieces import CARRIERS, END, FIRST_TEXT_PIECE, NOT_CARRIED, WIDTH
-from tiaoxu.network.shape import HEAD
 from tiaoxu.training.models.networks.descent import mixed_precision
 from tiaoxu.training.network.batches import Batch, Examples, Side, pack, unlabelled
 from tiaoxu.training.network.transformer import Memory, Transformer, normalised
@@ -30,13 +29,13 @@ def _sample(network: Transformer, batch: Batch, steps: int) -> Tensor:
     source = network.encode(batch)
     visible = (batch.source_owners >= 0)[:, None, None]
     memories = network.remember(source)
-    size = len(source), network.shape.size // HEAD, steps, HEAD
+    size = len(source), steps, network.shape.size
     pasts = [Memory(*each.keys.new_empty(2, *size)) for each in memories]
     written: Tensor = batch.source.new_full((len(source), steps + 1), END)
     for step in range(steps):
         states = network.embed(written[:, step, None], written.new_full((1,), step))
         for layer, memory, past in zip(network.decoder, memories, pasts, strict=True):
-            so_far = Memory(*(each[:, :, : step + 1] for each in past))
+            so_far = Memory(*(each[:, : step + 1] for each in past))
             states = layer(states, None, memory, visible, so_far)
         logits = network.scorer.logits(normalised(states[:, 0]))
         logits[:, CARRIERS.stop : FIRST_TEXT_PIECE] = -torch.inf  # classes that nothing carries

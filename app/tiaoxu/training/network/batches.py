@@ -12,7 +12,7 @@ from tiaoxu.util.kernels import kernel
 type Grid = Any  # [row, column]: an array while it is packed, and a tensor in the network
 
 UNLABELLED = -1
-_FILL = 0.96  # of the rows; any fuller, and examples would often be left over
+_FILL = 0.975  # of the rows; any fuller, and examples would often be left over
 
 
 class Side(NamedTuple):
@@ -111,16 +111,17 @@ def _place(
 
 @kernel
 def _pack(examples: Examples, numbers: Array, batch: Batch, used: Array) -> None:
-    """Put each example into the emptiest row, if it fits there. The last column stays empty, so
+    """Put each example where it leaves most room, if it fits. The last column stays empty, so
     that padding always has something to attend to."""
     for owner, number in enumerate(numbers):
-        row = 0
-        for other in range(len(used)):
-            if max(used[other, 0], used[other, 1]) < max(used[row, 0], used[row, 1]):
-                row = other
         source = examples.source.starts[number + 1] - examples.source.starts[number] + 2
         target = examples.target.starts[number + 1] - examples.target.starts[number] + 1
-        if max(used[row, 0] + source, used[row, 1] + target) < WIDTH:
+        row, least = 0, WIDTH
+        for other in range(len(used)):
+            full = max(used[other, 0] + source, used[other, 1] + target)
+            if full < least:
+                row, least = other, full
+        if least < WIDTH:
             _place(examples, number, batch, row, used[row], owner)
 
 
@@ -138,12 +139,12 @@ def draw_batches(
     """Pass after pass over the examples, each as often as its weight says. A batch comes with its
     share of a pass."""
     source, target = np.diff(examples.source.starts), np.diff(examples.target.starts)
-    sizes = np.maximum(source + 2, target + 1)
     weights = examples.weights * (np.maximum(source, target) <= LONGEST)
+    sizes = max(source + 2, target + 1, key=weights.dot)  # of the side that fills up first
     while True:
         repeats = (weights + random.random(len(weights))).astype(np.int64)
         order = random.permutation(np.repeat(np.arange(len(weights)), repeats))
         batch_of = np.cumsum(sizes[order]) // int(_FILL * rows * WIDTH)
         for numbers in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
-            longest_first = numbers[np.argsort(-sizes[numbers])]
+            longest_first = numbers[np.argsort(-source[numbers] - target[numbers])]
             yield pack(examples, longest_first, rows), len(numbers) / len(order)

@@ -14,6 +14,7 @@ from tiaoxu.training.network.batches import Examples
 from tiaoxu.training.network.examples import Text, english_examples, learn_pieces, parallel_examples
 from tiaoxu.training.network.files import Trainable, load_network, save_network
 from tiaoxu.training.network.fitting import Schedule, fit
+from tiaoxu.training.network.starting_vectors import start_vectors
 from tiaoxu.training.network.transformer import Transformer
 from tiaoxu.util.arrays import Array
 
@@ -61,21 +62,24 @@ def _new_network(text: Text) -> Trainable:
 def train_network(
     text: Text,
     links: Links,
+    english_weights: Array,
     path: Path,
     *,
     seconds: float,
     kept: Path,
     base: Path | None = None,
-    english_weights: Array | None = None,
+    back_translates: bool = False,
 ) -> None:
-    """Train from scratch, or on from the network in the file `base`. With `english_weights`, the
-    monolingual text is back-translated. The folder `kept` holds what a second run resumes from."""
+    """Train from scratch, or on from the network in the file `base`. The folder `kept` holds what
+    a second run resumes from."""
     torch.manual_seed(0)
     trained = load_network(base, _DROPOUT) if base else _new_network(text)
     network, source, target = trained
     examples = parallel_examples(text, links, source, target)
-    if english_weights is not None:
-        lines = english_examples(text, english_weights, target)
+    lines = english_examples(text, english_weights, target)
+    if not base:
+        start_vectors(network, examples, batches.concatenate_sides([examples.target, lines.target]))
+    if back_translates:
         examples = _with_synthetic(examples, lines, network.shape, _REVERSE_SHARE * seconds, kept)
         seconds *= 1 - _REVERSE_SHARE
     passes, rate = (_FURTHER_PASSES, _FURTHER_RATE) if base else (_MOST_PASSES, _RATE)

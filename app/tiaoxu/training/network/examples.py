@@ -25,7 +25,7 @@ from tiaoxu.util.kernels import allocating
 
 _TERM_SHARE = 0.07  # of the pairs, in which a phrase is carried as a glossary term would be
 _LONGEST_TERM = 5  # words
-_DAMPING = 0.5  # of the files' weights, since the network sees the corpus many times
+_DAMPING = 0.75  # of the files' weights, or small files would be learnt by heart
 
 
 class Text(NamedTuple):

@@ -3,6 +3,8 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +23,10 @@ _DECAY = 0.05
 _MOMENTUM = 0.95
 _WARM_UP = 0.02  # of the run
 _COOL_DOWN = 0.7  # of the run; a rate that falls to nothing does what averaging checkpoints would
+_FRESH_PASSES = 2  # in which nothing can be learnt by heart, so that dropout would only slow it
 _SAVE_SECONDS = 120
-_ROWS = {"cpu": 32, "cuda": 256}
+_ROWS = {"cpu": 64, "cuda": 256}
+_ROWS_AT_ONCE = 8
 _ITERATION = (3.4445, -4.7750, 2.0315)  # Jordan et al.'s coefficients for Newton-Schulz
 
 
@@ -88,12 +92,27 @@ def _share_of_rate(progress: float) -> float:
     return min(progress / _WARM_UP, 1.0, (1 - progress) / _COOL_DOWN)
 
 
+def _add_gradient(network: Transformer, fields: Tensor) -> None:
+    with mixed_precision(network):
+        loss = network(fields.to(network.positions.device, non_blocking=True))
+    loss.backward()
+
+
+def _add_gradients(network: Transformer, fields: Tensor) -> None:
+    """A processor's cores each take a few rows at a time, which then stay in their caches."""
+    if network.positions.is_cuda:
+        return _add_gradient(network, fields)
+    count = torch.get_num_threads()
+    parts = fields.split(_ROWS_AT_ONCE, dim=1)
+    with ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, 1)) as threads:
+        list(threads.map(partial(_add_gradient, network), parts))
+    return torch.set_num_threads(count)
+
+
 def _step(
     network: Transformer, optimisers: list[torch.optim.Optimizer], fields: Array, rate: float
 ) -> None:
-    with mixed_precision(network):
-        loss = network(torch.from_numpy(fields).to(network.positions.device, non_blocking=True))
-    loss.backward()
+    _add_gradients(network, torch.from_numpy(fields))
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = rate
@@ -128,6 +147,7 @@ def fit(network: Transformer, examples: Examples, schedule: Schedule, saved: Pat
         started -= spent
         while (before := progress()) < 1:
             fields, share = next(batches)
+            network.drop_out(passes >= _FRESH_PASSES)
             _step(network, optimisers, fields, schedule.rate * _share_of_rate(before))
             spent = time.monotonic() - started
             passes += share

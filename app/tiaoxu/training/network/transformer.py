@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from tiaoxu.network.pieces import NOT_CARRIED, WIDTH
 from tiaoxu.network.shape import EPSILON, HEAD, Shape
+from tiaoxu.training.network import shortcuts
 from tiaoxu.training.network.batches import UNLABELLED, Batch
 
 _SMOOTHING = 0.1
@@ -21,7 +22,7 @@ _CAPITAL_LOSS = 0.1
 
 
 class Memory(NamedTuple):
-    """The keys and values that a block attends to, as [row, head, column, dimension]."""
+    """The keys and values that a block attends to, as [row, column, dimension]."""
 
     keys: Tensor
     values: Tensor
@@ -32,8 +33,18 @@ def normalised(states: Tensor) -> Tensor:
     return functional.rms_norm(states, states.shape[-1:], eps=EPSILON)
 
 
-def _linear(inputs: int, outputs: int, scale: float = 1.0) -> nn.Linear:
-    layer = nn.Linear(inputs, outputs, bias=False)
+class _QuickLinear(nn.Linear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        if not shortcuts.apply_to(self, inputs):
+            return super().forward(inputs)
+        outputs: Tensor = shortcuts.Linear.apply(inputs.flatten(0, 1), self.weight)
+        return outputs.view(*inputs.shape[:2], -1)
+
+
+def _linear(
+    inputs: int, outputs: int, scale: float = 1.0, kind: type[nn.Linear] = _QuickLinear
+) -> nn.Linear:
+    layer = kind(inputs, outputs, bias=False)
     nn.init.normal_(layer.weight, std=scale * inputs**-0.5)
     return layer
 
@@ -60,13 +71,17 @@ class Attention(nn.Module):
 
     def remember(self, states: Tensor) -> Memory:
         """What there is to attend to in some states."""
-        return Memory(_heads(self.key(states)), _heads(self.value(states)))
+        return Memory(self.key(states), self.value(states))
 
     def forward(self, states: Tensor, memory: Memory, visible: Tensor | None) -> Tensor:
-        mixed = functional.scaled_dot_product_attention(
-            _heads(self.query(states)), *memory, visible
-        )
-        output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
+        inputs = self.query(states), *memory
+        if shortcuts.apply_to(self, states):
+            mixed = shortcuts.Attention.apply(*inputs, visible)
+        else:
+            queries, keys, values = map(_heads, inputs)
+            mixed = functional.scaled_dot_product_attention(queries, keys, values, visible)
+            mixed = mixed.transpose(1, 2).flatten(2)
+        output: Tensor = self.output(mixed)
         return output
 
 
@@ -93,7 +108,7 @@ class Layer(nn.Module):
         inputs = normalised(states)
         memory = self.own.remember(inputs)
         if past is not None:
-            past.keys[:, :, -1:], past.values[:, :, -1:] = memory
+            past.keys[:, -1:], past.values[:, -1:] = memory
             memory = past
         states = states + self.dropout(self.own(inputs, memory, visible))
         if self.cross is not None:
@@ -117,7 +132,12 @@ class Scorer(nn.Module):
 
     def forward(self, states: Tensor, outputs: Tensor) -> Tensor:
         smoothing = _SMOOTHING if self.training else 0.0
-        return _entropy(self.logits(states), outputs, smoothing)
+        if not shortcuts.apply_to(self, states):
+            return _entropy(self.logits(states), outputs, smoothing)
+        loss: Tensor = shortcuts.Entropy.apply(
+            states.flatten(0, 1), self.vectors, self.biases, outputs.flatten(), smoothing
+        )
+        return loss
 
 
 def _entropy(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
@@ -150,7 +170,13 @@ class Transformer(nn.Module):
         self.scorer = Scorer(shape.target_pieces, size)
         self.link_query = _linear(size, HEAD)
         self.link_key = _linear(size, HEAD)
-        self.capital = _linear(size, 2, scale=0)
+        self.capital = _linear(size, 2, scale=0, kind=nn.Linear)
+
+    def drop_out(self, active: bool) -> None:
+        """Switch dropout on or off, while training."""
+        for module in self.modules():
+            if isinstance(module, nn.Dropout):
+                module.train(active)
 
     def encode(self, batch: Batch) -> Tensor:
         """The source's final states."""

@@ -47,9 +47,13 @@ def embedding(rows: int, size: int, padding_idx: int | None = None) -> torch.nn.
     return table
 
 
+def has_short_floats() -> bool:
+    """Whether the processor multiplies 16-bit floats."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16", False))
+
+
 def mixed_precision(network: torch.nn.Module) -> torch.autocast:
     """16-bit products on a GPU; and while training, on a CPU that has them."""
     if next(network.parameters()).is_cuda:
         return torch.autocast("cuda", torch.bfloat16)
-    native = torch.cpu.get_capabilities().get("avx512_bf16", False)
-    return torch.autocast("cpu", torch.bfloat16, enabled=network.training and native)
+    return torch.autocast("cpu", torch.bfloat16, enabled=network.training and has_short_floats())
