@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 from typing import NamedTuple, override
 
 import numpy as np
@@ -30,12 +29,12 @@ from tiaoxu.decoders.syntactic import PARSER, Order
 from tiaoxu.grammar.table import RuleTable, Trie
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName
-from tiaoxu.nn.weights import load_weights
+from tiaoxu.nn.weights import load_weights, unstepped
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph
 from tiaoxu.syntax.attachment import near_dependents, swap_odds
 from tiaoxu.syntax.fragments import GAP, MOST_LEAVES, PHRASE, is_variable
 from tiaoxu.syntax.parsed import Parsed, extent, head_of, parsed
-from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
+from tiaoxu.util.arrays import Array, Record, with_enough_room
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
 ATTACHMENT = "attachment.npz"
@@ -247,11 +246,6 @@ def _match(
     return spans.items, spans.matches.found[: spans.matches.size[0]], made
 
 
-def _read_weights(path: Path) -> Array:
-    arrays = load_weights(path)
-    return frozen(arrays["weights"] * arrays["step"], np.float32)
-
-
 class AttachingDecoder(SubtreeDecoder):
     """One whose fragments need not have all their nodes' dependents."""
 
@@ -262,7 +256,7 @@ class AttachingDecoder(SubtreeDecoder):
 
     def __init__(self, bundle: Bundle, system: SystemName) -> None:
         super().__init__(bundle, system)
-        self.weights = bundle.load(ATTACHMENT, _read_weights)
+        self.weights = bundle.load(ATTACHMENT, lambda path: unstepped(load_weights(path)))
 
     @override
     def builders(self, clause: Clause) -> Iterator[Builder]:

@@ -23,9 +23,8 @@ class ClauseRules(NamedTuple):
     origins: Array
 
 
-type Builder = Callable[
-    [Hypergraph], ClauseRules | None
-]  # fills an empty graph; it may be called again
+# Fills an empty graph. It may be called again.
+type Builder = Callable[[Hypergraph], ClauseRules | None]
 
 
 class Clause(NamedTuple):

@@ -22,9 +22,7 @@ from tiaoxu.util.validation import near_match
 from tiaoxu.version import __version__
 
 _SEARCH_FIELDS = tuple(SearchOptions.model_fields)
-_OPTION_SETS = (
-    64  # that are remembered, since resolving takes a twentieth of a short request's time
-)
+_OPTION_SETS = 64  # remembered, since resolving takes a twentieth of a short request's time
 _LARGEST_WEIGHT = 1000  # far below where single-precision scores would overflow
 
 

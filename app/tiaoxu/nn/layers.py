@@ -99,6 +99,12 @@ def normalise(logits: Array) -> float:
     return float(shift)
 
 
+@inlined
+def log_chance(against: float) -> float:
+    """The log probability of something, from the log odds against it."""
+    return float(-max(against, 0.0) - np.log1p(np.exp(-abs(against))))
+
+
 @vectorised
 def exponentiate(out: Array, logits: Array) -> tuple[float, float]:
     """`out[:] = exp(logits - top)`, to 1e-5; libm's does not vectorise. Returns the top logit and

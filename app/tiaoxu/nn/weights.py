@@ -36,6 +36,17 @@ def load_weights(path: Path) -> dict[str, Array]:
     return {name: frozen(values) for name, values in arrays.items()}
 
 
+def stepped(weights: Array, step: float) -> dict[str, Array]:
+    """A linear model's weights as whole steps of one size, for its file."""
+    levels = np.round(weights / step).clip(-127, 127).astype(np.int8)
+    return {"weights": levels, "step": np.array([step], np.float32)}
+
+
+def unstepped(arrays: Mapping[str, Array]) -> Array:
+    """The weights that `stepped` was given, but for rounding."""
+    return frozen(arrays["weights"] * arrays["step"], np.float32)
+
+
 def text_array(lines: list[str]) -> Array:
     """Lines of text as an array of bytes, which needs no pickle to store."""
     return np.frombuffer("\n".join(lines).encode(), np.uint8)

@@ -37,9 +37,7 @@ class Derivations(NamedTuple):
     first_word: Array
     words: Array
     places: Array  # for each word, the first source word that it is linked to, or `ABSENT`
-    links: (
-        Array  # for each word, a bit for each place of its rule's source side that it is linked to
-    )
+    links: Array  # for each word, a bit for each linked place of its rule's source side
     first_step: Array
     steps: Array
     values: Array  # [context feature, step]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiaoxu.nn.layers import log_chance
 from tiaoxu.search.grammars import Grammar, is_word
 from tiaoxu.search.hypotheses import Arena
 from tiaoxu.util.arrays import Array, Record, frozen
@@ -75,5 +76,4 @@ def order_correction(model: EndWordModel, arena: Arena, grammar: Grammar, made: 
             odds += model.weights[place] * (model.keys[place] == key)
     entry = grammar.ranked[made.rank]
     against = odds if grammar.symbols[grammar.first_symbol[entry.rule]] == ~0 else -odds
-    log_probability = -max(against, 0.0) - np.log1p(np.exp(-abs(against)))
-    return float(log_probability - grammar.values[model.row, entry.column])
+    return float(log_chance(against) - grammar.values[model.row, entry.column])

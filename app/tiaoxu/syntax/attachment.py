@@ -6,7 +6,7 @@ gives the log odds that they swap places.
 
 import numpy as np
 
-from tiaoxu.syntax.parsed import Parsed, extent, find_family, label_of, naming_word
+from tiaoxu.syntax.parsed import Parsed, find_family, label_of, member_span, naming_word
 from tiaoxu.util.arrays import Array, frozen
 from tiaoxu.util.hashing import bucket, mix
 from tiaoxu.util.kernels import allocating, inlined, kernel
@@ -72,13 +72,6 @@ def near_dependents(clause: Parsed) -> Array:
         for word in family[: find_movable(clause, head, family)]:
             near[word] |= word != head
     return near
-
-
-@inlined
-def member_span(clause: Parsed, head: int, word: int) -> tuple[int, int]:
-    """A head stands for itself, and a dependent for its subtree."""
-    start, end = extent(clause, word)
-    return (word, word + 1) if word == head else (int(start), int(end))
 
 
 @inlined

@@ -68,3 +68,10 @@ def head_of(clause: Parsed, start: int, end: int) -> int:
     while start <= clause.heads[word] < end:
         word = clause.heads[word]
     return word
+
+
+@inlined
+def member_span(clause: Parsed, head: int, word: int) -> tuple[int, int]:
+    """A head stands for itself, and a dependent for its subtree."""
+    start, end = extent(clause, word)
+    return (word, word + 1) if word == head else (int(start), int(end))

@@ -32,6 +32,7 @@ class Classifier:
         arrays = load_weights(path)
         self._log_priors = arrays["log_priors"]
         self._model = _MODELS[name](arrays) if name in _MODELS else None
+        self.reads_end_words = isinstance(self._model, Maxent)  # and nothing between them
 
     def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
         """As if all labels were equally common. Only a `full` one reads the target."""
@@ -50,9 +51,10 @@ class Classifier:
     def end_words(
         self, instances: Array, edges: Array, source: Array, count: int
     ) -> EndWordModel | None:
-        """The full model as the search takes it, if these are blocks and it reads only their ends.
-        They are on some `edges` of a graph that has `count`."""
-        if not isinstance(self._model, Maxent) or BLOCKS not in instances["pattern"][:1]:
+        """The full model as the search takes it, if these are blocks. They are on some `edges` of a
+        graph that has `count`."""
+        assert isinstance(self._model, Maxent)
+        if BLOCKS not in instances["pattern"][:1]:
             return None
         prior = self._log_priors[BLOCKS, SWAPPED] - self._log_priors[BLOCKS, 0]
         return self._model.end_words(instances, edges, frozen(source), count, prior)

@@ -170,7 +170,7 @@ class Reordering(ClauseFeature[Array]):
     def end_words(
         self, reading: Array, graph: Hypergraph, grammars: tuple[Grammar, ...]
     ) -> EndWordModel | None:
-        if self.system.reordering != "maxent":
+        if not self._classifier.reads_end_words:
             return None
         instances, edges = _edge_instances(graph, grammars, len(reading))
         model = self._classifier.end_words(instances, edges, reading, graph.size[0]["edges"])

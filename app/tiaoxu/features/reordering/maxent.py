@@ -15,6 +15,7 @@ from tiaoxu.features.reordering.patterns import (
 )
 from tiaoxu.grammar.table import NO_NODE, Trie, word_child
 from tiaoxu.nn.layers import add
+from tiaoxu.nn.weights import unstepped
 from tiaoxu.search.end_words import NO_WORD, UNREAD, EndWordModel
 from tiaoxu.util.arrays import Array, Record, frozen, offsets
 from tiaoxu.util.hashing import BUCKET_SHIFT, KEY_BITS, Hash, mix, short_key
@@ -182,7 +183,7 @@ class Maxent:
     def __init__(self, arrays: dict[str, Array], templates: Array = USUAL_TEMPLATES) -> None:
         self._templates = templates
         self._index = index_keys(np.cumsum(arrays["key_steps"], dtype=np.int32))
-        self._weights = frozen(arrays["weights"] * arrays["step"], np.float32)
+        self._weights = unstepped(arrays)
 
     def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
         """[instance, label]; only a `full` one reads the target."""

@@ -7,7 +7,7 @@ pattern, such as X2EX1. A bracketing grammar's two blocks are the pattern XX.
 
 import numpy as np
 
-from tiaoxu.nn.layers import normalise
+from tiaoxu.nn.layers import log_chance, normalise
 from tiaoxu.util.arrays import Array, Record, frozen
 from tiaoxu.util.kernels import inlined, kernel
 
@@ -109,4 +109,4 @@ def restore_priors(logits: Array, instances: Array, log_priors: Array) -> None:
             row[label] += log_priors[instances[number].pattern, label]
         possible = 4 if instances[number].pattern < ONE_VARIABLE else TARGET_PATTERNS
         against = row[NO_RULE] - normalise(row[:possible])
-        row[NO_RULE] = -max(against, 0.0) - np.log1p(np.exp(-abs(against)))
+        row[NO_RULE] = log_chance(against)

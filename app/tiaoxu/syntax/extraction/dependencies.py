@@ -14,7 +14,7 @@ from tiaoxu.syntax.fragments import (
     add_leaf,
     next_fragment,
 )
-from tiaoxu.syntax.parsed import Parsed, extent, find_family, label_of, naming_word
+from tiaoxu.syntax.parsed import Parsed, extent, find_family, label_of, member_span, naming_word
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.kernels import allocating, inlined, kernel
 
@@ -36,7 +36,7 @@ def _add_generalisations(
     present = 0
     for word in family:
         present |= _kind(clause, head, word)
-    first = head if family[0] == head else extent(clause, family[0])[0]
+    first, _ = member_span(clause, head, family[0])
     for general in range(8 if 1 < len(family) <= MOST_LEAVES else 0):
         # The phrase table has the rules with no variable.
         if general & ~present or not (general or present & _SUBTREES):
@@ -56,7 +56,7 @@ def _add_generalisations(
                 symbol = PHRASE + label_of(clause, word)
             else:
                 symbol = TAGGED_PHRASE + clause.tags[named]
-            add_leaf(fragment, symbol, word + 1 if word == head else extent(clause, word)[1])
+            add_leaf(fragment, symbol, member_span(clause, head, word)[1])
         count += known
     return count
 

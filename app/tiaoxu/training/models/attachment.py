@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from tiaoxu.nn.weights import stepped
 from tiaoxu.syntax.attachment import (
     FEATURES,
     WEIGHTS,
     find_movable,
     find_slots,
-    member_span,
     new_slots,
 )
-from tiaoxu.syntax.parsed import Parsed, parsed
+from tiaoxu.syntax.parsed import Parsed, member_span, parsed
 from tiaoxu.training.data.parses import Parses
 from tiaoxu.training.rules.phrases import NO_PHRASE, Phrases, translation_of
 from tiaoxu.util.arrays import Array
@@ -68,7 +68,4 @@ def train_attachment(text: Phrases, parses: Parses) -> dict[str, Array]:
     chance = np.random.default_rng(0)
     for _ in range(_EPOCHS):
         _sweep(weights, text, parses, chance.permutation(clauses))
-    return {
-        "weights": np.round(weights[:, 0] / _STEP).clip(-127, 127).astype(np.int8),
-        "step": np.array([_STEP], np.float32),
-    }
+    return stepped(weights[:, 0], _STEP)

@@ -16,6 +16,7 @@ from tiaoxu.features.reordering.maxent import (
 from tiaoxu.features.reordering.patterns import CLASS_LABELS, NO_RULE, TARGET_PATTERNS
 from tiaoxu.grammar.table import NO_NODE, Trie
 from tiaoxu.nn.layers import add, assign, normalise
+from tiaoxu.nn.weights import stepped
 from tiaoxu.util.arrays import Array, frozen
 from tiaoxu.util.kernels import allocating, inlined
 from tiaoxu.util.parallel import CORES
@@ -133,8 +134,4 @@ def train_maxent(
 
     with ThreadPoolExecutor(CORES) as threads:
         _, weights = min(threads.map(fit, _PENALTIES), key=lambda each: each[0])
-    return {
-        "key_steps": np.diff(keys, prepend=0).astype(np.int32),
-        "weights": np.round(weights / _STEP).clip(-127, 127).astype(np.int8),
-        "step": np.array([_STEP], np.float32),
-    }
+    return {"key_steps": np.diff(keys, prepend=0).astype(np.int32), **stepped(weights, _STEP)}
