@@ -2,7 +2,8 @@
 
 python -m benchmarks.interfaces PAIRS [--decoders | --first-start]
 
-`--decoders` times every decoder. `--first-start` times each interface from an empty cache folder.
+`--decoders` times every decoder, with `quality: fast`. `--first-start` times each interface from an
+empty cache folder.
 """
 
 import argparse
@@ -75,19 +76,20 @@ def every_decoder(lines):
     row("", *["library", "HTTP", "command line"] * 2, "1,000 characters with no marks")
     with Server(workers=1, no_cache=True) as server:
         for decoder in DECODERS:
-            library = partial(translator.translate, decoder=decoder)
+            library = partial(translator.translate, decoder=decoder, quality="fast")
+            options = "--decoder", decoder, "--quality", "fast"
 
             def http(text, decoder=decoder):
-                assert server.post(q=text, decoder=decoder).status_code == 200
+                assert server.post(q=text, decoder=decoder, quality="fast").status_code == 200
 
             for translate in (library, http):
                 translate("\n".join(lines[100:130]))  # brings the tables into memory
             row(
                 decoder,
                 *(1000 * typical(translate, lines[:100]) for translate in (library, http)),
-                command_line(lines[0], "--decoder", decoder),
+                command_line(lines[0], *options),
                 *(typical(translate, [document]) for translate in (library, http)),
-                command_line(document, "--decoder", decoder),
+                command_line(document, *options),
                 typical(library, [unbroken]),
             )
 

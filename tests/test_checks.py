@@ -57,6 +57,7 @@ def kinds(chinese, english, rest=""):
         ("bound", "不到 一半", "less than half", "no half"),
         ("bound", "N 岁 以上", "over N", "N years old"),
         ("bound", "N 岁 以上", "at least N", "under N"),
+        ("bound", "N 米 以上", "taller than N meters", "people than N meters"),
         ("bound", "N 以内", "up to N", "N"),
         ("bound", "N 及 以上 版本", "N and later", "N and older versions"),
         ("bound", "不 超过 N", "at most N", "more than N"),

@@ -9,6 +9,9 @@ import pytest
 
 import toy
 from servers import Server, has_ended, wait_until
+from tiaoxu.model.bundle import bundled_model
+
+TEXT = "医生在伦敦买了12本书，他很高兴。"
 
 
 @pytest.fixture
@@ -26,16 +29,37 @@ def remove(kernels, *patterns):
         path.unlink()
 
 
-def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels):
-    remove(kernels, "length._weigh_lengths", "feature._score_steps")
-    command = [sys.executable, "-m", "tiaoxu.warming", toy.FROZEN, "search", "hiero/neural"]
+def run_helper(model, *tasks):
+    command = [sys.executable, "-m", "tiaoxu.warming", model, *tasks]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as helper:
         assert helper.wait(300) == 0
+
+
+def translate_from_cache(model):
     script = f"""from tiaoxu import Translator
 from tiaoxu.util.kernel_cache import cached_only
 with cached_only():
-    Translator({str(toy.FROZEN)!r}).translate("医生在伦敦买了12本书，他很高兴。")"""
+    Translator({str(model)!r}).translate({TEXT!r})"""
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.fixture
+def with_network(bundled):
+    """It must come before `kernels`, which copies what is compiled by then."""
+    bundled.translate(TEXT)
+    return bundled_model()
+
+
+def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels):
+    remove(kernels, "length._weigh_lengths", "feature._score_steps")
+    run_helper(toy.FROZEN, "search", "hiero/neural")
+    translate_from_cache(toy.FROZEN)
+
+
+def test_a_helper_compiles_the_networks_kernels(with_network, kernels):
+    remove(kernels, "beam.follow", "beam.search", "transformer.encode")
+    run_helper(with_network, "network")
+    translate_from_cache(with_network)
 
 
 def test_the_default_system_is_served_while_the_others_are_compiled(kernels, small):

@@ -125,6 +125,7 @@ def test_training_resumes_where_it_was_stopped(prepared, tmp_path, monkeypatch):
 
     monkeypatch.setattr(fitting, "_step", counted)
     monkeypatch.setattr(fitting, "_SAVE_SECONDS", 0)
+    monkeypatch.setitem(fitting._ROWS, "cpu", 32)
     arguments = examples, fitting.Schedule(1000, 5, 0.01), tmp_path / "state"
     with pytest.raises(KeyboardInterrupt):
         fitting.fit(Transformer(shape), *arguments)

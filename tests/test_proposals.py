@@ -20,7 +20,9 @@ from tiaoxu.network.pieces import LONGEST
 from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import Options
 from tiaoxu.proposals.cutting import TagError, cut
+from tiaoxu.proposals.evidence import Counterparts, Evidence
 from tiaoxu.proposals.guards import is_permitted
+from tiaoxu.proposals.guidance import clause_lists
 from tiaoxu.proposals.passages import find_passages
 from tiaoxu.proposals.rounds import Round
 from tiaoxu.text.casing import Casing
@@ -187,6 +189,7 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
             "teachers/0 like/2 apples/3 , doctors/5 do not like/6 cars/7 ./8",
         ),
         ("老师喜欢苹果，医生喜欢汽车。", "teachers/0 like/1 apples/2 ./7"),
+        ("老师喜欢苹果。", "teachers/0 like/1 it/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 apples/2 apples/2 apples/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 apples/2 and 42 cars ./3"),
     ],
@@ -194,6 +197,29 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
 def test_what_the_network_changes_drops_repeats_or_invents_loses(eager, insist, text, english):
     insist(english)
     assert eager.translate(text) == eager.translate(text, quality="fast")
+
+
+def findings_of(model, text, english):
+    """Of some English, with the evidence that they come from."""
+    job = Job.create(model, Options())
+    (passage,) = passages_of(model, text)
+    clauses = clause_lists(job.executor.run([passage.sentence])[0])
+    evidence = Evidence(passage, Counterparts(model.bundle), list(clauses.values()))
+    return evidence, evidence.weigh(words_of(english))
+
+
+def test_one_word_does_not_stand_for_two_that_are_apart(model):
+    text = "老师喜欢苹果，医生喜欢汽车。"
+    _, found = findings_of(model, text, "teachers/0 like/1 apples/2 , doctors/4 cars/6 ./7")
+    assert found.dropped == [5]
+
+
+def test_even_a_long_passage_may_drop_nothing(model):
+    text = "老师喜欢苹果，医生喜欢汽车，律师需要电脑。"
+    whole = "teachers/0 like/1 apples/2 , doctors/4 like/5 cars/6 , lawyers/8 need/9 computers/10"
+    evidence, of_rules = findings_of(model, text, whole)
+    for english, tolerated in ((f"{whole} soon/9", True), (whole.replace(" cars/6", ""), False)):
+        assert evidence.tolerates(findings_of(model, text, english)[1], of_rules) == tolerated
 
 
 def test_terms_numbers_and_tags_hold_in_a_proposal(eager, insist):

@@ -26,9 +26,16 @@ from tiaoxu.lm.binding import PROBE
 from tiaoxu.model import layout
 from tiaoxu.model.bundle import bundled_model, read_manifest, seal
 from tiaoxu.model.manifest import SystemName
+from tiaoxu.network import beam
+from tiaoxu.network.guide import ORDER, Guide
+from tiaoxu.network.model import Network
+from tiaoxu.network.pieces import END
+from tiaoxu.network.transformer import encode
+from tiaoxu.network.weights import NETWORK
 from tiaoxu.options import Options, SearchOptions
 from tiaoxu.search.searcher import is_compiled
 from tiaoxu.text.markup.events import Plural, Segment
+from tiaoxu.util.arrays import offsets
 from tiaoxu.util.cancellation import Cancellation
 from tiaoxu.util.kernel_cache import NotCompiled, cached_only, is_writable
 from tiaoxu.util.parallel import CORES
@@ -36,6 +43,7 @@ from tiaoxu.util.parallel import CORES
 _TEXT = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches every kernel and dictionary
 # A helper's task is a system's name, or one of these.
 _SEARCH = "search"  # the largest kernel, which a translation reaches late
+_NETWORK = "network"  # which it reaches last
 _EVERYTHING = "everything"  # with the model itself, since a few kernels need real rules
 _log = logging.getLogger(__name__)
 _helpers: list[subprocess.Popen[bytes]] = []  # each ends when this process closes its pipe
@@ -53,6 +61,24 @@ def _warm_up_all(model: LoadedModel) -> None:
     Job.create(model, Options()).pieces(Segment("%d本书", "markdown", Plural.ONE))
 
 
+def warm_up_network(network: Network) -> None:
+    """Compile its kernels, with no need of rules."""
+    pieces = np.array([END], np.int16)
+    source = encode(network.weights, pieces, np.zeros_like(pieces))
+    guide = Guide(pieces, offsets([1]), np.ones(1, np.float32))
+    settings = beam.Settings(
+        width=1,
+        margin=1.0,
+        longest=1,
+        gains=network.gains(0.0),
+        rewards=np.zeros(ORDER + 1, np.float32),
+        carriers=0,
+        ordered=0,
+    )
+    beam.follow(network.weights, source, guide, pieces)
+    beam.search(network.weights, source, guide, settings)
+
+
 def _start_helper(folder: Path, tasks: Sequence[str]) -> None:
     """Whatever goes wrong in it, this process will meet too, and report."""
     command = [sys.executable, "-P", "-m", __name__, os.fspath(folder), *tasks]
@@ -63,12 +89,14 @@ def _start_helper(folder: Path, tasks: Sequence[str]) -> None:
 def open_model(folder: Path | None) -> LoadedModel:
     """On a first start, helpers compile its default system while it is unpacked."""
     folder = folder or bundled_model()
-    default = "/".join(read_manifest(folder).systems()[0])
+    manifest = read_manifest(folder)
     if not (is_compiled() or _helpers):
         _log.info("Compiling the search for this machine; this happens once.")
         if CORES > 1 and is_writable():
             _start_helper(folder, [_SEARCH])
-            _start_helper(folder, [default])
+            _start_helper(folder, ["/".join(manifest.systems()[0])])
+            if manifest.network:
+                _start_helper(folder, [_NETWORK])
     return LoadedModel(folder)
 
 
@@ -135,6 +163,9 @@ def _help(original: Path, tasks: Sequence[str]) -> None:
         threading.Thread(target=end_with_parent, daemon=True).start()
         if _EVERYTHING in tasks:
             _warm_up_all(LoadedModel(original))
+            return
+        if _NETWORK in tasks:
+            warm_up_network(Network(original / NETWORK))
             return
         _write_stand_in(original, Path(folder))
         model = LoadedModel(Path(folder))

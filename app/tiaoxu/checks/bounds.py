@@ -14,7 +14,7 @@ _MORE = (
         "over above or_more and_more exceed* excess beyond surpass* past greater higher larger "
         "bigger longer older upward* plus odd outnumber* top topp* overtak* overtook outpac*"
     ).pattern
-    + r"|(?<!less )(?<!fewer )(?<!lower )(?<!smaller )\bthan\b"
+    + r"|\b(?:more|\w+er)\b.*(?<!less )(?<!fewer )(?<!lower )(?<!smaller )\bthan\b"
 )
 _LESS = any_word(
     "under below less fewer lower smaller shorter younger within short shy beneath"

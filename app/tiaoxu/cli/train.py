@@ -34,7 +34,7 @@ lazy from tiaoxu.training.tuning import evaluation, loop, network
 lazy from tiaoxu.warming import open_model
 
 Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The new model's folder.")]
-_ADAPTING_MINUTES = 3
+_ADAPTING_MINUTES = 1.5
 _log = logging.getLogger(__name__)
 
 

@@ -16,7 +16,7 @@ from tiaoxu.features.length import style_of
 from tiaoxu.lm.chart import LN_10
 from tiaoxu.network.model import Network
 from tiaoxu.network.pieces import END, WORD_START
-from tiaoxu.proposals.evidence import Evidence
+from tiaoxu.proposals.evidence import Evidence, Findings
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text import boundaries
 from tiaoxu.text.casing import SENTENCE_OPENERS
@@ -57,7 +57,7 @@ class Candidate:
     words: list[Word]
     values: Array  # what each word adds to each feature; and last, what belongs to no word
     score: float
-    faults: int  # against the evidence
+    findings: Findings
     rank: int | None  # of the rules' derivation that it is part of; none, if it is a proposal
     doubts: Sequence[Doubt] = ()
 
@@ -168,7 +168,7 @@ class Judge:
             words=_with_capitals(words, written["capital"][starts[1:] - 1].tolist()),
             values=values,
             score=float((values.sum(axis=0) * self.weights).sum()),
-            faults=found.faults,
+            findings=found,
             rank=rank,
         )
 

@@ -20,7 +20,7 @@ from tiaoxu.proposals.passages import Passage
 from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.text.english import is_content, stem_of
 from tiaoxu.text.segmenter import is_of_substance
-from tiaoxu.text.tokens import Word
+from tiaoxu.text.tokens import TokenKind, Word
 
 _REMEMBERED_WORDS = 1 << 14
 _DIGITS = frozenset(string.digits)
@@ -38,6 +38,7 @@ class Entry(NamedTuple):
 
     stems: frozenset[str]
     needed: bool  # whether a translation must have something for it
+    weighty: bool  # whether most of its rules have a word of substance
     terms: frozenset[str]  # the stems that an adapted model has for it, and its base did not
 
 
@@ -69,7 +70,8 @@ class Counterparts:
         for cut in range(2, len(word) - 1):  # a shorter word does not mean what its characters do
             for part in (word[:cut], word[cut:]):
                 stems = stems.union(*self._translations(part).values())
-        return Entry(stems, is_of_substance(word) and all(own.values()), terms)
+        needed = is_of_substance(word) and all(own.values())
+        return Entry(stems, needed, 2 * sum(map(bool, own.values())) > len(own), terms)
 
 
 class Findings(NamedTuple):
@@ -78,13 +80,13 @@ class Findings(NamedTuple):
     invented: list[int]  # positions of English words that nothing supports
     repeated: list[int]  # and of those that it has more often than the source
     untranslated: list[int]  # places of source words that have no counterpart
-    dropped: list[int]  # those of them that no English is linked to, either
-    baseless: list[int]  # invented words that are linked to nothing, or that hold a digit
+    dropped: list[int]  # those of them that no invented word is linked to, either
+    baseless: list[int]  # invented words, but for those that spell a word which the table lacks
 
     @property
     def faults(self) -> int:
-        """Those that are sure. Where the network links two words, the table may just lack them."""
-        return len(self.repeated) + len(self.dropped) + len(self.baseless)
+        """Of the English. A few may be the table's, which lacks many a good translation."""
+        return len(self.repeated) + len(self.baseless)
 
 
 class Evidence:
@@ -96,24 +98,35 @@ class Evidence:
         tokens = passage.sentence.tokens
         places = [p for p in range(passage.start, passage.end) if p not in passage.carriers]
         entries = {place: counterparts.entry(tokens[place].word) for place in places}
-        self._needed = [place for place, entry in entries.items() if entry.needed]
-        self.tolerance = len(self._needed) // _WORDS_PER_FAULT  # faults beyond the rules' own
         self._stems = {place: entry.stems for place, entry in entries.items()}
         self._terms = frozenset[str]().union(*(entry.terms for entry in entries.values()))
+        self._guessed = {place for place in places if tokens[place].kind != TokenKind.WORD}
         self._used: dict[str, set[int]] = {}
-        for clause in clauses:
-            self._add_used(clause)
+        always = {place for clause in clauses for place in self._add_used(clause)}
+        self._needed = [
+            place
+            for place, entry in entries.items()
+            if entry.needed or (entry.weighty and place in always)
+        ]
         self._supporters: dict[str, set[int]] = {}
 
-    def _add_used(self, clause: NBest) -> None:
-        words = clause.system.bundle.target.words
-        pairs = np.unique(clause.found.words.astype(np.int64) << 32 | clause.found.places + 1)
-        for pair in pairs.tolist():
+    def _add_used(self, clause: NBest) -> list[int]:
+        """Returns the places that have a word of substance in all of the clause's translations."""
+        words, found = clause.system.bundle.target.words, clause.found
+        pairs = found.words.astype(np.int64) << 32 | found.places + 1
+        distinct, inverse = np.unique(pairs, return_inverse=True)
+        weighty = np.zeros(len(distinct), bool)
+        for row, pair in enumerate(distinct.tolist()):
             symbol, number = pair >> 32, (pair & 0xFFFFFFFF) - 1
             if symbol < len(words) and (stem := content_stem(words[symbol])):
                 places = self._used.setdefault(stem, set())
                 if number != ABSENT:
                     places.update(range(clause.inputs[number].start, clause.inputs[number].end))
+                    weighty[row] = True
+        ranks = np.repeat(np.arange(len(clause)), np.diff(found.first_word))
+        has = np.zeros((len(clause), len(clause.inputs)), bool)
+        has[ranks[weighty[inverse]], found.places[weighty[inverse]]] = True
+        return [clause.inputs[number].start for number in np.flatnonzero(has.all(axis=0)).tolist()]
 
     def supporters(self, stem: str) -> set[int]:
         """The places of the source words that could be translated so."""
@@ -126,6 +139,11 @@ class Evidence:
         """The team's own words that a translation has."""
         return self._terms.intersection(content_stem(word.text) for word in words if self._terms)
 
+    def tolerates(self, found: Findings, of_rules: Findings) -> bool:
+        """Whether a proposal drops no word that the rules keep, and has few more faults."""
+        most_faults = of_rules.faults + len(self._needed) // _WORDS_PER_FAULT
+        return found.faults <= most_faults and set(found.dropped) <= set(of_rules.untranslated)
+
     def weigh(self, words: Sequence[Word]) -> Findings:
         """Of one translation."""
         found = Findings([], [], [], [], [])
@@ -133,18 +151,26 @@ class Evidence:
         linked = set[int]()
         uses = Counter[str]()
         for position, word in enumerate(words):
-            linked.update(word.sources)
             if word.verbatim or not (stem := content_stem(word.text)):
                 continue
             supporters = self.supporters(stem)
-            translated |= supporters
+            translated |= _accounted_for(word, supporters)
             uses[stem] += 1
             if uses[stem] > max(len(supporters), 1):
                 found.repeated.append(position)
             elif not supporters and stem not in self._used:
                 found.invented.append(position)
-                if not word.sources or not _DIGITS.isdisjoint(word.text):
+                linked.update(word.sources)
+                if self._guessed.isdisjoint(word.sources) or not _DIGITS.isdisjoint(word.text):
                     found.baseless.append(position)
         found.untranslated.extend(place for place in self._needed if place not in translated)
         found.dropped.extend(place for place in found.untranslated if place not in linked)
         return found
+
+
+def _accounted_for(word: Word, supporters: set[int]) -> set[int]:
+    """One English word may translate two neighbours, but not two words that stand apart."""
+    if len(supporters) < 2 or not word.sources:
+        return supporters
+    nearest = min(supporters, key=lambda place: (abs(place - word.sources[0]), place))
+    return supporters.intersection((*word.sources, nearest - 1, nearest, nearest + 1))

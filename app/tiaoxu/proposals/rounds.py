@@ -94,11 +94,11 @@ class Round:
         """The best `count` of those that pass the guards, and that have the fewest doubts."""
         rules = candidates[0]
         evidence = self._judge.evidence
-        most_faults = rules.faults + evidence.tolerance
         terms = evidence.terms_in(rules.words)
         kept = []
         for each in sorted(candidates, key=lambda each: -each.score):
-            if each.faults > most_faults or not terms <= evidence.terms_in(each.words):
+            faithful = evidence.tolerates(each.findings, rules.findings)
+            if not faithful or not terms <= evidence.terms_in(each.words):
                 continue
             if each is rules or is_permitted(self._passage, each.words):
                 each.doubts = self._judge.doubts(each.words)

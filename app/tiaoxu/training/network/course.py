@@ -25,6 +25,7 @@ _MOST_PASSES = 60
 # Training on from a base, which must not forget what it knows.
 _FURTHER_RATE = 0.0005
 _FURTHER_PASSES = 3
+_FURTHER_BATCH = 0.5  # since a few pairs would give few steps
 # The network that translates from English. It is not shipped, so it can be larger.
 _REVERSE_SHAPE = Shape(size=512, inner=2048, encoders=6, decoders=3)
 _REVERSE_DROPOUT = 0.1
@@ -82,7 +83,8 @@ def train_network(
     if back_translates:
         examples = _with_synthetic(examples, lines, network.shape, _REVERSE_SHARE * seconds, kept)
         seconds *= 1 - _REVERSE_SHARE
-    passes, rate = (_FURTHER_PASSES, _FURTHER_RATE) if base else (_MOST_PASSES, _RATE)
-    done = fit(network, examples, Schedule(seconds, passes, rate), kept / "network.pt")
+    further = Schedule(seconds, _FURTHER_PASSES, _FURTHER_RATE, _FURTHER_BATCH)
+    schedule = further if base else Schedule(seconds, _MOST_PASSES, _RATE)
+    done = fit(network, examples, schedule, kept / "network.pt")
     _log.info("The translation network made %.1f passes over the corpus.", done)
     save_network(path, trained)

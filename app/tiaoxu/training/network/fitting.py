@@ -1,5 +1,6 @@
 """Trains a network for a set time, on a GPU if there is one, and resumes where it was stopped."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,6 +37,7 @@ class Schedule(NamedTuple):
     seconds: float
     passes: float  # over the examples
     rate: float  # at its highest
+    batch: float = 1.0  # as a share of the device's usual one
 
 
 def best_device() -> torch.device:
@@ -139,7 +141,8 @@ def fit(network: Transformer, examples: Examples, schedule: Schedule, saved: Pat
     def progress() -> float:
         return max(spent / schedule.seconds, passes / schedule.passes)
 
-    batches = draw_batches(examples, _ROWS[device.type], np.random.default_rng(int(spent)))
+    rows = math.ceil(schedule.batch * _ROWS[device.type])
+    batches = draw_batches(examples, rows, np.random.default_rng(int(spent)))
     _step(network, optimisers, next(batches)[0], 0.0)  # which compiles, and so is not timed
     with bar("Translation network", 1) as advance:
         advance(progress())
