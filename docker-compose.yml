@@ -19,7 +19,7 @@ services:
       - /tmp:size=300m # translated files
     init: true
     restart: unless-stopped
-    stop_grace_period: 70s # the deadline, and a little more
+    stop_grace_period: 130s # the deadline, and a little more
 
   redis:
     image: redis:7-alpine

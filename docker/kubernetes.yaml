@@ -17,7 +17,7 @@ spec:
       # A Service named tiaoxu would otherwise set TIAOXU_PORT to its own URL.
       enableServiceLinks: false
       automountServiceAccountToken: false
-      terminationGracePeriodSeconds: 75
+      terminationGracePeriodSeconds: 135
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
@@ -27,7 +27,7 @@ spec:
             sizeLimit: 300Mi
       containers:
         - name: tiaoxu
-          image: tiaoxu:0.7.0 # push the image to your registry, and name it here
+          image: tiaoxu:0.8.0 # push the image to your registry, and name it here
           ports:
             - name: http
               containerPort: 8000

@@ -80,7 +80,7 @@ class Settings(BaseSettings):
     max_download_bytes: PositiveInt = 256 * 1024 * 1024  # of all the files that are kept
     max_depth: int = Field(256, ge=1, le=256)
     max_waiting: PositiveInt = 256
-    deadline_seconds: PositiveFloat = 60
+    deadline_seconds: PositiveFloat = 120
 
 
 class Refusal(Exception):
