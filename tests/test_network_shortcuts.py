@@ -139,6 +139,21 @@ def test_the_cores_gradients_add_up_and_leave_torch_its_threads(monkeypatch):
     torch.testing.assert_close(network.scorer.vectors.grad, expected)
 
 
+@pytest.mark.parametrize("pairs", [1, 9, 40])
+def test_fewer_pairs_than_fill_a_batch_train_it(tmp_path, pairs):
+    network = Transformer(Shape(96, 96, 64, 128, 1, 1))
+    before = network.scorer.biases.clone()
+    fitting.fit(network, random_pairs(pairs), fitting.Schedule(1000, 3, 0.01), tmp_path / "state")
+    assert all(each.isfinite().all() for each in network.parameters())
+    assert not torch.equal(network.scorer.biases, before)
+
+
+def test_pairs_that_are_all_too_long_teach_nothing(tmp_path):
+    long = np.full(200, 50, np.int16)
+    arguments = examples_of([(long, 0 * long, long)]), fitting.Schedule(1000, 3, 0.01)
+    assert fitting.fit(Transformer(Shape(96, 96, 64, 128, 1, 1)), *arguments, tmp_path / "s") == 0
+
+
 def test_a_piece_starts_nearest_to_its_translation():
     torch.manual_seed(0)
     pairs = random_pairs(500)

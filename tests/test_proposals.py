@@ -82,6 +82,7 @@ def insist(monkeypatch):
             written = self._follow(self._spelling(words))
             links = [self._passage.places.index(*word.sources or [None]) for word in words]
             written["link"] = np.repeat([*links, 0], list(map(len, spelt)))
+            written["capital"] = 0  # it never saw such English, and would guess
             return written
 
         monkeypatch.setattr(Round, "_search", search)
@@ -160,12 +161,12 @@ def test_a_proposal_keeps_what_every_rule_keeps(model, text, good, bad):
 
 
 def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
-    insist("in/1 london/2 , apples/4 are sought/3 by the doctor/0 ./5")
-    text = "医生在伦敦寻找苹果。"
+    insist("in/1 london/2 , apples/4 are needed/3 by the doctor/0 ./5")
+    text = "医生在伦敦需要苹果。"
     (sentence,) = eager.explain(text)["sentences"]
-    assert sentence["translation"].lower() == "in london, apples are sought by the doctor."
+    assert sentence["translation"].lower() == "in london, apples are needed by the doctor."
     assert eager.translate(text) == sentence["translation"]
-    assert eager.translate(text, quality="fast") == "The doctor seeks apples in London."
+    assert eager.translate(text, quality="fast") == "The doctor needs apples in London."
     nodes = toy.nodes(sentence["derivation"])
     origins = {node["rule"]["target"]: node["rule"]["origin"] for node in nodes}
     assert (origins["london"], origins[", apples are X1"]) == ("table", "network")
@@ -189,6 +190,7 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
             "teachers/0 like/2 apples/3 , doctors/5 do not like/6 cars/7 ./8",
         ),
         ("老师喜欢苹果，医生喜欢汽车。", "teachers/0 like/1 apples/2 ./7"),
+        ("老师喜欢苹果。", "teachers/0 hate/1 apples/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 it/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 apples/2 apples/2 apples/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 apples/2 and 42 cars ./3"),

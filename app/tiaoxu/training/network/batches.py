@@ -133,17 +133,25 @@ def pack(examples: Examples, numbers: Array, rows: int) -> Array:
     return fields
 
 
+def usable_weights(examples: Examples) -> Array:
+    """An example that is too long for the network has none."""
+    lengths = np.maximum(np.diff(examples.source.starts), np.diff(examples.target.starts))
+    return np.asarray(examples.weights * (lengths <= LONGEST))
+
+
 def draw_batches(
     examples: Examples, rows: int, random: np.random.Generator
 ) -> Iterator[tuple[Array, float]]:
     """Pass after pass over the examples, each as often as its weight says. A batch comes with its
     share of a pass."""
     source, target = np.diff(examples.source.starts), np.diff(examples.target.starts)
-    weights = examples.weights * (np.maximum(source, target) <= LONGEST)
+    weights = usable_weights(examples)
     sizes = max(source + 2, target + 1, key=weights.dot)  # of the side that fills up first
     while True:
         repeats = (weights + random.random(len(weights))).astype(np.int64)
         order = random.permutation(np.repeat(np.arange(len(weights)), repeats))
+        if not len(order):  # by chance, of a few light examples
+            continue
         batch_of = np.cumsum(sizes[order]) // int(_FILL * rows * WIDTH)
         for numbers in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
             longest_first = numbers[np.argsort(-source[numbers] - target[numbers])]

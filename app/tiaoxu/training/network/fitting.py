@@ -14,7 +14,13 @@ import torch
 from torch import Tensor
 
 from tiaoxu.training.models.networks.descent import mixed_precision
-from tiaoxu.training.network.batches import Examples, draw_batches
+from tiaoxu.training.network.batches import (
+    UNLABELLED,
+    Batch,
+    Examples,
+    draw_batches,
+    usable_weights,
+)
 from tiaoxu.training.network.transformer import Transformer
 from tiaoxu.util.arrays import Array
 from tiaoxu.util.folders import staged
@@ -105,7 +111,8 @@ def _add_gradients(network: Transformer, fields: Tensor) -> None:
     if network.positions.is_cuda:
         return _add_gradient(network, fields)
     count = torch.get_num_threads()
-    parts = fields.split(_ROWS_AT_ONCE, dim=1)
+    filled = (Batch(*fields).outputs != UNLABELLED).any(dim=1)  # an empty part has no mean loss
+    parts = fields[:, filled].split(_ROWS_AT_ONCE, dim=1)
     with ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, 1)) as threads:
         list(threads.map(partial(_add_gradient, network), parts))
     return torch.set_num_threads(count)
@@ -125,6 +132,8 @@ def _step(
 
 def fit(network: Transformer, examples: Examples, schedule: Schedule, saved: Path) -> float:
     """Returns how many passes it made. Its state is kept in the file `saved` as it goes."""
+    if not usable_weights(examples).any():
+        return 0.0
     device = best_device()
     network.to(device).train()
     optimisers = _optimisers(network)
