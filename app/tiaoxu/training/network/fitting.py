@@ -109,13 +109,14 @@ def _add_gradient(network: Transformer, fields: Tensor) -> None:
 def _add_gradients(network: Transformer, fields: Tensor) -> None:
     """A processor's cores each take a few rows at a time, which then stay in their caches."""
     if network.positions.is_cuda:
-        return _add_gradient(network, fields)
+        _add_gradient(network, fields)
+        return
     count = torch.get_num_threads()
     filled = (Batch(*fields).outputs != UNLABELLED).any(dim=1)  # an empty part has no mean loss
     parts = fields[:, filled].split(_ROWS_AT_ONCE, dim=1)
     with ThreadPoolExecutor(count, initializer=partial(torch.set_num_threads, 1)) as threads:
         list(threads.map(partial(_add_gradient, network), parts))
-    return torch.set_num_threads(count)
+    torch.set_num_threads(count)  # the threads lowered it for the whole process
 
 
 def _step(
