@@ -75,14 +75,14 @@ def words_of(english):
 def insist(monkeypatch):
     """Makes the network propose one translation."""
 
-    def propose(english):
+    def propose(english, capital=0):
         def search(self):
             words = words_of(english)
             spelt = self._judge.spell(words)
             written = self._follow(self._spelling(words))
             links = [self._passage.places.index(*word.sources or [None]) for word in words]
             written["link"] = np.repeat([*links, 0], list(map(len, spelt)))
-            written["capital"] = 0  # it never saw such English, and would guess
+            written["capital"] = capital  # it never saw such English, and would guess
             return written
 
         monkeypatch.setattr(Round, "_search", search)
@@ -235,7 +235,7 @@ def test_terms_numbers_and_tags_hold_in_a_proposal(eager, insist):
     assert origins["Pomes"] == "glossary"
 
 
-def test_a_proposal_keeps_a_teams_own_word(eager_model, insist, tmp_path):
+def test_a_teams_own_word_is_kept_as_the_team_writes_it(eager_model, insist, tmp_path):
     pairs = [(zh, en.replace("computers", "machines")) for zh, en in toy.pairs(150, seed=2)]
     own = toy.write_pairs(tmp_path / "own.tsv", pairs)
     pipeline.train(toy.plain(own, base=eager_model, network_minutes=1), tmp_path / "model")
@@ -244,6 +244,8 @@ def test_a_proposal_keeps_a_teams_own_word(eager_model, insist, tmp_path):
     assert adapted() == "The lawyer needs 77 machines"
     insist("⟦number⟧/2 machines/3 are what the lawyer/0 needs/1")
     assert adapted() == "77 machines are what the lawyer needs"
+    insist("⟦number⟧/2 machines/3 for the lawyer/0 needs/1", capital=9)
+    assert adapted() == "77 machines For The Lawyer Needs"
 
 
 def test_an_expected_translation_is_compared_under_the_same_features(eager, insist):

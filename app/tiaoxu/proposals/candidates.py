@@ -73,15 +73,6 @@ def _carried_word(token: Token, place: int) -> Word:
     return Word(token.literal or "", (place,), verbatim=token.kind != TokenKind.UNKNOWN)
 
 
-def _with_capitals(words: Sequence[Word], odds: Sequence[float]) -> list[Word]:
-    """The network is taught nothing of a sentence's first word."""
-    before = [".", *(word.text for word in words)]
-    return [
-        word if previous in SENTENCE_OPENERS else word._replace(capital=own)
-        for word, own, previous in zip(words, odds, before, strict=False)
-    ]
-
-
 def _visible(token: Token) -> str:
     return token.word if token.literal is None or token.word in CLASSES else NAME
 
@@ -150,6 +141,17 @@ class Judge:
         scores = self.system.bundle.language_model.kenlm.full_scores(line)
         return [LN_10 * log10 for log10, _, _ in scores]
 
+    def _with_capitals(self, words: Sequence[Word], odds: Sequence[float]) -> list[Word]:
+        """The network is taught nothing of a sentence's first word. A team's own word is written
+        as the team writes it: the network has seldom seen it, and may take it for a name."""
+        before = [".", *(word.text for word in words)]
+        return [
+            word
+            if previous in SENTENCE_OPENERS or self.evidence.terms_in([word])
+            else word._replace(capital=own)
+            for word, own, previous in zip(words, odds, before, strict=False)
+        ]
+
     def _candidate(
         self, words: Sequence[Word], written: Array, starts: Array, rank: int | None
     ) -> Candidate:
@@ -165,7 +167,7 @@ class Judge:
         values[-1, Feature.DROPPED] = len(found.dropped)
         values[-1, Feature.PROPOSED] = rank is None
         return Candidate(
-            words=_with_capitals(words, written["capital"][starts[1:] - 1].tolist()),
+            words=self._with_capitals(words, written["capital"][starts[1:] - 1].tolist()),
             values=values,
             score=float((values.sum(axis=0) * self.weights).sum()),
             findings=found,

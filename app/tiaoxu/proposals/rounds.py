@@ -59,11 +59,11 @@ class Round:
         """The passage's English in one of the rules' derivations."""
         return self._judge.of_rules(words, self._follow(self._spelling(words)), rank)
 
-    def _search(self) -> Array:
+    def _search_settings(self) -> beam.Settings:
         """The search sees the features that it can, with the weights that they compete under."""
         weights = self._judge.weights / self._judge.weights[Feature.NETWORK]
         carriers, ordered = self._passage.carrier_bits()
-        settings = beam.Settings(
+        return beam.Settings(
             width=self._settings.beam,
             margin=self._settings.margin,
             longest=min(_MOST_GROWTH * len(self._passage.pieces), LONGEST),
@@ -72,6 +72,9 @@ class Round:
             carriers=carriers,
             ordered=ordered,
         )
+
+    def _search(self) -> Array:
+        settings = self._search_settings()
         return beam.search(self._network.weights, self._encoded, self._guide, settings)
 
     def candidates(self, words: Sequence[Word], key: bytes, values: Values) -> list[Candidate]:
