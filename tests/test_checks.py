@@ -12,7 +12,11 @@ from tiaoxu.checks.senses import Sense, Senses
 from tiaoxu.text.tokens import Token
 
 SENSES = Senses(
-    negative={"无罪": Sense("innocent", ["innoce"]), "不仅": Sense("not only", [])},
+    negative={
+        "无罪": Sense("innocent", ["innoce"]),
+        "不仅": Sense("not only", []),
+        "不 佳": Sense("not", ["poor"]),
+    },
     rising={"上涨": Sense("rose", [])},
     falling={"降低": Sense("lower", ["ease"])},
     licences={"违法": ["illega"], "难以": ["not"]},
@@ -37,6 +41,10 @@ def kinds(chinese, english, rest=""):
     [
         ("negation", "禁止 吸烟", "smoking is prohibited", "smoking"),
         ("negation", "他 无罪", "he is innocent", "he is guilty"),
+        ("negation", "他 无罪", "he is not guilty", "he is not innocent"),
+        ("negation", "性能 不 佳", "poor performance", "not very poor performance"),
+        ("negation", "性能 不 佳", "not good performance", "without poor performance"),
+        ("negation", "并非 无罪", "not innocent", "innocent"),
         ("negation", "不 含糖", "sugar-free", "not sugar-free"),
         ("negation", "可用", "available", "unavailable"),
         ("negation", "不 违法", "not illegal", "legal"),
@@ -54,6 +62,7 @@ def kinds(chinese, english, rest=""):
         ("bound", "需要 N", "takes N", "takes up to N"),
         ("bound", "N 小时 以上", "over N hours", "N hours later"),
         ("bound", "不 那么 重要", "not so important", "no less important"),
+        ("bound", "不少 电影", "many films", "no less films"),
         ("bound", "不到 一半", "less than half", "no half"),
         ("bound", "N 岁 以上", "over N", "N years old"),
         ("bound", "N 岁 以上", "at least N", "under N"),
@@ -201,3 +210,16 @@ def test_the_bundled_model_keeps_the_meaning(bundled, choice, text, must, never)
     for each in (english, *english.alternatives):
         assert re.search(must, each, re.IGNORECASE), each
         assert not (never and re.search(never, each)), each
+
+
+def test_training_learns_the_one_word_that_says_a_negator_with_its_next(tmp_path):
+    things = list(toy.THINGS.items())[:6]
+    said = {"不佳": "are poor", "佳": "are good", "不跟": "follow", "跟": "follow"}
+    own = [(zh + end, f"{en} {verb}") for zh, en in things for end, verb in said.items()]
+    own += [(zh + "跟老师", f"{en} follow the teacher") for zh, en in things]
+    corpus = toy.write_pairs(tmp_path / "pairs.tsv", toy.pairs(300, seed=1) + own)
+    assert toy.command("train", corpus, "-o", tmp_path / "model", *toy.PLAIN)[0] == 0
+    negative = Senses.load(tmp_path / "model" / "senses.json.xz").negative
+    assert {key: each.equivalents for key, each in negative.items() if " " in key} == {
+        "不 佳": ["poor"]
+    }

@@ -139,6 +139,7 @@ def test_each_generated_share_comes_through():
         ("二三十人", "20 or 30"),
         ("百分之十二点五", "12.5%"),
         ("百分之百", "100%"),
+        ("百分百", "100%"),
         ("千分之三", "3‰"),
         ("增长５０％", "50%"),
         ("三分之二", "two-thirds"),
@@ -264,3 +265,18 @@ def test_number(text, expected):
 )
 def test_an_idiom_is_no_number(text):
     assert literals(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "literals"),
+    [
+        ("11 点刚过", ["11 o'clock"]),
+        ("请在5点前提交", ["5 o'clock"]),
+        ("涨了5点", ["5"]),
+        ("方案一比方案二好", ["1", "2"]),
+        ("现阶段三大任务", []),
+        ("这些方法一样", []),
+    ],
+)
+def test_the_words_around_a_numeral_settle_its_reading(text, literals):
+    assert [token.literal for token in tokenize(text, "medium") if token.literal] == literals

@@ -161,15 +161,15 @@ def test_a_proposal_keeps_what_every_rule_keeps(model, text, good, bad):
 
 
 def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
-    insist("in/1 london/2 , apples/4 are needed/3 by the doctor/0 ./5")
+    insist("in/1 london/2 , apples/4 are the needs/3 of the doctor/0 ./5")
     text = "医生在伦敦需要苹果。"
     (sentence,) = eager.explain(text)["sentences"]
-    assert sentence["translation"].lower() == "in london, apples are needed by the doctor."
+    assert sentence["translation"].lower() == "in london, apples are the needs of the doctor."
     assert eager.translate(text) == sentence["translation"]
     assert eager.translate(text, quality="fast") == "The doctor needs apples in London."
     nodes = toy.nodes(sentence["derivation"])
     origins = {node["rule"]["target"]: node["rule"]["origin"] for node in nodes}
-    assert (origins["london"], origins[", apples are X1"]) == ("table", "network")
+    assert (origins["london"], origins[", apples are the X1"]) == ("table", "network")
     for node in nodes:
         if node["children"] and node["rule"]["origin"] != "glue":
             assert sum(node["reordering"]["probabilities"].values()) == pytest.approx(1)
@@ -190,6 +190,7 @@ def test_a_winning_proposal_is_a_derivation_whose_parts_add_up(eager, insist):
             "teachers/0 like/2 apples/3 , doctors/5 do not like/6 cars/7 ./8",
         ),
         ("老师喜欢苹果，医生喜欢汽车。", "teachers/0 like/1 apples/2 ./7"),
+        ("老师喜欢苹果。", "teacherz/0 like/1 apples/2 ./3"),  # it has a real word's stem
         ("老师喜欢苹果。", "teachers/0 hate/1 apples/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 it/2 ./3"),
         ("老师喜欢苹果。", "teachers/0 like/1 apples/2 apples/2 apples/2 ./3"),

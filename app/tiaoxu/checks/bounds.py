@@ -100,7 +100,7 @@ _SAID = {
 _HINTS = {
     "more": re.compile("[超多余逾上高大过起至满达久]|最少|不[少低小下]"),
     "less": re.compile("[不少低下内未短没达至到限最多]|小(?!时)"),
-    "no less": re.compile("[少低小下亚逊差]|同样|一样"),
+    "no less": re.compile("(?<!不)少|少[于过]|[低小下亚逊差]|同样|一样"),
 }
 # Without one of these, no bound has been added.
 WORDS = frozenset(("than", "least", "most", "up", "less"))

@@ -32,6 +32,7 @@ _ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不
 _MAY_NEGATE = re.compile("[不没未无]")  # unlike the 非 of 非常
 _WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
+_REACH = 2  # English words after a "not", that it surely negates
 _PLAIN = re.compile(r"not|never|cannot|no|\w+n't")
 _ABSOLUTE = re.compile("none|nothing|nobody|nowhere|neither|without")
 _HYPHENATED = re.compile(r"(?:no|non|not)-.+|.+-free")
@@ -93,7 +94,9 @@ def _sense(words: Sequence[str], place: int, senses: Senses) -> Sense | None:
         return Sense(_FORBIDDING[word], _WAIVING if word == "免" else other_words)
     if word in _ASKING or word in _WHETHER or (word in _FORBIDDING and word != "禁用"):
         return None
-    return listed or (Sense("not", ()) if NEGATOR.fullmatch(word) else None)
+    if listed or not NEGATOR.fullmatch(word):
+        return listed
+    return senses.negative.get(" ".join(words[place : place + 2])) or Sense("not", ())
 
 
 class Polarity(NamedTuple):
@@ -122,7 +125,27 @@ class Polarity(NamedTuple):
             for place, (word, degree) in enumerate(zip(english, degrees, strict=True))
             if degree and (word != "not" or english[place - 1] != "or" or place == 0)
         ]
-        return self._lost(english, len(negatives)) or self._added(negatives)
+        lost = self._lost(english, len(negatives))
+        return lost or self._added(negatives) or self._doubled(english, degrees)
+
+    def _doubled(self, english: Sequence[str], degrees: Sequence[Negativity]) -> list[Doubt]:
+        """ "Poor" says 不佳 already, so "not poor" reverses it."""
+        if len(self.needed) != 1:  # with more, that "not" may be another's
+            return []
+        strong = [place for place, degree in enumerate(degrees) if degree > Negativity.IMPLIED]
+        negated = [word for place in strong for word in english[place + 1 : place + 1 + _REACH]]
+        return [
+            Doubt(
+                Kind.NEGATION,
+                place,
+                place + 1,
+                f'The English may reverse {self.words[place]}, by negating "{word}".',
+                banned=[word],
+            )
+            for place, sense in self.needed.items()
+            for word in negated
+            if stem_of(word) in sense.equivalents
+        ]
 
     def _lost(self, english: Sequence[str], negatives: int) -> list[Doubt]:
         if negatives:  # one "not" serves for all that "or" joins

@@ -19,7 +19,7 @@ class Sense(NamedTuple):
 class Senses(NamedTuple):
     """The mappings are by Chinese word."""
 
-    negative: Mapping[str, Sense]
+    negative: Mapping[str, Sense]  # and by a negator with its next word: "不 佳"
     rising: Mapping[str, Sense]
     falling: Mapping[str, Sense]
     # Negative English that a word has with no negation in sight: "illegal" for 违法.

@@ -14,6 +14,7 @@ from tiaoxu.decoders.specs import DECODERS
 from tiaoxu.engine.checker import load_checker
 from tiaoxu.engine.derivation import Node, Origin
 from tiaoxu.engine.inputs import Constraints, FixedOption, InputToken, first_options
+from tiaoxu.engine.spelling import load_foreign_names
 from tiaoxu.features.context import Context, FeatureSet
 from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, TARGET_RESERVED
 from tiaoxu.lm.binding import UNKNOWN
@@ -56,6 +57,7 @@ class System:
         self.weights = weights
         self.feature_names = list(weights)
         self.checker = load_checker(bundle)
+        self.foreign_names = load_foreign_names(bundle)
         self.scoring = self._scoring(weights)
         self._phrases = self._table_grammar(
             self.settings.table, self.settings.columns, self.settings.roles.rules

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tiaoxu.engine.derivation import Node, Origin
+from tiaoxu.explain.clues import Clues
 from tiaoxu.features.lexical import Lexical
 from tiaoxu.grammar.columns import Column
 from tiaoxu.text.english import is_content
@@ -47,6 +48,16 @@ class NetworkFeatures(NamedTuple):
     in_context: float  # and of those that have it after the same word
     fluency: float  # the language model's log probability
     unsupported: float  # invented or repeated
+    name: float  # the network expects a capital
+    mark: float
+    definite: float  # "the", which nearly every reference has
+    # See `clues.Clues`.
+    forward: float
+    rarity: float
+    source_length: float
+    source_rarity: float
+    plainness: float
+    log_length: float
 
 
 # Logistic models of whether a reference has the word; `benchmarks/confidence.py` fits them.
@@ -75,6 +86,15 @@ NETWORK_WEIGHTS = NetworkFeatures(
     in_context=-0.31,
     fluency=0.03,
     unsupported=-0.64,
+    name=0,
+    mark=0,
+    definite=0,
+    forward=0,
+    rarity=0,
+    source_length=0,
+    source_rarity=0,
+    plainness=0,
+    log_length=0,
 )
 _CERTAIN = (TokenKind.GLOSSARY, TokenKind.MEMORY, TokenKind.VERBATIM)
 _LEAST_LOG = -12.0  # so that one very long word is not judged by its length
@@ -124,6 +144,10 @@ def word_features(node: Node, tokens: Sequence[Token], names: list[str]) -> Iter
                 in_context=min(part.values["agreement_2"], 1),
                 fluency=max(part.values["lm"], _LEAST_LOG),
                 unsupported=part.values["invented"] + part.values["repeated"],
+                name=(part.capital or 0) > 0,
+                mark=copied is None and not part.text[:1].isalnum(),
+                definite=part.text == "the",
+                **{name: part.values[name] for name in Clues._fields},
             )
 
 

@@ -1,10 +1,11 @@
 """What an explanation shows of a derivation under `quality: best`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from tiaoxu.engine.derivation import Node, Origin
+from tiaoxu.explain.clues import Clues, clues_of
 from tiaoxu.features.reordering.feature import Reordering
 from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, VARIABLE
 from tiaoxu.model.bundle import Bundle
@@ -25,15 +26,16 @@ def _all_nodes(node: Node) -> Iterator[Node]:
         yield from _all_nodes(child)
 
 
-def _share_out(node: Node, rows: Iterator[Array]) -> None:
-    """Give each word its row of values, and each rule those of its own words."""
+def _share_out(node: Node, rows: Iterator[Array], clues: Iterator[Clues]) -> None:
+    """Give each word its row of values and its clues, and each rule the rows of its own words."""
     for place, part in enumerate(node.target):
         if isinstance(part, int):
-            _share_out(node.children[part], rows)
+            _share_out(node.children[part], rows, clues)
         else:
             row = next(rows)
             node.features = node.features + row
-            node.target[place] = part._replace(values=dict(zip(NAMES, row.tolist(), strict=True)))
+            values = dict(zip(NAMES, row.tolist(), strict=True)) | next(clues)._asdict()
+            node.target[place] = part._replace(values=values)
 
 
 def _classifier(bundle: Bundle, system: SystemName) -> Reordering | None:
@@ -47,7 +49,7 @@ def _classifier(bundle: Bundle, system: SystemName) -> Reordering | None:
 class _Proposal:
     """Describes the rules that one of the network's translations was cut into."""
 
-    def __init__(self, contest: Contest, passage: Passage, words: list[Word]) -> None:
+    def __init__(self, contest: Contest, passage: Passage, words: Sequence[Word]) -> None:
         system = contest.rules.system
         bundle = system.bundle
         self._table = bundle.table(system.settings.table)
@@ -95,8 +97,9 @@ def describe_contest(contest: Contest, rank: int, root: Node) -> None:
         node.features = np.zeros(len(NAMES))
     for passage, candidate in zip(contest.passages, contest.choices[rank], strict=True):
         rows = iter(candidate.values)
+        clues = clues_of(candidate.words, passage, contest.rules.system.bundle)
         for node in nodes_of(root, passage):
-            _share_out(node, rows)
+            _share_out(node, rows, clues)
             if candidate.rank is None:
                 _Proposal(contest, passage, candidate.words).describe(node, 0)
         root.features = root.features + next(rows)

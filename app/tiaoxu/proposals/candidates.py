@@ -16,7 +16,7 @@ from tiaoxu.features.length import style_of
 from tiaoxu.lm.chart import LN_10
 from tiaoxu.network.model import Network
 from tiaoxu.network.pieces import END, WORD_START
-from tiaoxu.proposals.evidence import Evidence, Findings
+from tiaoxu.proposals.evidence import Evidence, Findings, content_stem
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text import boundaries
 from tiaoxu.text.casing import SENTENCE_OPENERS
@@ -54,12 +54,27 @@ LENGTH = slice(Feature.WORD_PENALTY, Feature.WORDS_IF_SHORT + 1)
 class Candidate:
     """One translation of a passage."""
 
-    words: list[Word]
+    words: Sequence[Word]
+    capitals: Array  # for each word, the network's log odds that it starts with one
+    evidence: Evidence
     values: Array  # what each word adds to each feature; and last, what belongs to no word
     score: float
     findings: Findings
     rank: int | None  # of the rules' derivation that it is part of; none, if it is a proposal
     doubts: Sequence[Doubt] = ()
+
+    def with_capitals(self) -> list[Word]:
+        """Its words. The network is taught nothing of a sentence's first. A team's own word keeps
+        the team's case: the network has seldom seen it, and may take it for a name."""
+        before = [".", *(word.text for word in self.words)]
+        return [
+            word
+            if previous in SENTENCE_OPENERS or self.evidence.terms_in([word])
+            else word._replace(capital=odds)
+            for word, odds, previous in zip(
+                self.words, self.capitals.tolist(), before, strict=False
+            )
+        ]
 
 
 def texts_of(words: Sequence[Word]) -> tuple[str, ...]:
@@ -118,8 +133,13 @@ class Judge:
         starts = offsets(list(map(len, self.spell(words))))[:-1]
         return self._candidate(words, written, starts, rank)
 
+    def _is_word(self, word: Word) -> bool:
+        if word.verbatim or word.text in self.system.bundle.target.ids:
+            return True
+        return bool(word.text) and not content_stem(word.text)
+
     def of_network(self, written: Array) -> Candidate | None:
-        """A proposal, unless one of its words is empty."""
+        """A proposal, unless it has put pieces together that make no word."""
         pieces, links = written["piece"].tolist(), written["link"].tolist()
         opens = self.network.starts_word[written["piece"]]
         opens[-1] = True
@@ -131,7 +151,7 @@ class Judge:
             place = passage.places[links[start]]
             sources = () if place is None or place in passage.carriers else (place,)
             words.append(self._carried.get(pieces[start]) or Word(text, sources))
-        if not words or not all(word.text for word in words):
+        if not words or not all(map(self._is_word, words)):
             return None
         return self._candidate(words, written, starts, None)
 
@@ -140,17 +160,6 @@ class Judge:
         line = " ".join([w.text if w.text in known and not w.verbatim else NAME for w in words])
         scores = self.system.bundle.language_model.kenlm.full_scores(line)
         return [LN_10 * log10 for log10, _, _ in scores]
-
-    def _with_capitals(self, words: Sequence[Word], odds: Sequence[float]) -> list[Word]:
-        """The network is taught nothing of a sentence's first word. A team's own word is written
-        as the team writes it: the network has seldom seen it, and may take it for a name."""
-        before = [".", *(word.text for word in words)]
-        return [
-            word
-            if previous in SENTENCE_OPENERS or self.evidence.terms_in([word])
-            else word._replace(capital=own)
-            for word, own, previous in zip(words, odds, before, strict=False)
-        ]
 
     def _candidate(
         self, words: Sequence[Word], written: Array, starts: Array, rank: int | None
@@ -167,7 +176,9 @@ class Judge:
         values[-1, Feature.DROPPED] = len(found.dropped)
         values[-1, Feature.PROPOSED] = rank is None
         return Candidate(
-            words=self._with_capitals(words, written["capital"][starts[1:] - 1].tolist()),
+            words=words,
+            capitals=written["capital"][starts[1:] - 1],
+            evidence=self.evidence,
             values=values,
             score=float((values.sum(axis=0) * self.weights).sum()),
             findings=found,

@@ -80,13 +80,13 @@ class Contest:
         for passage, candidate in zip(self.passages, self.choices[rank], strict=True):
             parent, children = _locate(root, passage)
             if candidate.rank is None:
-                nodes = [cut(passage, candidate.words)]
+                nodes = [cut(passage, candidate.with_capitals())]
                 nodes[0].doubts = candidate.doubts
                 nodes[0].replaces = parent.children[children]
             else:
                 origin = self.rules.tree(candidate.rank, annotate) if candidate.rank else root
                 nodes = nodes_of(origin, passage)
-                words = iter(candidate.words)
+                words = iter(candidate.with_capitals())
                 for node in nodes:
                     _reword(node, words)
             parent.children[children] = nodes

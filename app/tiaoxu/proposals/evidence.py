@@ -6,8 +6,9 @@ the evidence here: a word's own, those of a compound's parts, and those that the
 
 import string
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.text.english import is_content, stem_of
 from tiaoxu.text.segmenter import is_of_substance
 from tiaoxu.text.tokens import TokenKind, Word
+from tiaoxu.util.arrays import Array
 
 _REMEMBERED_WORDS = 1 << 14
 _DIGITS = frozenset(string.digits)
@@ -52,26 +54,26 @@ class Counterparts:
         self._own_only = np.array([name == AdaptedColumn.OWN_ONLY for name in settings.columns])
         self.entry = lru_cache(_REMEMBERED_WORDS)(self._entry)
 
-    def _translations(self, word: str) -> dict[int, set[str]]:
-        """The stems in each of a word's own rules."""
-        words = self._bundle.target.words
-        return {
-            rule: {content_stem(words[symbol]) for symbol in self._table.target_of(rule)} - {""}
-            for rule in self._table.rules_of([self._bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
-        }
+    def _translations(self, word: str) -> tuple[range, list[set[str]]]:
+        """A word's own rules, and the stems in each."""
+        table, words = self._table, self._bundle.target.words
+        rules = table.rules_of([self._bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
+        starts = table.first_symbol[rules.start : rules.stop + 1]
+        symbols = table.symbols[starts[0] : starts[-1]].tolist()
+        stems = [content_stem(words[symbol]) for symbol in symbols]
+        sides = pairwise((starts - starts[0]).tolist())
+        return rules, [set(filter(None, stems[start:end])) for start, end in sides]
 
     def _entry(self, word: str) -> Entry:
-        own = self._translations(word)
-        stems = frozenset[str]().union(*own.values())
-        in_base = (
-            own[rule] for rule in own if not self._table.features[rule, self._own_only].any()
-        )
-        terms = stems.difference(*in_base)
+        rules, own = self._translations(word)
+        stems = frozenset[str]().union(*own)
+        in_base = ~self._table.features[rules.start : rules.stop, self._own_only].any(axis=1)
+        terms = stems.difference(*compress(own, in_base))
         for cut in range(2, len(word) - 1):  # a shorter word does not mean what its characters do
             for part in (word[:cut], word[cut:]):
-                stems = stems.union(*self._translations(part).values())
-        needed = is_of_substance(word) and all(own.values())
-        return Entry(stems, needed, 2 * sum(map(bool, own.values())) > len(own), terms)
+                stems = stems.union(*self._translations(part)[1])
+        needed = is_of_substance(word) and all(own)
+        return Entry(stems, needed, 2 * sum(map(bool, own)) > len(own), terms)
 
 
 class Findings(NamedTuple):
@@ -89,6 +91,43 @@ class Findings(NamedTuple):
         return len(self.repeated) + len(self.baseless)
 
 
+class _Uses(NamedTuple):
+    """The words of substance in the rules' translations of a clause."""
+
+    clause: NBest
+    distinct: list[tuple[str, int]]  # a stem, or nothing, with the input that it is linked to
+    inverse: Array  # which of those each word is
+
+    @classmethod
+    def of(cls, clause: NBest) -> _Uses:
+        words, found = clause.system.bundle.target.words, clause.found
+        pairs = found.words.astype(np.int64) << 32 | found.places + 1
+        keys, inverse = np.unique(pairs, return_inverse=True)
+        stems = [
+            content_stem(words[each]) if each < len(words) else "" for each in (keys >> 32).tolist()
+        ]
+        return cls(
+            clause, list(zip(stems, ((keys & 0xFFFFFFFF) - 1).tolist(), strict=True)), inverse
+        )
+
+    def supporters(self) -> Iterator[tuple[str, range]]:
+        """Each stem, with the places of the tokens that it is linked to."""
+        inputs = self.clause.inputs
+        for stem, number in self.distinct:
+            if stem:
+                yield stem, range(0) if number == ABSENT else range(*inputs[number][:2])
+
+    def always_translated(self) -> list[int]:
+        """The places that have a word of substance in all of the translations."""
+        clause, found = self.clause, self.clause.found
+        flags = [bool(stem) and number != ABSENT for stem, number in self.distinct]
+        weighty = np.array(flags, bool)[self.inverse]
+        ranks = np.repeat(np.arange(len(clause)), np.diff(found.first_word))
+        has = np.zeros((len(clause), len(clause.inputs)), bool)
+        has[ranks[weighty], found.places[weighty]] = True
+        return [clause.inputs[number].start for number in np.flatnonzero(has.all(axis=0)).tolist()]
+
+
 class Evidence:
     """That of one passage."""
 
@@ -102,31 +141,18 @@ class Evidence:
         self._terms = frozenset[str]().union(*(entry.terms for entry in entries.values()))
         self._guessed = {place for place in places if tokens[place].kind != TokenKind.WORD}
         self._used: dict[str, set[int]] = {}
-        always = {place for clause in clauses for place in self._add_used(clause)}
+        always = set[int]()
+        for clause in clauses:
+            uses = _Uses.of(clause)
+            always.update(uses.always_translated())
+            for stem, sources in uses.supporters():
+                self._used.setdefault(stem, set()).update(sources)
         self._needed = [
             place
             for place, entry in entries.items()
             if entry.needed or (entry.weighty and place in always)
         ]
         self._supporters: dict[str, set[int]] = {}
-
-    def _add_used(self, clause: NBest) -> list[int]:
-        """Returns the places that have a word of substance in all of the clause's translations."""
-        words, found = clause.system.bundle.target.words, clause.found
-        pairs = found.words.astype(np.int64) << 32 | found.places + 1
-        distinct, inverse = np.unique(pairs, return_inverse=True)
-        weighty = np.zeros(len(distinct), bool)
-        for row, pair in enumerate(distinct.tolist()):
-            symbol, number = pair >> 32, (pair & 0xFFFFFFFF) - 1
-            if symbol < len(words) and (stem := content_stem(words[symbol])):
-                places = self._used.setdefault(stem, set())
-                if number != ABSENT:
-                    places.update(range(clause.inputs[number].start, clause.inputs[number].end))
-                    weighty[row] = True
-        ranks = np.repeat(np.arange(len(clause)), np.diff(found.first_word))
-        has = np.zeros((len(clause), len(clause.inputs)), bool)
-        has[ranks[weighty[inverse]], found.places[weighty[inverse]]] = True
-        return [clause.inputs[number].start for number in np.flatnonzero(has.all(axis=0)).tolist()]
 
     def supporters(self, stem: str) -> set[int]:
         """The places of the source words that could be translated so."""
@@ -137,7 +163,7 @@ class Evidence:
 
     def terms_in(self, words: Sequence[Word]) -> frozenset[str]:
         """The team's own words that a translation has."""
-        return self._terms.intersection(content_stem(word.text) for word in words if self._terms)
+        return self._terms and self._terms.intersection(content_stem(word.text) for word in words)
 
     def tolerates(self, found: Findings, of_rules: Findings) -> bool:
         """Whether a proposal drops no word that the rules keep, and has few more faults."""

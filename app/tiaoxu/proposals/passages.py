@@ -10,11 +10,10 @@ import numpy as np
 from tiaoxu.engine.plan import Plan
 from tiaoxu.network.model import Network
 from tiaoxu.network.pieces import CARRIERS, END, LONGEST, NOT_CARRIED, TEXT
-from tiaoxu.text import names
 from tiaoxu.text.boundaries import Range, ends_sentence
 from tiaoxu.text.document import Sentence, Zone
 from tiaoxu.text.spans import is_positional
-from tiaoxu.text.tokens import Token, TokenKind
+from tiaoxu.text.tokens import Token
 from tiaoxu.util.arrays import Array
 
 _USUAL_PIECES = 64  # it seldom saw longer sentences, and would leave parts of one out
@@ -59,9 +58,7 @@ class Passage:
 
 
 def is_carried(token: Token) -> bool:
-    """Whether a token's English is settled. Pinyin is no way to spell a foreign name."""
-    if token.kind == TokenKind.ROMANISED:
-        return not names.is_foreign(token.word)
+    """Whether a token's English is settled."""
     return token.literal is not None
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tiaoxu.text import boundaries, plurals
 from tiaoxu.text.folding import fold_width, narrow
+from tiaoxu.text.foreign_names import ForeignNames
 from tiaoxu.text.glossary import Glossary
 from tiaoxu.text.markup.events import Event, Kind, Nested, Plural, Segment, Syntax
 from tiaoxu.text.markup.syntaxes import MARKUPS
@@ -55,6 +56,7 @@ class DocumentReader:
     segmentation: str
     known: Callable[[str], bool]
     plain_english: Callable[[str, str], str]  # of some unknown words, given the next word
+    foreign_names: ForeignNames | None
     glossaries: Sequence[Glossary]
     memories: Sequence[Memory]
     max_depth: int
@@ -191,6 +193,8 @@ class _Passage:
             yield from self._untranslated(tokens)
             return
         before, after = self._text[: tokens[0].start], self._text[tokens[-1].end :]
+        if names := self._reader.foreign_names:
+            tokens = list(names.joined(tokens, cuts))
         pairs = zip(tokens, [*(token.word for token in tokens[1:]), ""], strict=True)
         tokens = [part for pair in pairs for part in self._known_parts(*pair)]
         starts = [token.start for token in tokens]
@@ -263,6 +267,8 @@ class _Passage:
             return [token]
         if english := self._reader.plain_english(token.word, following):
             return [replace(token, kind=TokenKind.UNKNOWN, literal=english)]
+        if (names := self._reader.foreign_names) and (name := names.spelt(token)):
+            return [name]
         return resolve(token, self._reader.known)
 
     def _restore(self, token: Token, opens: bool) -> None:

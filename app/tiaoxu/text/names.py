@@ -47,19 +47,25 @@ def is_surname(word: str) -> bool:
     return word in _SURNAMES or word in COMPOUND_SURNAMES
 
 
-def _surname(word: str) -> str:
+def surname_of(word: str) -> str:
+    """That of a word which has the form of a Chinese person's name; or else nothing."""
     surname = word[:2] if word[:2] in COMPOUND_SURNAMES else word[0] if word[0] in _SURNAMES else ""
     return surname if 1 <= len(word) - len(surname) <= 2 else ""
 
 
-def is_foreign(word: str) -> bool:
+def spells_sounds(word: str) -> bool:
     """Whether a word has only characters that spell foreign names."""
-    return len(word) > 1 and all(character in _SOUNDS for character in word)
+    return _SOUNDS.issuperset(word)
+
+
+def is_foreign(word: str) -> bool:
+    """Whether a word has the form of a foreign name."""
+    return len(word) > 1 and spells_sounds(word)
 
 
 def looks_like_name(word: str) -> bool:
     """Whether a word has the form of a foreign name or a Chinese person's."""
-    return is_foreign(word) or bool(_surname(word) and not _NEVER_IN_A_NAME.search(word))
+    return is_foreign(word) or bool(surname_of(word) and not _NEVER_IN_A_NAME.search(word))
 
 
 def may_be_name(word: str) -> bool:
@@ -67,10 +73,15 @@ def may_be_name(word: str) -> bool:
     return not _NEVER_IN_A_NAME.search(word)
 
 
+def syllables(word: str) -> list[str]:
+    """A word's pinyin, with no tones."""
+    return lazy_pinyin(word)
+
+
 def _pinyin(word: str) -> str:
     spelling = "".join(
         f"'{syllable}" if place and syllable[0] in "aeo" else syllable
-        for place, syllable in enumerate(lazy_pinyin(word))
+        for place, syllable in enumerate(syllables(word))
     )
     return spelling.replace("v", "u")
 
@@ -82,6 +93,6 @@ def romanise_surname(surname: str) -> str:
 
 def romanise(word: str, personal: bool) -> str:
     """Pinyin; a Chinese person's name as surname and given name. Characters with none stay."""
-    surname = _surname(word) if personal and not (len(word) > 2 and is_foreign(word)) else ""
+    surname = surname_of(word) if personal else ""
     parts = [romanise_surname(surname), _pinyin(word[len(surname) :]).capitalize()]
     return " ".join(filter(None, parts))

@@ -83,7 +83,7 @@ class Word(NamedTuple):
     capital: float | None = None  # the log odds that it starts with one, if the network has read it
     # These are worked out only for explanations.
     posterior: float = 1.0
-    values: Mapping[str, float] | None = None  # what it adds to the features of `quality: best`
+    values: Mapping[str, float] | None = None  # its features and clues under `quality: best`
 
 
 class Tag(NamedTuple):

@@ -71,7 +71,8 @@ def _resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     elif not whole_words and names.may_be_name(word):
         personal = names.looks_like_name(word) and (not tag or tag.startswith("nr"))
         if personal or names.is_foreign(word) or (tag in ("ns", "nrt") and len(parts) == len(word)):
-            return [_romanised(word, start, personal)]
+            foreign = len(word) > 2 and names.is_foreign(word)
+            return [_romanised(word, start, personal and not foreign)]
     tokens: list[Token] = []
     for part in parts:
         piece = Token(part, start, start + len(part), TokenKind.SPLIT)

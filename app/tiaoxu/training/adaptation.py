@@ -20,6 +20,7 @@ from tiaoxu.model.bundle import Bundle, seal
 from tiaoxu.model.layer import Layer, merge_layers
 from tiaoxu.model.manifest import Manifest, Weights
 from tiaoxu.network.weights import NETWORK
+from tiaoxu.text.speller import SPELLING
 from tiaoxu.training import defaults
 from tiaoxu.training.data.corpus import load_corpus
 from tiaoxu.training.data.house_style import learn_style
@@ -143,9 +144,8 @@ class Adaptation:
 
     def _components(self, manifest: Manifest) -> dict[str, Path]:
         """Where each file of the features and decoders comes from: the base, or more training."""
-        origins = dict.fromkeys(component_files(manifest), self._base.folder)
-        if SENSES in self._base.manifest.files:
-            origins[SENSES] = self._base.folder
+        optional = {SENSES, SPELLING}.intersection(self._base.manifest.files)
+        origins = dict.fromkeys(component_files(manifest) | optional, self._base.folder)
         used = (features_used(system, manifest.weights(system)) for system in manifest.systems())
         for feature in dict.fromkeys(chain.from_iterable(used)):
             for folder in self.stages.train(feature.trainer) if feature.trainer else ():

@@ -78,7 +78,7 @@ def _from_scratch(recipe: Recipe, work: Path, text: Path, name: str) -> Path:
     manifest, components = _train_components(stages, name)
     if syntactic := [table for table in manifest.tables() if table != TABLE]:
         tables.append(stages.syntactic_rules(syntactic))
-    components.append(stages.senses)
+    components += [stages.senses, stages.spelling]
     words = stages.word_lists
     del stages  # and with it the aligned corpus
 

@@ -24,6 +24,7 @@ from tiaoxu.training.data.corpus import CASED_FORMS, CASED_TEXT, load_corpus
 from tiaoxu.training.data.known_words import NO_KNOWN_WORDS, KnownWords, known_words
 from tiaoxu.training.data.parses import Parses, parse_corpus
 from tiaoxu.training.data.weighting import file_weights
+from tiaoxu.training.models.spelling import learn_spelling, listed_names
 from tiaoxu.training.recipe import Recipe
 from tiaoxu.training.rules import scoring, syntactic
 from tiaoxu.training.rules.hiero import AlignedCorpus
@@ -84,12 +85,15 @@ class Stages:
         def write(folder: Path) -> None:
             for name in (layout.SOURCE_WORDS, layout.TARGET_WORDS):
                 share(self._text / name, folder / name)
-            forms = Vocabulary.load(self._text / CASED_FORMS).words
-            cased = layout.map_array(self._text / CASED_TEXT)
-            casing = truecasing.learn(self.corpus, self.target, forms, cased, self._base_forms())
+            casing = truecasing.learn(self.corpus, self.target, *self._cased(), self._base_forms())
             Vocabulary(casing).save(folder / layout.CASING)
 
         return self.run("word lists", self._text.name, write)
+
+    def _cased(self) -> tuple[list[str], Array]:
+        """The forms of English words, and the corpus's English in their numbers."""
+        forms = Vocabulary.load(self._text / CASED_FORMS).words
+        return forms, layout.map_array(self._text / CASED_TEXT)
 
     def _base_forms(self) -> dict[str, str]:
         """The usual form of each word that a base has."""
@@ -153,6 +157,16 @@ class Stages:
         return self.run("senses", self.rules.name, learn)
 
     @cached_property
+    def spelling(self) -> Path:
+        """The speller of foreign names, or nothing if the dictionaries have few."""
+
+        def learn(folder: Path) -> None:
+            listed = listed_names(self.corpus, self.source.words, *self._cased())
+            learn_spelling(sorted(set(listed)), folder)
+
+        return self.run("spelling", self._text.name, learn)
+
+    @cached_property
     def network(self) -> Path:
         """The translation network: from scratch, or on from the base's."""
         recipe = self.recipe
@@ -160,10 +174,8 @@ class Stages:
         inputs = self.alignment.name, recipe.back_translate
 
         def train(folder: Path) -> None:
-            forms = Vocabulary.load(self._text / CASED_FORMS).words
-            cased = layout.map_array(self._text / CASED_TEXT)
             train_network(
-                Text(self.corpus, self.source.words, forms, cased),
+                Text(self.corpus, self.source.words, *self._cased()),
                 self._links(),
                 self.english_weights(),
                 folder / NETWORK,

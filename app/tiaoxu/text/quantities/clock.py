@@ -13,6 +13,7 @@ _NIGHT = "晚上|晚间|夜里|夜间|深夜|半夜|午夜"
 _PERIOD = f"{_MORNING}|{_AFTERNOON}|{_NIGHT}"
 _NAMED_MINUTES = {"半": 30, "一刻": 15, "三刻": 45}
 _IMPLIED_PERIOD = re.compile("[今明昨当每日天周一二三四五六]([早晨晚])$")  # as in 今晚
+_AROUND_TIME = re.compile("(?<=点)(?:刚过|过后|[之以]?前|[之以]后)")
 _SCORE_CUE = re.compile("[得评考拿扣]|打了|分数|满分|成绩|均分|场均|给了|给出")
 
 
@@ -34,6 +35,8 @@ def _is_time(found: re.Match[str], period: str) -> bool:
     if period or found["colon"] or found["short"] or found["short_before"] or found["named"]:
         return True
     if found[0].endswith("时") and text_before(found).endswith("日"):
+        return True
+    if found["hour"].isascii() and _AROUND_TIME.match(found.string, found.end()):
         return True
     minute = found["minute"] or ""
     if minute.endswith("分"):

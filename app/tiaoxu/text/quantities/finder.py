@@ -26,7 +26,7 @@ _AFTER_ONE = (
 )
 _START = re.compile(
     rf"\d|幺|半[斤亩]|(?!一){NUMERAL}|一(?={_AFTER_ONE})|(?<=[第周期])一|{dates.WORDS}"
-    rf"|(?:{_OPENINGS})(?= ?(?:\d|{NUMERAL}|{_OPENINGS}))"
+    rf"|{numbered.AFTER_LISTED}一|(?:{_OPENINGS})(?= ?(?:\d|{NUMERAL}|{_OPENINGS}))"
 )
 _NUMERAL_RUN = re.compile(f"{NUMERAL}{{25,}}")
 _MEASURE = re.compile(f"{MEASURE_WORD}|世纪|[分{numbered.NUMBERED}]")

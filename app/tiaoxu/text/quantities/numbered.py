@@ -45,6 +45,8 @@ _PLACES = {
     "桌": "Table",
     "床": "Bed",
 }
+# 选项二 is "option 2", and not "two options".
+AFTER_LISTED = "(?<=选项|方案|方法|步骤|阶段|附件|附录|示例)"
 _DIALLING_CUE = re.compile("[拨打]|电话|号码|[编账帐]号|密码|房间|热线")
 _LONGEST_SAYING = 4  # such as 三三两两, which is no code
 
@@ -103,6 +105,7 @@ READERS = [
     Reader(rf"(?:(?<=第)|(?<=第 ))(?!{NUMERAL}[页行列段]){AMOUNT}(?= ?[{NUMBERED}])", _numbered),
     Reader(rf"第 ?(?P<amount>\d{{1,6}}+(?![-.,/:]\d)|{CHINESE})(?! ?[{NUMBERED}])", _ordinal),
     Reader(rf"(?P<amount>{SMALL})(?= ?世纪)", _ordinal),
+    Reader(rf"{AFTER_LISTED}(?:[一三四五六七八九](?=[\W比和与或中的是]|\Z)|二)", _numbered),
     Reader(rf"(?:{DIGIT}|幺){{3,20}}+(?!{POWER})", _code),
 ]
 OPENINGS = "第"

@@ -73,6 +73,7 @@ READERS = [
         rf"(?P<tenths>10|十|(?:\d|{DIGIT})(?:[.点]?(?:\d|{DIGIT}))?) ?折(?![叠射线合算腾磨])",
         _discount,
     ),
+    Reader("百分百", lambda _: _share([Decimal(100)], "{}%")),
     Reader(rf"翻了? ?(?P<times>{SMALL}) ?番", _doubling),
 ]
 OPENINGS = "翻了?|打"

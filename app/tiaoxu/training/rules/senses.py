@@ -16,6 +16,7 @@ from tiaoxu.checks.senses import Sense, Senses
 from tiaoxu.grammar.columns import Column
 from tiaoxu.grammar.table import TRIE_ROOT, RuleTable
 from tiaoxu.text.english import is_content, stem_of
+from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.training.data.alignment import Links
 from tiaoxu.training.data.corpus import Corpus, Genre
 from tiaoxu.training.rules.lexicon import linked_tokens
@@ -28,6 +29,10 @@ _IF_MARKED = 0.4
 _IF_UNMARKED = 0.7
 _LEAST_USES = 20  # of an unmarked word
 _EQUIVALENT = 0.02  # the share of its uses that makes an English word one
+_JOINING_NEGATOR = re.compile(r"\A[不没]\Z")
+_PAIR_EQUIVALENT = 0.1  # the same, for a negator with its next word
+_LEAST_PAIRS = 4
+_MOST_ELSEWHERE = 2  # links of that next word to an equivalent, for each use of it as one
 _LONGEST_GLOSS = 2  # words; one word of a longer gloss is no translation
 _NEGATOR_GLOSS = re.compile(
     r"(?:\w+ )?not(?: yet)?|cannot|never|\w+n't|(?:be )?unable to|prohibit|forbid"
@@ -167,6 +172,39 @@ def _senses(
     }
 
 
+def _negated_pairs(uses: _Uses, negative: Array) -> dict[str, Sense]:
+    """A negator and its next word, where English has one word for both: "poor" for 不 佳.
+    `negative` flags the English words that are negations of any kind."""
+    source = uses.corpus.source
+    opens = uses.marked(_JOINING_NEGATOR)[source] & uses.alone(uses.marked(NEGATIVE_CHARACTER))
+    opens[uses.corpus.source_starts[1:] - 1] = False
+    follows = np.roll(opens, 1) & uses.marked(HAN_CHARACTER)[source]
+    opens = np.roll(follows, -1)
+    counts = Counter(zip(source[opens].tolist(), source[follows].tolist(), strict=True))
+    content = np.array([is_content(word) for word in uses.target])
+    chosen = ((opens | follows) & ~uses.near(negative))[uses.tokens] & content[uses.english]
+    places = uses.tokens[chosen] - follows[uses.tokens[chosen]]
+    tallies = Counter(
+        (int(source[place]), int(source[place + 1]), stem_of(uses.target[english]))
+        for place, english in set(zip(places.tolist(), uses.english[chosen].tolist(), strict=True))
+    )
+    often = {
+        key: count
+        for key, count in tallies.items()
+        if count >= max(_LEAST_PAIRS, _PAIR_EQUIVALENT * counts[key[:2]])
+    }
+    # "Follow" is no equivalent of 不 跟: it is what 跟 means by itself.
+    elsewhere = Counter[tuple[int, str]]()
+    seconds = np.isin(source, [second for _, second, _ in often])
+    for word, english, count, _ in uses.links(seconds, content):
+        elsewhere[word, stem_of(uses.target[english])] += count
+    equivalents = defaultdict(list)
+    for (first, second, stem), count in sorted(often.items()):
+        if elsewhere[second, stem] < _MOST_ELSEWHERE * count:
+            equivalents[f"{uses.source[first]} {uses.source[second]}"].append(stem)
+    return {words: Sense("not", stems) for words, stems in equivalents.items()}
+
+
 def _licences(uses: _Uses, degrees: Array) -> dict[str, list[str]]:
     marked = uses.marked(NEGATIVE_CHARACTER)
     alone = uses.alone(marked)
@@ -201,7 +239,7 @@ def learn_senses(
     )
     none = np.zeros_like(plain)
     signs = _Signs(degrees > 0, plain, plain | refusing)
-    negative = _senses(uses, table, NEGATIVE_CHARACTER, signs)
+    negative = _senses(uses, table, NEGATIVE_CHARACTER, signs) | _negated_pairs(uses, degrees > 0)
     counts = dict(zip(uses.source, np.bincount(corpus.source).tolist(), strict=False))
     bounds = {}
     for word, gloss in uses.glosses():
