@@ -1,10 +1,12 @@
 """The rules alone, the translation network alone, and both.
 
-python -m benchmarks.network SET... [--model DIR] [--per-word NATS]
+python -m benchmarks.network SET... [--model DIR] [--per-word NATS] [--walk] [--every N]
 
 Alone, the network has no guide, no guards and no check. It still carries numbers and protected
 spans, and gains `--per-word` for each word, since it would stop short without. It takes the
 rules' best translation only where it scores that above all of its own.
+
+With `--walk`, the two ways to join it to the chart: its own proposals, and `benchmarks/walk`.
 """
 
 import argparse
@@ -14,9 +16,11 @@ from statistics import mean
 from unittest.mock import patch
 
 from benchmarks.common import job_of, row, speeds
+from benchmarks.walk.search import Walk
 
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.formats.pairs import read_test_pairs
+from tiaoxu.proposals import proposer
 from tiaoxu.proposals.proposer import Proposer
 from tiaoxu.proposals.rounds import Round
 from tiaoxu.training.tuning.evaluation import evaluate
@@ -40,16 +44,28 @@ def report(title, job, sets):
     row(title, *scores, mean(scores), mean(each["chrf"] for each in reports))
 
 
+def compare_joins(model, sets):
+    report("it proposes", job_of(model), sets)
+    for title, walk in (("it walks", Walk()), ("both compete", Walk(proposes=True))):
+        with patch.object(proposer, "Round", walk.round_class()):
+            report(title, job_of(model), sets)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--per-word", type=float, default=1.0)
+    parser.add_argument("--walk", action="store_true")
+    parser.add_argument("--every", type=int, default=1, help="take only each nth line")
     arguments = parser.parse_args()
     model = LoadedModel(arguments.model)
-    sets = list(map(read_test_pairs, arguments.sets))
+    sets = [read_test_pairs(path)[:: arguments.every] for path in arguments.sets]
     jobs = {"rules alone": job_of(model, quality="fast"), "both": job_of(model)}
     row("system", *(path.stem for path in arguments.sets), "mean BLEU", "mean chrF")
+    if arguments.walk:
+        compare_joins(model, sets)
+        return
     for title, job in jobs.items():
         report(title, job, sets)
     with patch.object(Round, "ranked", unscreened):

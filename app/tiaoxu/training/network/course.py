@@ -78,13 +78,14 @@ def train_network(
     network, source, target = trained
     examples = parallel_examples(text, links, source, target)
     lines = english_examples(text, english_weights, target)
-    if not base:
+    saved = kept / "network.pt"
+    if not (base or saved.exists()):
         start_vectors(network, examples, batches.concatenate_sides([examples.target, lines.target]))
     if back_translates:
         examples = _with_synthetic(examples, lines, network.shape, _REVERSE_SHARE * seconds, kept)
         seconds *= 1 - _REVERSE_SHARE
     further = Schedule(seconds, _FURTHER_PASSES, _FURTHER_RATE, _FURTHER_BATCH)
     schedule = further if base else Schedule(seconds, _MOST_PASSES, _RATE)
-    done = fit(network, examples, schedule, kept / "network.pt")
+    done = fit(network, examples, schedule, saved)
     _log.info("The translation network made %.1f passes over the corpus.", done)
     save_network(path, trained)
