@@ -67,6 +67,11 @@ def test_tags_and_terms_keep_a_name_apart_from_its_gloss(small):
     assert "(" not in small.translate("我喜欢纳达尔（Nadal）。")
 
 
+def test_a_gloss_that_the_rules_would_repeat_is_written_once(small):
+    assert small.translate("我喜欢伦敦和苹果（Apples）。").lower().count("apples") == 1
+    assert " (Cars)" in small.translate("我喜欢苹果（Cars）。")
+
+
 def test_the_posteriors_of_units_are_those_of_all_the_ways_to_cut_a_name():
     chances = np.random.default_rng(0).random((3, 8, 5, 2))
     expected = np.zeros_like(chances)

@@ -149,6 +149,7 @@ class Job:
             segmentation=planner.settings.segmentation,
             known=planner.system.translates,
             plain_english=planner.system.checker.plain_english,
+            translations=planner.system.translations,
             foreign_names=planner.system.foreign_names,
             glossaries=self.glossaries,
             memories=self.memories if planner.tree is None else (),

@@ -181,6 +181,15 @@ class System:
         """Whether a source word can be left whole to the rules."""
         return self.known_word(word) != OUT_OF_VOCABULARY and not self.checker.must_be_split(word)
 
+    def translations(self, words: Sequence[str]) -> list[str]:
+        """The English of each rule for just these source words."""
+        bundle = self.bundle
+        table = bundle.table(self.settings.table)
+        rules = table.rules_of([bundle.source.ids.get(word, OUT_OF_VOCABULARY) for word in words])
+        return [
+            " ".join(bundle.target.words[each] for each in table.target_of(rule)) for rule in rules
+        ]
+
     def _symbol(self, word: str) -> int:
         target = self.bundle.target
         if (number := target.ids.get(word, OUT_OF_VOCABULARY)) >= len(TARGET_RESERVED):

@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from tiaoxu.text import boundaries, plurals
 from tiaoxu.text.folding import fold_width, narrow
 from tiaoxu.text.foreign_names import ForeignNames
 from tiaoxu.text.glossary import Glossary
+from tiaoxu.text.glosses import Translations, translated_alike, with_glosses
 from tiaoxu.text.markup.events import Event, Kind, Nested, Plural, Segment, Syntax
 from tiaoxu.text.markup.syntaxes import MARKUPS
 from tiaoxu.text.memory import Memory, Recall
@@ -56,6 +58,7 @@ class DocumentReader:
     segmentation: str
     known: Callable[[str], bool]
     plain_english: Callable[[str, str], str]  # of some unknown words, given the next word
+    translations: Translations
     foreign_names: ForeignNames | None
     glossaries: Sequence[Glossary]
     memories: Sequence[Memory]
@@ -193,8 +196,7 @@ class _Passage:
             yield from self._untranslated(tokens)
             return
         before, after = self._text[: tokens[0].start], self._text[tokens[-1].end :]
-        if names := self._reader.foreign_names:
-            tokens = list(names.joined(tokens, cuts))
+        tokens = self._with_names(tokens, cuts)
         pairs = zip(tokens, [*(token.word for token in tokens[1:]), ""], strict=True)
         tokens = [part for pair in pairs for part in self._known_parts(*pair)]
         starts = [token.start for token in tokens]
@@ -261,6 +263,11 @@ class _Passage:
             literal = narrow(fold_width(literal)).translate(_CHINESE_MARKS)
         token = Token(NAME, self._starts[start], self._ends[end - 1], TokenKind.VERBATIM, literal)
         yield from (self._text[:start], self._sentence([token], []), self._text[end:])
+
+    def _with_names(self, tokens: list[Token], cuts: Sequence[int]) -> list[Token]:
+        translations, names = self._reader.translations, self._reader.foreign_names
+        tokens = with_glosses(tokens, cuts, partial(translated_alike, translations))
+        return list(names.joined(tokens, cuts, translations)) if names else tokens
 
     def _known_parts(self, token: Token, following: str) -> list[Token]:
         if token.kind != TokenKind.WORD or self._reader.known(token.word):

@@ -3,11 +3,12 @@ else, as 卢卡库 into "Luca" and "library"; here they are joined again, and sp
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 
 from tiaoxu.text import names
+from tiaoxu.text.glosses import Translations
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.speller import LONGEST_NAME, Speller
 from tiaoxu.text.tokens import Token, TokenKind
@@ -36,7 +37,6 @@ class ForeignNames:
 
     speller: Speller
     ranks: Mapping[str, int]  # of its Chinese words, by frequency
-    has_rule: Callable[[Sequence[str]], bool]  # for some words, as a whole
 
     def _may_be_part(self, token: Token, following: str) -> bool:
         word = token.word
@@ -58,7 +58,7 @@ class ForeignNames:
         as_words = sum(_COMMONEST_LOG10 - math.log10(rank + 1) for rank in ranks)
         return _NAME_LOG10 + self.speller.spell(name).log10 - as_words
 
-    def _in_run(self, run: list[Token]) -> list[Token]:
+    def _in_run(self, run: list[Token], translations: Translations) -> list[Token]:
         if not 1 < len(run) <= LONGEST_NAME:
             return run
         words = [token.word for token in run]
@@ -66,7 +66,7 @@ class ForeignNames:
         found = [(self._odds(words[a:b]), a, b) for a, b in edges if b - a > 1]
         odds, start, end = max(found, default=(0, 0, 0))
         around = product(range(start + 1), range(end, len(run) + 1))
-        if odds <= 0 or any(self.has_rule(words[a:b]) for a, b in around):
+        if odds <= 0 or any(translations(words[a:b]) for a, b in around):
             return run
         name = "".join(words[start:end])
         return [*run[:start], self._token(name, run[start].start, run[end - 1].end), *run[end:]]
@@ -77,14 +77,16 @@ class ForeignNames:
             english = names.romanise(name, personal=True)
         return Token(name, start, end, TokenKind.ROMANISED, english)
 
-    def joined(self, tokens: Sequence[Token], cuts: Sequence[int]) -> Iterator[Token]:
+    def joined(
+        self, tokens: Sequence[Token], cuts: Sequence[int], translations: Translations
+    ) -> Iterator[Token]:
         """With one token for each name that was cut up. None lies across one of `cuts`."""
         nexts = [*(token.word for token in tokens[1:]), ""]
         flagged = zip(tokens, map(self._may_be_part, tokens, nexts, strict=False), strict=True)
         runs = groupby(flagged, lambda each: (each[1], bisect_right(cuts, each[0].start)))
         for (is_part, _), group in runs:
             run = [token for token, _ in group]
-            yield from self._in_run(run) if is_part else run
+            yield from self._in_run(run, translations) if is_part else run
 
     def spelt(self, token: Token) -> Token | None:
         """An unknown word as a foreign name, if it has the form of one."""

@@ -1,7 +1,8 @@
 """A foreign name with a *gloss*, as in 约翰·格兰特（John Grant）, is written as its gloss."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import takewhile
 
 from tiaoxu.text import names
 from tiaoxu.text.segmenter import part_of_speech
@@ -12,6 +13,7 @@ _SPELLING = re.compile(r"[^\W\d_]++(?:(?:[-'’ ]|\. ?)[^\W\d_]++){0,6}")
 _JOINERS = ("·", "-")
 _MOST_TOKENS = 12
 _LEAST_LIKENESS = 0.7
+type Translations = Callable[[Sequence[str]], Collection[str]]  # of some words, by the rules
 
 
 def _is_gloss(tokens: Sequence[Token]) -> bool:
@@ -33,7 +35,7 @@ def _is_sound(token: Token) -> bool:
     return names.spells_sounds(token.word) or part_of_speech(token.word).startswith("nr")
 
 
-def _name_length(before: Sequence[Token], spelling: str) -> int:
+def sounding_alike(before: Sequence[Token], spelling: str) -> int:
     """How many of the last tokens sound most like a spelling, if any sound enough like it."""
     best, length = _LEAST_LIKENESS, 0
     for count, token in enumerate(reversed(before[-_MOST_TOKENS:]), 1):
@@ -48,15 +50,31 @@ def _name_length(before: Sequence[Token], spelling: str) -> int:
     return length
 
 
-def with_glosses(tokens: Sequence[Token], cuts: frozenset[int]) -> list[Token]:
-    """Each such name and its gloss as one token, unless a tag stands among them."""
+def translated_alike(translations: Translations, before: Sequence[Token], spelling: str) -> int:
+    """How few of the last tokens have a spelling as one of their translations, if any do."""
+    words: list[str] = []
+    for token in takewhile(lambda each: each.kind == TokenKind.WORD, reversed(before)):
+        words.insert(0, token.word)
+        if spelling.lower() in translations(words):
+            return len(words)
+    return 0
+
+
+def with_glosses(
+    tokens: Sequence[Token],
+    cuts: Iterable[int],
+    name_length: Callable[[Sequence[Token], str], int],
+) -> list[Token]:
+    """Each name and its gloss as one token, unless a tag stands among them. `name_length` is one of
+    the two functions above."""
+    cuts = frozenset(cuts)
     joined: list[Token] = []
     for token in tokens:
         joined.append(token)
         if token.word != ")" or not _is_gloss(joined[-3:]):
             continue
         spelling = joined[-2].literal or ""
-        length = _name_length(joined[-_MOST_TOKENS - 4 : -3], spelling)
+        length = name_length(joined[-_MOST_TOKENS - 4 : -3], spelling)
         first = len(joined) - 3 - length
         if length and cuts.isdisjoint(range(joined[first].start + 1, token.end)):
             start = joined[first].start

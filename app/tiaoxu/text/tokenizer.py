@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 
 from tiaoxu.text.folding import fold_width, narrow, simplify
 from tiaoxu.text.glossary import Glossary
-from tiaoxu.text.glosses import with_glosses
+from tiaoxu.text.glosses import sounding_alike, with_glosses
 from tiaoxu.text.markers import find_marker
 from tiaoxu.text.quantities.finder import find_quantities, read_multiplier
 from tiaoxu.text.questions import find_questions, without_whether
@@ -247,7 +247,7 @@ def _tokenize_tidy(
         for start, end in _cut(*piece, hard_cuts):
             tokens += _gap(text, _with_multiplier(tokens, text, start, end), end, segmentation)
     tokens = _fused(_with_signs(tokens, frozenset(cuts)), written, frozenset(cuts))
-    tokens = with_glosses(tokens, frozenset(cuts))
+    tokens = with_glosses(tokens, cuts, sounding_alike)
     _pair_up(tokens, written)
     return without_whether(_joined_multipliers(tokens), text)
 
