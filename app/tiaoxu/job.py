@@ -154,6 +154,7 @@ class Job:
             glossaries=self.glossaries,
             memories=self.memories if planner.tree is None else (),
             max_depth=self.max_depth,
+            cancellation=self.executor.cancellation,
             translate_nested=partial(self._translate_nested, reviews),
             in_message=self.depth > 0,
         )

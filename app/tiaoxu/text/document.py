@@ -21,6 +21,7 @@ from tiaoxu.text.spans import ANCHOR, OBJECT
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.text.tokens import CLASSES, HAN_CHARACTER, NAME, NUMBER, SYMBOL, WALL, Token, TokenKind
 from tiaoxu.text.unknown import resolve
+from tiaoxu.util.cancellation import Cancellation
 
 _STAND_IN = re.compile(f"[{OBJECT}{ANCHOR}]")
 _DOCUMENT_MARKUP = re.compile(r"[<`]|\]\(")
@@ -63,6 +64,7 @@ class DocumentReader:
     glossaries: Sequence[Glossary]
     memories: Sequence[Memory]
     max_depth: int
+    cancellation: Cancellation
     # Translates text inside markup, told whether that stands where a sentence would open.
     translate_nested: Callable[[Nested, bool], str]
     in_message: bool = False
@@ -267,7 +269,13 @@ class _Passage:
     def _with_names(self, tokens: list[Token], cuts: Sequence[int]) -> list[Token]:
         translations, names = self._reader.translations, self._reader.foreign_names
         tokens = with_glosses(tokens, cuts, partial(translated_alike, translations))
-        return list(names.joined(tokens, cuts, translations)) if names else tokens
+        if names is None:
+            return tokens
+        joined = []
+        for token in names.joined(tokens, cuts, translations):
+            self._reader.cancellation.check()  # a text of nothing but names is slow to spell
+            joined.append(token)
+        return joined
 
     def _known_parts(self, token: Token, following: str) -> list[Token]:
         if token.kind != TokenKind.WORD or self._reader.known(token.word):

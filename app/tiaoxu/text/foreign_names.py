@@ -1,5 +1,5 @@
 """Foreign names that the rules lack. The segmenter cuts most of them into words that mean something
-else, as 卢卡库 into "Luca" and "library"; here they are joined again, and spelt."""
+else, as 马普切 into "horse" and 普切; here they are joined again, and spelt."""
 
 import math
 from bisect import bisect_right

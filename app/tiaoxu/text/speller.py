@@ -22,11 +22,12 @@ from tiaoxu.lm.binding import LanguageModel
 SPELLING = "spelling.arpa.xz"
 LONGEST_NAME = 10  # characters
 _UNIGRAM = re.compile(r"^(\S+)\t([^\s<]+)(?:\t\S+)?$", re.MULTILINE)
-_UNITS = 16  # that are tried for a character
+_UNITS = 10  # that are tried for a character
 _BEAM = 8
+_MARGIN = 1.5  # in log10; a spelling that is further behind the best is dropped
 _LEAST_SHARE = 1e-4  # of a character; a rarer one is not used for its sound
 _FAMILIAR = 30  # times as likely is a spelling that English has
-_REMEMBERED_NAMES = 1 << 12
+_REMEMBERED_STARTS = 1 << 10
 
 
 class Spelling(NamedTuple):
@@ -58,7 +59,7 @@ class Speller:
             shares[unit[0]] += 10 ** float(log10)
         self._units = {each: units[each][:_UNITS] for each in units if shares[each] > _LEAST_SHARE}
         self._english = english
-        self.spell = lru_cache(_REMEMBERED_NAMES)(self._spell)
+        self._beam = lru_cache(_REMEMBERED_STARTS)(self._search)
 
     def can_spell(self, word: str) -> bool:
         """Whether it knows all of a word's characters."""
@@ -69,15 +70,26 @@ class Speller:
         log10 = self._model.BaseScore(prefix.state, unit, state)
         return _Prefix(prefix.log10 + log10, prefix.letters + letters, state)
 
-    def _spell(self, word: str) -> Spelling:
-        longer = [_Prefix(0.0, "", kenlm.State())]
-        self._model.BeginSentenceWrite(longer[0].state)
-        for character in word:
-            beam = heapq.nlargest(_BEAM, longer, lambda prefix: prefix.log10)
-            units = self._units[character]
-            longer = [self._extended(prefix, unit, unit[1:]) for prefix in beam for unit in units]
+    def _search(self, word: str) -> list[_Prefix]:
+        """The best ways to start a name with some characters, best first."""
+        if not word:
+            state = kenlm.State()
+            self._model.BeginSentenceWrite(state)
+            return [_Prefix(0.0, "", state)]
+        beam, scratch = self._beam(word[:-1]), kenlm.State()
+        scored = [
+            (prefix.log10 + self._model.BaseScore(prefix.state, unit, scratch), rank, unit)
+            for rank, prefix in enumerate(beam)
+            for unit in self._units[word[-1]]
+        ]
+        best = heapq.nlargest(_BEAM, scored)
+        near = (each for each in best if each[0] > best[0][0] - _MARGIN)
+        return [self._extended(beam[rank], unit, unit[1:]) for _, rank, unit in near]
+
+    def spell(self, word: str) -> Spelling:
+        """Of a word that it `can_spell`."""
         chances = defaultdict[str, float](float)
-        for prefix in longer:
+        for prefix in self._beam(word):
             chances[prefix.letters] += 10 ** self._extended(prefix, "</s>", "").log10
         best = max(chances, key=lambda each: chances[each] * _FAMILIAR ** (each in self._english))
         return Spelling(best.capitalize(), math.log10(sum(chances.values())))
