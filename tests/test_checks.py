@@ -63,6 +63,8 @@ def kinds(chinese, english, rest=""):
         ("bound", "N 小时 以上", "over N hours", "N hours later"),
         ("bound", "不 那么 重要", "not so important", "no less important"),
         ("bound", "不少 电影", "many films", "no less films"),
+        ("bound", "最 多 N 个", "up to N", "more than N"),
+        ("bound", "最 少 N 个", "at least N", "less than N"),
         ("bound", "不到 一半", "less than half", "no half"),
         ("bound", "N 岁 以上", "over N", "N years old"),
         ("bound", "N 岁 以上", "at least N", "under N"),

@@ -117,6 +117,14 @@ def _negated(words: Sequence[str], place: int) -> Claim | None:
     return None
 
 
+def _superlative(words: Sequence[str], place: int) -> Claim | None:
+    """最多 or 最少 before a quantity, where the segmenter has cut it in two."""
+    bound = _BEFORE.get("".join(words[place : place + 2]))
+    if bound and any(map(is_quantity, words[place + 2 : place + 3])):
+        return Claim(Kind.BOUND, place, place + 2, bound[0], bound[1].split())
+    return None
+
+
 def _after_quantity(words: Sequence[str], place: int) -> _Bound | None:
     pattern, plain = _AFTER[words[place]]
     before = words[max(place - _REACH, 0) : place]
@@ -160,6 +168,8 @@ def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
         if word[0] in "不未没" and (negated := _negated(words, place)):
             done = negated.end
             yield negated
+        elif word == "最" and (superlative := _superlative(words, place)):
+            yield superlative
         elif bound := _bound(words, place, glossed):
             yield Claim(Kind.BOUND, place, place + 1, bound[0], [bound[1]])
 
