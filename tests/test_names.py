@@ -9,7 +9,8 @@ import pytest
 
 import toy
 from tiaoxu import Translator
-from tiaoxu.text.speller import SPELLING, Speller
+from tiaoxu.engine.spelling import load_speller
+from tiaoxu.text.speller import SPELLING
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.training import pipeline
 from tiaoxu.training.models import spelling
@@ -88,7 +89,7 @@ def test_it_learns_to_spell_names_that_it_never_saw(tmp_path):
     spelling.learn_spelling(
         [*listed, *(("卡" + zh, "ka" + en) for zh, en in listed[::100])], tmp_path
     )
-    speller = Speller(tmp_path / SPELLING, english={"kalouto"})
+    speller = load_speller(tmp_path / SPELLING, english={"kalouto"})
     for chinese, english in set(made_up_names(50, seed=1)) - set(listed):
         assert speller.spell(chinese).english == english.capitalize()
     assert speller.spell("卡卢托").english == "Kalouto"

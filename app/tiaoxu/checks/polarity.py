@@ -129,7 +129,7 @@ class Polarity(NamedTuple):
         return lost or self._added(negatives) or self._doubled(english, degrees)
 
     def _doubled(self, english: Sequence[str], degrees: Sequence[Negativity]) -> list[Doubt]:
-        """ "Poor" says 不佳 already, so "not poor" reverses it."""
+        """As "poor" says 不佳 already, "not poor" reverses it."""
         if len(self.needed) != 1:  # with more, that "not" may be another's
             return []
         strong = [place for place, degree in enumerate(degrees) if degree > Negativity.IMPLIED]

@@ -10,14 +10,12 @@ import math
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import kenlm
-
-from tiaoxu.lm.binding import LanguageModel
 
 SPELLING = "spelling.arpa.xz"
 LONGEST_NAME = 10  # characters
@@ -44,13 +42,16 @@ class _Prefix(NamedTuple):
 
 
 class Speller:
-    """It prefers a spelling that is among the `english` words, which are in lower case."""
+    """It prefers a spelling that is among the `english` words, which are in lower case. `read`
+    opens an ARPA file."""
 
-    def __init__(self, path: Path, english: Container[str]) -> None:
+    def __init__(
+        self, path: Path, english: Container[str], read: Callable[[Path], kenlm.Model]
+    ) -> None:
         text = lzma.decompress(path.read_bytes())
         with tempfile.TemporaryDirectory() as scratch:  # KenLM reads only files
             Path(scratch, "units").write_bytes(text)
-            self._model = LanguageModel(Path(scratch, "units")).kenlm
+            self._model = read(Path(scratch, "units"))
         unigrams = _UNIGRAM.findall(text.partition(b"\\2-grams")[0].decode())
         units = defaultdict(list)
         shares = defaultdict[str, float](float)
