@@ -4,6 +4,7 @@ Training asks the same of each rule (`training/rules/evidence.py`). So the rules
 the evidence here: a word's own, those of a compound's parts, and those that the search used.
 """
 
+import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -20,8 +21,8 @@ from tiaoxu.model.bundle import Bundle
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.search.hypergraph import ABSENT
 from tiaoxu.text.english import is_content, stem_of
-from tiaoxu.text.segmenter import is_of_substance
-from tiaoxu.text.tokens import TokenKind, Word
+from tiaoxu.text.segmenter import MEASURE_WORD, is_of_substance
+from tiaoxu.text.tokens import NUMBER, ONE, SLOT, Token, TokenKind, Word
 from tiaoxu.util.arrays import Array
 
 _REMEMBERED_WORDS = 1 << 14
@@ -91,6 +92,13 @@ class Findings(NamedTuple):
         return len(self.repeated) + len(self.baseless)
 
 
+def _is_counted(tokens: Sequence[Token], place: int) -> bool:
+    """Whether a measure word has no noun after it, and so is what a number counts: 已选择%d项."""
+    is_last = not any(token.word.isalpha() for token in tokens[place + 1 : place + 2])
+    follows_number = place > 0 and tokens[place - 1].word in (NUMBER, ONE, SLOT)
+    return is_last and follows_number and bool(re.fullmatch(MEASURE_WORD, tokens[place].word))
+
+
 class _Uses(NamedTuple):
     """The words of substance in the rules' translations of a clause."""
 
@@ -150,7 +158,7 @@ class Evidence:
         self._needed = [
             place
             for place, entry in entries.items()
-            if entry.needed or (entry.weighty and place in always)
+            if entry.needed or (entry.weighty and place in always) or _is_counted(tokens, place)
         ]
         self._supporters: dict[str, set[int]] = {}
 
