@@ -49,13 +49,13 @@ class Walk:
                 super().__init__(judge, clauses, settings)
                 self._clauses = clauses
 
-            def _search(self):
+            def _search(self, shortlist):
                 judge = self._judge
                 builder = Builder(judge.passage, judge.network, judge.system.bundle, walk.widths)
                 given = self._network.weights, self._encoded, self._guide, self._search_settings()
                 found = walk.search(builder.finish(self._clauses), *given)
-                free = super()._search() if walk.proposes else np.empty(0, beam.WRITTEN)
-                return np.concatenate([free, *map(self._follow, found)])
+                free = super()._search(shortlist) if walk.proposes else np.empty(0, beam.WRITTEN)
+                return np.concatenate([free, *(self._follow(each)[0] for each in found)])
 
         return Walked
 

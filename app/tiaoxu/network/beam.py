@@ -88,15 +88,16 @@ def _read_off(tree: _Hypotheses, last_nodes: list[int]) -> Array:
 
 
 @allocating
-def follow(weights: Weights, source: Encoded, guide: Guide, pieces: Array) -> Array:
-    """What the network makes of one translation, whose last piece is `END`."""
+def follow(weights: Weights, source: Encoded, guide: Guide, pieces: Array) -> tuple[Array, Array]:
+    """What the network makes of one translation, whose last piece is `END`; and at each place, the
+    log probability of every piece."""
     tree = _new_hypotheses(weights, guide, len(pieces) + 1)
     for place, piece in enumerate(pieces):
         _grow(tree, guide, place + 1, place, piece)
     logs = decode(weights, source, tree.prefixes, ROOT, len(pieces))
     for place, piece in enumerate(pieces):
         tree.written[place + 1].log = logs[place, piece]
-    return _read_off(tree, [len(pieces)])
+    return _read_off(tree, [len(pieces)]), logs
 
 
 @kernel

@@ -61,6 +61,16 @@ def count_layers(arrays: Mapping[str, Array], side: str) -> int:
     return len({name.split(".")[1] for name in arrays if name.startswith(f"{side}.")})
 
 
+def _padded(biases: Array) -> Array:
+    """To the width of the scorer."""
+    return frozen(np.append(biases, [IMPOSSIBLE] * (-len(biases) % LANES)), np.float32)
+
+
+def with_vocabulary(weights: Weights, vectors: Table, biases: Array) -> Weights:
+    """A network that writes other pieces."""
+    return weights._replace(vectors=vectors, scorer=new_matrix(*vectors), biases=_padded(biases))
+
+
 def read_weights(arrays: Mapping[str, Array]) -> Weights:
     """From the arrays of a network's file, as they are stored."""
 
@@ -83,7 +93,6 @@ def read_weights(arrays: Mapping[str, Array]) -> Weights:
     def layers(side: str) -> Layers:
         return Layers(attention(side, "own"), stack(side, "widen"), stack(side, "narrow"))
 
-    biases = arrays["scorer.biases"]
     return Weights(
         source_vectors=table("source_vectors"),
         source_positions=table("source_positions"),
@@ -93,7 +102,7 @@ def read_weights(arrays: Mapping[str, Array]) -> Weights:
         decoder=layers("decoder"),
         cross=attention("decoder", "cross"),
         scorer=new_matrix(*table("scorer.vectors")),
-        biases=frozen(np.pad(biases, (0, -len(biases) % LANES), constant_values=IMPOSSIBLE)),
+        biases=_padded(arrays["scorer.biases"]),
         link_query=new_matrix(*table("link_query.weight")),
         link_key=new_matrix(*table("link_key.weight")),
         capital=new_matrix(*table("capital.weight")),

@@ -31,11 +31,13 @@ class Matrix(NamedTuple):
 def new_matrix(levels: Array, steps: Array) -> Matrix:
     """From `levels[..., output, input]`. Outputs of zero are added to fill the last block."""
     *stack, outputs, inputs = levels.shape
-    padding = [(0, 0)] * len(stack) + [(0, -outputs % LANES)]
-    blocks = np.pad(levels, [*padding, (0, 0)]).reshape(*stack, -1, LANES, inputs // 2, 2)
-    return Matrix(
-        frozen(blocks.swapaxes(-2, -3), np.int8), frozen(np.pad(steps, padding), np.float32)
-    )
+    width = outputs + -outputs % LANES
+    all_levels = np.zeros((*stack, width, inputs), np.int8)
+    all_steps = np.zeros((*stack, width), np.float32)
+    all_levels[..., :outputs, :], all_steps[..., :outputs] = levels, steps
+    pairs = all_levels.view(np.int16).reshape(*stack, -1, LANES, inputs // 2)  # which move as one
+    blocks = pairs.swapaxes(-1, -2).copy()[..., None].view(np.int8)
+    return Matrix(frozen(blocks), frozen(all_steps))
 
 
 def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> None:

@@ -12,6 +12,7 @@ from tiaoxu.engine.nbest import NBest
 from tiaoxu.model.manifest import NetworkSettings
 from tiaoxu.network import beam
 from tiaoxu.network.pieces import LONGEST
+from tiaoxu.network.shortlist import Shortlist
 from tiaoxu.network.transformer import Encoded, encode
 from tiaoxu.proposals.candidates import (
     AGREEMENT,
@@ -48,7 +49,7 @@ class Round:
     def _spelling(self, words: Sequence[Word]) -> Array:
         return np.array([piece for word in self._judge.spell(words) for piece in word], np.int16)
 
-    def _follow(self, pieces: Array) -> Array:
+    def _follow(self, pieces: Array) -> tuple[Array, Array]:
         return beam.follow(self._network.weights, self._encoded, self._guide, pieces)
 
     def can_follow(self, words: Sequence[Word]) -> bool:
@@ -57,7 +58,7 @@ class Round:
 
     def of_rules(self, words: Sequence[Word], rank: int) -> Candidate:
         """The passage's English in one of the rules' derivations."""
-        return self._judge.of_rules(words, self._follow(self._spelling(words)), rank)
+        return self._judge.of_rules(words, self._follow(self._spelling(words))[0], rank)
 
     def _search_settings(self) -> beam.Settings:
         """The search sees the features that it can, with the weights that they compete under."""
@@ -73,9 +74,9 @@ class Round:
             ordered=ordered,
         )
 
-    def _search(self) -> Array:
+    def _search(self, shortlist: Shortlist) -> Array:
         settings = self._search_settings()
-        return beam.search(self._network.weights, self._encoded, self._guide, settings)
+        return shortlist.search(self._network.weights, self._encoded, self._guide, settings)
 
     def candidates(self, words: Sequence[Word], key: bytes, values: Values) -> list[Candidate]:
         """The rules' best `words`, and then the network's proposals. Only its work is cached."""
@@ -85,7 +86,8 @@ class Round:
         variant = hashlib.sha256(repr([each.tobytes() for each in read]).encode()).digest()
         body = values.recall(key, variant)
         if body is None:
-            body = self._follow(pieces).tobytes() + self._search().tobytes()
+            written, logs = self._follow(pieces)
+            body = written.tobytes() + self._search(Shortlist.of(logs, self._guide)).tobytes()
             values.remember(key, variant, body)
         own, *others = beam.translations(np.frombuffer(body, beam.WRITTEN))
         distinct: dict[tuple[str, ...], Candidate] = {}
