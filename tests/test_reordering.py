@@ -203,9 +203,9 @@ def test_the_word_model_kernel_matches_torch():
     contexts = torch.tensor([[0, 0, 3, WORDS - 1, 5, 0, 0, 0, 0, 7, 4, 0]])
     expected = scorer(contexts, torch.tensor([[6]])).flatten().tolist()
     reading = lexical.Reading(source, *lexical.read_words(model, source))
-    scratch = np.zeros(512, np.uint64), np.zeros((512, 64), np.float32), np.zeros(256, np.float32)
     alone = reading.projections[2] @ model.targets[6] + model.target_biases[6]
-    after = lexical._sequence_gain(model, reading, np.array([4, 7, 6], np.int32), 2, *scratch)
+    words, places, histories = np.array([[4, 7, 6], [0, 1, 2], [0, 1, 2]], np.int32)
+    after = lexical._sequence_gains(model, reading, words, places, histories)[-1]
     assert [alone, after] == pytest.approx(expected, abs=1e-5)
 
 

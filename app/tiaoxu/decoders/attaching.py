@@ -35,7 +35,7 @@ from tiaoxu.syntax.attachment import near_dependents, swap_odds
 from tiaoxu.syntax.fragments import GAP, MOST_LEAVES, PHRASE, is_variable
 from tiaoxu.syntax.parsed import Parsed, extent, head_of, parsed
 from tiaoxu.util.arrays import Array, Record, with_enough_room
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 ATTACHMENT = "attachment.npz"
 _RULES_A_WORD = 256  # to make room for at first
@@ -70,7 +70,7 @@ def _set_part(part: Record, symbol: int, node: int, span: tuple[int, int], links
     part.links = links
 
 
-@kernel
+@inlined
 def _note_parts(maker: _Maker, table: RuleTable, fragment: Record, rule: int) -> int:
     """The rule's symbols, then the uncovered dependents; return the number of both. The root's
     far dependents stay outside."""
@@ -122,7 +122,7 @@ def _span_of(fragment: Record, parts: Array) -> tuple[int, int]:
     return start, end
 
 
-@kernel
+@inlined
 def _simplify(maker: _Maker, fragment: Record, order: Array) -> tuple[int, int, int]:
     """Note an order's `pieces`; return their number, and the span that they translate. Dependents
     that stay at its ends are left to glue, and neighbours that stay together are one variable, so
@@ -171,7 +171,7 @@ def _links(fragment: Record, pieces: Array, links: int) -> int:
     return moved
 
 
-@kernel
+@inlined
 def _add_rule(maker: _Maker, fragment: Record, rule: int, order: Array, odds: float) -> None:
     size, start, end = _simplify(maker, fragment, order)
     pieces = maker.pieces[:size]

@@ -8,7 +8,7 @@ from tiaoxu.grammar.table import NO_NODE, TRIE_ROOT, Trie, word_child
 from tiaoxu.grammar.vocabulary import BEGIN, END
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.util.arrays import Array, wide
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 # What edges point into: the phrase table, the glue rules, the inputs' translation options, and
 # the rules that only one decoder has.
@@ -61,7 +61,7 @@ def rules_with(trie: Trie, symbols: Array) -> tuple[int, int]:
     return int(trie.first_rule[node]), int(trie.first_rule[node + 1])
 
 
-@kernel
+@inlined
 def add_phrases(graph: Hypergraph, trie: Trie, source: Source, start: int, end: int) -> None:
     """Add the edges that translate a span whole: the table's rules without variables."""
     if end == start + 1:
@@ -112,7 +112,7 @@ def glue(graph: Hypergraph, source: Source, pieces: Array, parses: Array, parse:
     close_node(graph, 0, length)
 
 
-@allocating
+@subroutine
 def glue_all(graph: Hypergraph, source: Source) -> None:
     """Any node so far may be a piece."""
     count = graph.size[0].nodes

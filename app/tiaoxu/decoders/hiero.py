@@ -10,7 +10,7 @@ from tiaoxu.decoders.glue import TABLE_GRAMMAR, WALL_WORD, Source, add_options, 
 from tiaoxu.grammar.table import NO_NODE, TRIE_ROOT, Trie, variable_child, word_child
 from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, close_node
 from tiaoxu.util.arrays import Array, Record
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 MAX_SPAN = 10  # tokens; what training extracts rules from, and a new model's `max_span`
 
@@ -54,7 +54,7 @@ def _add_rules(graph: Hypergraph, trie: Trie, matches: Array, number: int, limit
     add_edge(graph, TABLE_GRAMMAR, first, min(end, first + limit), arity, 0.0)
 
 
-@kernel
+@inlined
 def _match_from(
     graph: Hypergraph,
     trie: Trie,

@@ -40,7 +40,7 @@ from tiaoxu.syntax.fragments import PHRASE, SHAPE, TREE_VARIABLES, root_label
 from tiaoxu.syntax.labels import LABELS, SEQUENCE
 from tiaoxu.syntax.penn import Bracket, write_penn
 from tiaoxu.util.arrays import Array, Record, frozen, with_enough_room
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 WORD_LABELS = "labels.npz"
 COST_UNIT = 0.25  # in that file, minus a log probability is stored in steps of this many nats
@@ -154,7 +154,7 @@ def _add_fragment(
             add_variable(match, tail)
 
 
-@kernel
+@inlined
 def _complete(
     matches: Matches,
     grammar: SourceGrammar,
@@ -191,7 +191,7 @@ def _keep_best_labels(translator: _Translator, chart: _Chart, start: int, length
             insides[label] = -np.inf
 
 
-@kernel
+@inlined
 def _score_runs(translator: _Translator, chart: _Chart) -> None:
     """A word with no rule scores the same in every translation."""
     scoring = translator.scoring
@@ -208,7 +208,7 @@ def _score_runs(translator: _Translator, chart: _Chart) -> None:
                 chart.runs[total, start] = max(chart.runs[total, start], score + rest)
 
 
-@kernel
+@inlined
 def _parse_from(
     matches: Matches,
     grammar: SourceGrammar,
@@ -257,7 +257,7 @@ def _parse_from(
     return True
 
 
-@allocating
+@subroutine
 def _top_gaps(chart: _Chart) -> Array:
     """For each item, how far the best parse that has it as a piece falls short of the best."""
     size = len(chart.words)
@@ -280,7 +280,7 @@ def _top_gaps(chart: _Chart) -> Array:
     return gaps.ravel()
 
 
-@allocating
+@subroutine
 def _items(chart: _Chart, found: Array) -> tuple[Array, Array]:
     """The items that were kept, each with its parse's gap, and their matches."""
     gaps = _top_gaps(chart)

@@ -27,7 +27,7 @@ from tiaoxu.search.hypergraph import ABSENT, Hypergraph, add_edge, add_tail, clo
 from tiaoxu.syntax.fragments import MOST_LEAVES
 from tiaoxu.syntax.labels import SEQUENCE
 from tiaoxu.util.arrays import Array, Record
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 # A match with no rules is a default.
 MATCH = np.dtype(
@@ -54,7 +54,7 @@ class Matches(NamedTuple):
     size: Array  # may pass the array's end, whose last entry is then scratch
 
 
-@allocating
+@subroutine
 def new_matches(capacity: int) -> Matches:
     """An empty list."""
     return Matches(np.empty(capacity + 1, MATCH), np.zeros(1, np.int64))
@@ -121,7 +121,7 @@ class _Plan(NamedTuple):
     reach: Array  # how long the runs from each word must be
 
 
-@kernel
+@inlined
 def _plan(plan: _Plan, source: Source, items: Array, found: Array) -> None:
     for number in range(len(found)):
         match = found[number]
@@ -163,7 +163,7 @@ class _Pieces(NamedTuple):
     runs: Array  # of both kinds in order
 
 
-@kernel
+@inlined
 def _add_run(graph: Hypergraph, pieces: _Pieces, start: int, length: int) -> None:
     end = start + length
     if length == 1:
@@ -189,7 +189,7 @@ def _add_rules(graph: Hypergraph, match: Record, nodes: Array) -> None:
     add_edge(graph, OWN_GRAMMAR, match.first_rule, match.end_rule, match.arity, -match.cost)
 
 
-@kernel
+@inlined
 def _add_ruled(graph: Hypergraph, plan: _Plan, found: Array, item: int, nodes: Array) -> int:
     """The node of an item's rules, or `ABSENT`."""
     number = latest = plan.latest[item]
@@ -200,7 +200,7 @@ def _add_ruled(graph: Hypergraph, plan: _Plan, found: Array, item: int, nodes: A
     return ABSENT if latest == ABSENT else close_node(graph, found[latest].start, found[latest].end)
 
 
-@kernel
+@inlined
 def _add_whole(
     graph: Hypergraph, plan: _Plan, found: Array, item: int, ways: tuple[int, int], nodes: Array
 ) -> int:

@@ -24,7 +24,7 @@ from tiaoxu.syntax.parsed import Parsed, extent, parsed
 from tiaoxu.syntax.penn import Bracket
 from tiaoxu.syntax.trees import Tree
 from tiaoxu.util.arrays import Array, Record, wide, with_enough_room
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import inlined, subroutine
 
 _FRAGMENTS_A_WORD = 128  # to make room for at first
 
@@ -39,7 +39,7 @@ class Spans(NamedTuple):
     joined: Array  # whether the rest of its subtree has been joined to it
 
 
-@allocating
+@subroutine
 def new_spans(clause: Parsed, capacity: int) -> Spans:
     """With room for this many matches."""
     size = len(clause.words)
@@ -112,7 +112,7 @@ def add_span(spans: Spans, match: Record, start: int, end: int) -> None:
     spans.needed[_item(spans, start, end)] = True
 
 
-@kernel
+@inlined
 def join_long_spans(spans: Spans) -> None:
     """Once all matches are added, split each long span that is needed into subtrees."""
     for item in range(len(spans.items) - 1, len(spans.clause.words) - 1, -1):

@@ -24,7 +24,7 @@ from tiaoxu.syntax.fragments import MERGES_A_SYMBOL, MOST_LEAVES, NO_MERGE, PHRA
 from tiaoxu.syntax.labels import SEQUENCE, TAGS
 from tiaoxu.syntax.penn import Bracket, write_penn
 from tiaoxu.util.arrays import Array, with_enough_room
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 _MATCHES_A_NODE = 16  # to make room for at first
 # A leaf of the fragment that is being matched: the trie's node after it, and the forest's node.
@@ -51,7 +51,7 @@ def _edge_over(forest: Forest, index: _Index, left: int, right: int, label: int)
     return int(edge)
 
 
-@kernel
+@inlined
 def _merge(forest: Forest, index: _Index, symbol: int, row: Array) -> tuple[float, bool]:
     """Merge the nodes in `row` as one symbol of a shape says. Return the cost, which is infinite if
     the forest has no such fragment, and whether the last merge made a sequence."""
@@ -95,7 +95,7 @@ def _add_fragment(
             add_variable(match, leaf.node)
 
 
-@kernel
+@inlined
 def _try_shapes(
     matches: Matches, trie: Trie, forest: Forest, index: _Index, leaves: Array, rows: Array
 ) -> None:
@@ -121,7 +121,7 @@ def _try_shapes(
                 _add_fragment(matches, forest, trie.first_rule[last:], leaves, copy[0], whole)
 
 
-@kernel
+@inlined
 def _match_from(
     matches: Matches,
     trie: Trie,
@@ -156,7 +156,7 @@ def _match_from(
         leaf.variable = True
 
 
-@allocating
+@subroutine
 def _items(nodes: Array, found: Array, size: int) -> Array:
     """The forest's nodes, and an item for each span of a sequence, the shortest first. The matches
     are renumbered to fit."""

@@ -20,7 +20,7 @@ from tiaoxu.search.grammars import Grammar, is_word
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.util.arrays import Array, frozen, offsets
 from tiaoxu.util.hashing import Hash, bucket, mix
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, kernel, subroutine
 
 CLAUSES = "clauses.npz"
 _ORDER = 4
@@ -80,7 +80,7 @@ def index_clauses(clauses: Clauses, vocabulary_size: int) -> _Index:
     )
 
 
-@allocating
+@subroutine
 def _candidates(index: _Index, words: Array, size: float) -> Array:
     """The clauses that share most with some distinct words, going by the rarer ones."""
     shared = np.zeros(len(index.sizes), np.float32)
@@ -106,7 +106,7 @@ def _slot(rewards: Rewards, key: Hash) -> int:
     return slot
 
 
-@kernel
+@inlined
 def _enter(rewards: Rewards, english: Array, reward: float) -> None:
     for end in range(len(english)):
         key = np.uint64(0)
@@ -169,15 +169,13 @@ def _score_edges(
 
 @allocating
 def _rescore(rewards: Rewards, found: Derivations, values: Array) -> None:
-    totals = np.zeros((_ORDER, len(found.words) + 1))
+    gains = np.zeros((_ORDER, len(found.words)))
     for number in range(len(found.scores)):
         first = found.first_word[number]
-        for word in range(found.first_word[number + 1] - 1, first - 1, -1):
-            for order in range(_ORDER):
-                totals[order, word] = totals[order, word + 1]
-            _add_rewards(rewards, found.words[first : word + 1], totals[:, word])
-        for order in range(_ORDER):
-            share_out(found, number, totals[order], values[order])
+        for word in range(first, found.first_word[number + 1]):
+            _add_rewards(rewards, found.words[first : word + 1], gains[:, word])
+    for order in range(_ORDER):
+        share_out(found, gains[order], values[order])
 
 
 class FuzzyMatches(ClauseFeature[Rewards]):

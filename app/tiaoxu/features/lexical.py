@@ -10,7 +10,8 @@ from tiaoxu.features.base import ClauseFeature
 from tiaoxu.features.steps import share_out
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.model.manifest import SystemName
-from tiaoxu.nn.layers import add_product, affine, assign, dot, rectify, row_of
+from tiaoxu.nn.batches import add_products
+from tiaoxu.nn.layers import assign, dot, rectify, row_of
 from tiaoxu.nn.weights import load_weights
 from tiaoxu.search.derivations import Derivations
 from tiaoxu.search.grammars import Grammar, is_word
@@ -22,14 +23,13 @@ from tiaoxu.search.hypergraph import (
     first_linked,
 )
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.hashing import bucket, mix
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.hashing import mix, number_distinct
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 WORD_MODEL = "words.npz"
 REACH = 4  # source words on each side
 HISTORY = 3  # English words before
 NULL_WORD = 0  # outside the clause, or what a dropped source word becomes
-_SLOTS = 1 << 9
 _NAMES = ("word_choice", "word_drop", "word_sequence")
 _CHOICE = _NAMES.index("word_choice")
 _DROP = _NAMES.index("word_drop")
@@ -59,10 +59,16 @@ class Reading(NamedTuple):
     projections: Array  # into the space of the target words' vectors
 
 
-@inlined
-def _project(model: WordModel, head: int, hidden: Array, projection: Array) -> None:
-    rectify(hidden)
-    affine(projection, hidden, model.outputs[head], model.output_biases[head])
+@subroutine
+def _projected(model: WordModel, head: int, hidden: Array) -> Array:
+    active = np.empty_like(hidden)
+    projections = np.empty((len(hidden), model.targets.shape[1]), np.float32)
+    for row in range(len(hidden)):
+        assign(active[row], hidden[row])
+        rectify(active[row])
+        assign(projections[row], model.output_biases[head])
+    add_products(projections, active, model.outputs[head])
+    return projections
 
 
 @inlined
@@ -75,17 +81,15 @@ def _gain(model: WordModel, projection: Array, word: int) -> float:
 def read_words(model: WordModel, words: Array) -> tuple[Array, Array]:
     """The hidden layer and its projection at each source word."""
     hidden = np.empty((len(words), len(model.hidden_biases)), np.float32)
-    projections = np.empty((len(words), model.targets.shape[1]), np.float32)
+    vectors = np.empty((len(words), model.sources.shape[1]), np.float32)
     for place in range(len(words)):
         assign(hidden[place], model.hidden_biases)
+        assign(vectors[place], model.sources[row_of(words[place], len(model.sources))])
     for offset in range(-REACH, REACH + 1):
+        first, end = max(-offset, 0), max(len(words) - max(offset, 0), 0)
         layer = model.source_layers[REACH + offset]
-        for place in range(max(-offset, 0), len(words) - max(offset, 0)):
-            row = row_of(words[place + offset], len(model.sources))
-            add_product(hidden[place], model.sources[row], layer)
-    for place in range(len(words)):
-        _project(model, 0, hidden[place].copy(), projections[place])
-    return hidden, projections
+        add_products(hidden[first:end], vectors[first + offset :], layer)
+    return hidden, _projected(model, 0, hidden)
 
 
 @inlined
@@ -149,53 +153,52 @@ def _score_edges(
                 _score_rule(model, reading, memo, grammar, rule, places, values, entry)
 
 
-@kernel
-def _sequence_gain(
-    model: WordModel,
-    reading: Reading,
-    words: Array,
-    place: int,
-    keys: Array,
-    projections: Array,
-    hidden: Array,
-) -> float:
-    """Of the last of `words`."""
-    key = mix(np.uint64(0), place)
-    earlier = min(HISTORY, len(words) - 1)
-    for back in range(earlier):
-        key = mix(key, words[-2 - back])
-    slot = bucket(key, _SLOTS)
-    if keys[slot] != key:
-        assign(hidden, reading.hidden[place])
-        for back in range(earlier):
-            row = row_of(words[-2 - back], len(model.histories))
-            add_product(hidden, model.histories[row], model.history_layers[back])
-        _project(model, 1, hidden, projections[slot])
-        keys[slot] = key
-    return _gain(model, projections[slot], words[-1])
+@allocating
+def _sequence_gains(
+    model: WordModel, reading: Reading, words: Array, places: Array, histories: Array
+) -> Array:
+    """Of each word that has a place, after as many of those before it as `histories` says. Many
+    words have the same context, which is read once."""
+    keys = np.zeros(len(words), np.uint64)
+    for word in range(len(words)):
+        keys[word] = mix(np.uint64(0), places[word])
+        for back in range(histories[word]):
+            keys[word] = mix(keys[word], words[word - 1 - back])
+    contexts, firsts = number_distinct(keys)
+
+    hidden = np.empty((len(firsts), reading.hidden.shape[1]), np.float32)
+    before = np.zeros((HISTORY, len(firsts), model.histories.shape[1]), np.float32)
+    for context in range(len(firsts)):
+        word = firsts[context]
+        assign(hidden[context], reading.hidden[places[word]])
+        for back in range(histories[word]):
+            row = row_of(words[word - 1 - back], len(model.histories))
+            assign(before[back, context], model.histories[row])
+    for back in range(HISTORY):
+        add_products(hidden, before[back], model.history_layers[back])
+    projections = _projected(model, 1, hidden)
+
+    gains = np.zeros(len(words))
+    for word in range(len(words)):
+        if places[word] != ABSENT:
+            gains[word] = _gain(model, projections[contexts[word]], words[word])
+    return gains
 
 
 @allocating
-def _score_sequences(model: WordModel, reading: Reading, found: Derivations, values: Array) -> None:
-    """Set each step's `word_sequence`, for the words that it writes itself."""
-    keys = np.zeros(_SLOTS, np.uint64)
-    hidden = np.empty(len(model.hidden_biases), np.float32)
-    projections = np.empty((_SLOTS, model.targets.shape[1]), np.float32)
-    totals = np.zeros(len(found.words) + 1)  # of the gains from each word on
+def _contexts(source: Array, found: Derivations) -> tuple[Array, Array]:
+    """The `places` and `histories` of all the derivations' words."""
+    places = np.full(len(found.words), ABSENT, np.int32)
+    histories = np.zeros(len(found.words), np.int32)
     for number in range(len(found.scores)):
         first = found.first_word[number]
-        end = found.first_word[number + 1]
         place = ABSENT
-        totals[end] = 0.0
-        for word in range(end - 1, first - 1, -1):
+        for word in range(found.first_word[number + 1] - 1, first - 1, -1):
             place = place if found.places[word] == ABSENT else found.places[word]
-            totals[word] = totals[word + 1]
-            if place != ABSENT and reading.words[place] > 0:
-                words = found.words[first : word + 1]
-                totals[word] += _sequence_gain(
-                    model, reading, words, place, keys, projections, hidden
-                )
-        share_out(found, number, totals, values[_SEQUENCE])
+            if place != ABSENT and source[place] > 0:
+                places[word] = place
+                histories[word] = min(HISTORY, word - first)
+    return places, histories
 
 
 def load_word_model(bundle: Bundle) -> WordModel:
@@ -239,4 +242,5 @@ class Lexical(ClauseFeature[Reading]):
     def rescore(
         self, reading: Reading, found: Derivations, grammars: tuple[Grammar, ...], values: Array
     ) -> None:
-        _score_sequences(self._model, reading, found, values)
+        gains = _sequence_gains(self._model, reading, found.words, *_contexts(reading.words, found))
+        share_out(found, gains, values[_SEQUENCE])

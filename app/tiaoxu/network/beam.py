@@ -17,7 +17,7 @@ from tiaoxu.network.transformer import (
 from tiaoxu.network.weights import IMPOSSIBLE, Weights
 from tiaoxu.nn.layers import add, assign
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.kernels import allocating, kernel
+from tiaoxu.util.kernels import allocating, inlined, kernel, subroutine
 
 # A piece of a translation. Translations lie end to end, and each one's last piece is `END`.
 WRITTEN = np.dtype(
@@ -60,20 +60,20 @@ class _Hypotheses(NamedTuple):
     guided: Array  # the state of the guide
 
 
-@allocating
+@subroutine
 def _new_hypotheses(weights: Weights, guide: Guide, capacity: int) -> _Hypotheses:
     guided = np.zeros((capacity, len(guide.pieces)), np.uint8)
     return _Hypotheses(new_prefixes(weights, capacity), np.zeros(capacity, WRITTEN), guided)
 
 
-@kernel
+@inlined
 def _grow(tree: _Hypotheses, guide: Guide, node: int, parent: int, piece: int) -> None:
     add_prefix(tree.prefixes, node, parent, piece)
     tree.written[node].piece = piece
     advance(guide, tree.guided[parent], piece, tree.guided[node], tree.written[node].agreement)
 
 
-@allocating
+@subroutine
 def _read_off(tree: _Hypotheses, last_nodes: list[int]) -> Array:
     prefixes = tree.prefixes
     nodes = [
@@ -112,7 +112,7 @@ def _forbid(scores: Array, owed: int, ordered: int) -> None:
         scores[END] = IMPOSSIBLE
 
 
-@kernel
+@inlined
 def _offer(choices: Array, scores: Array, parent: int, so_far: float) -> None:
     """Keep the best ways to go on in `choices`, best first."""
     least = np.float32(choices[-1].score - so_far)

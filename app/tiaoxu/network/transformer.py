@@ -15,7 +15,7 @@ from tiaoxu.network.weights import Attention, Layers, Table, Weights
 from tiaoxu.nn.layers import add, assign, dot, exponentiate
 from tiaoxu.nn.products import multiply, multiply_in_layer
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.kernels import allocating, inlined, vectorised
+from tiaoxu.util.kernels import allocating, inlined, subroutine, vectorised
 
 ROOT = 0
 
@@ -82,7 +82,7 @@ def _add_vector(state: Array, table: Table, row: int) -> None:
         state[place] += step * np.float32(table.levels[row, place])
 
 
-@allocating
+@subroutine
 def _normalised(states: Array) -> Array:
     out = np.empty_like(states)
     for row in range(len(states)):
@@ -114,7 +114,7 @@ def _attend(out: Array, query: Array, memory: Array, rows: Array, shares: Array)
                 mixed[dimension] += share * value[dimension]
 
 
-@allocating
+@subroutine
 def _add_attention(
     states: Array, inputs: Array, block: Attention, layer: int, memory: Array, view: _View
 ) -> None:
@@ -132,14 +132,14 @@ def _square_positive(values: Array) -> None:
         values[place] *= max(values[place], np.float32(0))
 
 
-@allocating
+@subroutine
 def _add_feed_forward(states: Array, layers: Layers, layer: int) -> None:
     inner = multiply_in_layer(_normalised(states), layers.widen, layer)
     _square_positive(inner.ravel())
     add(states.ravel(), multiply_in_layer(inner, layers.narrow, layer).ravel())
 
 
-@allocating
+@subroutine
 def _whole_view(states: int, length: int) -> _View:
     rows = np.empty((states, length), np.int32)
     for row in range(states):
@@ -174,7 +174,7 @@ def encode(weights: Weights, pieces: Array, carriers: Array) -> Encoded:
     return Encoded(memories, multiply(states, weights.link_key))
 
 
-@allocating
+@subroutine
 def _label(
     weights: Weights, source: Encoded, states: Array, prefixes: Prefixes, first: int
 ) -> None:

@@ -42,6 +42,14 @@ class Emitter:
         """The reverse of `load`."""
         self._builder.store(value, self._address(array, places, value.type), align=1)
 
+    def prefetch(self, array: int, places: list[Any]) -> None:
+        """Start to bring an element into the CPU's cache. It may lie past the array's end."""
+        address = self._address(array, places, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, WHOLE, WHOLE, WHOLE])
+        function = cgutils.get_or_insert_function(self._builder.module, kind, "llvm.prefetch.p0")
+        reading, nearness, data = WHOLE(0), WHOLE(2), WHOLE(1)
+        self._builder.call(function, [address, reading, nearness, data])
+
     def pick(self, vector: Any, places: Iterable[int]) -> Any:
         """Some lanes of a vector."""
         chosen = list(places)

@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from tiaoxu.nn.emitter import REAL, WHOLE, Emitter
 from tiaoxu.util.arrays import Array, frozen
-from tiaoxu.util.kernels import allocating, vectorised
+from tiaoxu.util.kernels import allocating, subroutine, vectorised
 
 LANES = 16  # outputs that are summed side by side
 _ROWS = 4  # vectors that share one pass over the matrix
@@ -51,6 +51,7 @@ def _emit_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> No
     rows = [builder.add(first, first.type(row)) for row in range(signature.args[7].literal_value)]
     sums = [cgutils.alloca_once_value(builder, sums_type(None)) for _ in rows]
     with cgutils.for_range(builder, emit.size(weights, 1)) as loop:
+        emit.prefetch(weights, [builder.add(block, block.type(1)), loop.index])
         levels = emit.load(weights, [block, loop.index], ir.VectorType(ir.IntType(8), 2 * LANES))
         for row, total in zip(rows, sums, strict=True):
             pair = emit.load(inputs, [row, builder.add(loop.index, loop.index)], WHOLE)
@@ -114,7 +115,7 @@ def multiply(vectors: Array, matrix: Matrix) -> Array:
     return out
 
 
-@allocating
+@subroutine
 def multiply_in_layer(vectors: Array, stack: Matrix, layer: int) -> Array:
     """`multiply` by one matrix of a stack."""
     return multiply(vectors, Matrix(stack.levels[layer], stack.steps[layer]))

@@ -27,7 +27,7 @@ def _add_surroundings(found: Derivations, scoring: Scoring, step: int, features:
     _add_context(found, scoring, step, 1.0, 0.0, features)
 
 
-@kernel
+@inlined
 def count_features(search: SearchState, hypotheses: Array, found: Derivations) -> None:
     """Fill in the values and features of fresh derivations, from each step's hypothesis."""
     for rank in range(len(found.scores)):

@@ -39,7 +39,7 @@ from tiaoxu.search.hypotheses import (
 )
 from tiaoxu.util.arrays import Array, Record, wide
 from tiaoxu.util.hashing import bucket
-from tiaoxu.util.kernels import inlined, kernel
+from tiaoxu.util.kernels import inlined
 
 _CORNER = -1  # the dimension of an edge's first candidate
 _TRUST = 0.5  # how much of what the context changed in a hypothesis its neighbours should expect
@@ -242,7 +242,7 @@ def _fill_node(search: SearchState, node: int, budget: float, margin: float, set
     return status
 
 
-@kernel
+@inlined
 def fill_nodes(search: SearchState, settings: BeamSettings, gaps: Array, cancel: Array) -> int:
     """Give each node its hypotheses, bottom-up; return `DONE`, or why it stopped."""
     for node in range(search.graph.size[0].nodes):

@@ -11,7 +11,7 @@ from tiaoxu.search.grammars import is_word
 from tiaoxu.search.hypergraph import ABSENT, find_frontier, first_linked
 from tiaoxu.search.hypotheses import DONE, FULL
 from tiaoxu.util.arrays import Array, offsets, wide
-from tiaoxu.util.kernels import allocating, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 # One rule application. Steps and words are counted from the start of their own derivation.
 STEP = np.dtype(
@@ -110,7 +110,7 @@ def merge(lists: Sequence[Derivations], count: int) -> Derivations:
     return joined.select(np.array(list(best.values())))
 
 
-@kernel
+@inlined
 def write_derivation(
     search: SearchState,
     root: int,

@@ -8,7 +8,7 @@ from tiaoxu.grammar.vocabulary import END
 from tiaoxu.lm.binding import UNKNOWN
 from tiaoxu.lm.chart import LN_10, Chart, append_word, clear, empty, has_room
 from tiaoxu.util.arrays import Array, Record, frozen
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 # `score` leaves the language model out; `heuristic` adds what it says of the rule's words alone.
 # `column` is where a `per_edge` grammar keeps the entry's values, which sorting does not move.
@@ -105,7 +105,7 @@ def estimate_rules(chart: Chart, lm_words: Array, first_symbol: Array, symbols: 
     return estimates
 
 
-@kernel
+@inlined
 def _estimate_rules(
     chart: Chart, lm_words: Array, first_symbol: Array, symbols: Array, estimates: Array
 ) -> None:
@@ -140,7 +140,7 @@ def enter_rule(grammar: Grammar, scoring: Scoring, rule: int, entry: Record) -> 
     entry.heuristic = with_estimate(grammar, scoring, rule, score)
 
 
-@kernel
+@inlined
 def sort_rules(ranked: Array, first: int, end: int) -> None:
     """Sort a run of entries by insertion: it is short, and nearly in order."""
     for newest in range(first + 1, end):

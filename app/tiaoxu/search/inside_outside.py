@@ -9,7 +9,7 @@ import numpy as np
 from tiaoxu.search.grammars import PARSE, Grammar, Scoring, score_rule, with_estimate
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.util.arrays import Array, Record
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 _GLANCE = 2  # rules that stand for an unranked edge; tables hold the commonest first
 
@@ -34,7 +34,7 @@ def best_heuristic(grammar: Grammar, scoring: Scoring, first: int, end: int) -> 
     return best
 
 
-@kernel
+@inlined
 def _estimate_edges(
     graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, heuristics: Array
 ) -> None:
@@ -44,7 +44,7 @@ def _estimate_edges(
         heuristics[place] = best + scoring.context_weights[PARSE] * edge.parse
 
 
-@kernel
+@inlined
 def _measure(
     graph: Hypergraph, heuristics: Array, inside: Array, gaps: Array, edge_gaps: Array
 ) -> None:

@@ -20,7 +20,7 @@ from tiaoxu.search.hypotheses import (
     hash_yield,
 )
 from tiaoxu.util.arrays import Array, wide
-from tiaoxu.util.kernels import inlined, kernel
+from tiaoxu.util.kernels import inlined
 
 # Beside each hypothesis that the enumeration touches. The last three fields are the item's, and
 # are handed on to its latest derivation.
@@ -118,7 +118,7 @@ def _successor(arena: Arena, grammar: Grammar, number: int, arity: int, place: i
     return successor
 
 
-@kernel
+@inlined
 def explore_next(
     graph: Hypergraph,
     grammars: tuple[Grammar, ...],

@@ -11,7 +11,7 @@ import numpy as np
 from tiaoxu.search.grammars import RANKED, Grammar, Scoring, enter_rule, sort_rules
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.util.arrays import Array, frozen
-from tiaoxu.util.kernels import allocating, kernel
+from tiaoxu.util.kernels import allocating, inlined, kernel
 
 
 class RuleLists(NamedTuple):
@@ -21,7 +21,7 @@ class RuleLists(NamedTuple):
     values: Array  # [context feature, entry]
 
 
-@kernel
+@inlined
 def _enter_rules(
     graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, ranked: Array
 ) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from tiaoxu.syntax.parsed import Parsed, find_family, label_of, member_span, naming_word
 from tiaoxu.util.arrays import Array, frozen
 from tiaoxu.util.hashing import bucket, mix
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 WEIGHTS = 1 << 19
 NEAREST = 4  # on each side of a head, only this many dependents can move
@@ -63,7 +63,7 @@ def find_movable(clause: Parsed, head: int, family: Array) -> int:
     return end - first
 
 
-@allocating
+@subroutine
 def near_dependents(clause: Parsed) -> Array:
     """Flags for the words that can move around their heads."""
     near = np.zeros(len(clause.words), np.bool_)
@@ -85,13 +85,13 @@ def _describe(clause: Parsed, head: int, word: int, facts: Array) -> None:
     facts[_LENGTH_1] = _LENGTHS[min(end - start, len(_LENGTHS) - 1)]
 
 
-@allocating
+@subroutine
 def new_slots() -> Array:
     """Scratch for `find_slots`."""
     return np.empty(FEATURES + _FACTS, np.int64)
 
 
-@kernel
+@inlined
 def find_slots(
     clause: Parsed, head: int, members: Array, first: int, second: int, slots: Array
 ) -> None:

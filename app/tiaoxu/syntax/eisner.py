@@ -11,7 +11,7 @@ import numpy as np
 
 from tiaoxu.syntax.trees import ROOT
 from tiaoxu.util.arrays import Array, wide
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 HALF = 0
 ARC = 1
@@ -55,7 +55,7 @@ def _joined(chart: Chart, item: Item, split: int, first: int, second: int) -> fl
     return float(own + ways[a[0], a[1], a[2], first].score + ways[b[0], b[1], b[2], second].score)
 
 
-@kernel
+@inlined
 def _fill(chart: Chart, item: Item) -> None:
     ways = chart.ways[item[0], item[1], item[2]]
     count = len(ways)
@@ -78,7 +78,7 @@ def _fill(chart: Chart, item: Item) -> None:
                 way.second = second
 
 
-@allocating
+@subroutine
 def fill_chart(scores: Array, count: int) -> Chart:
     """The inside pass, keeping the best `count` ways to make each item."""
     size = len(scores)
@@ -118,7 +118,7 @@ def best_trees(scores: Array, count: int) -> tuple[Array, Array]:
     return heads, totals
 
 
-@kernel
+@inlined
 def _pass_down(chart: Chart, gaps: Array, item: Item) -> None:
     low, high = _splits(chart, item)
     behind = gaps[item] + chart.ways[item[0], item[1], item[2], 0].score

@@ -8,7 +8,7 @@ from tiaoxu.syntax.eisner import ARC, HALF, item_gaps
 from tiaoxu.syntax.labels import PROJECTS, UNATTACHABLE, label_after, level_after, priority
 from tiaoxu.syntax.trees import ROOT
 from tiaoxu.util.arrays import Array, wide
-from tiaoxu.util.kernels import allocating, inlined
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
 # `gap` is how far the best parse with a node falls short of the best of all, and `cost` what
 # making the node by one edge adds to that.
@@ -107,7 +107,7 @@ class _Headed(NamedTuple):
     joins: list[tuple[int, int, int, float]]  # parent, left, right, the arc's score
 
 
-@allocating
+@subroutine
 def _attach(
     headed: _Headed, cell: int, item: tuple[int, ...], join: tuple[int, int, float]
 ) -> None:
@@ -123,7 +123,7 @@ def _attach(
     joins.append((number, join[0], join[1], join[2]))
 
 
-@allocating
+@subroutine
 def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
     size = len(tags)
     items = [(word, word + 1, word, 0, wide(PROJECTS[tags[word]])) for word in range(size)]
@@ -158,7 +158,7 @@ def _headed_constituents(tags: Array, scores: Array, kept: Array) -> _Headed:
     return headed
 
 
-@allocating
+@subroutine
 def _gaps(headed: _Headed, scores: Array) -> tuple[Array, Array]:
     """Of each item and each join."""
     items, insides, joins = headed

@@ -16,7 +16,7 @@ from tiaoxu.text import tokens
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokenizer import tokenize
 from tiaoxu.util.arrays import Array, frozen
-from tiaoxu.util.kernels import allocating, kernel
+from tiaoxu.util.kernels import allocating, inlined
 
 FARTHEST = 12  # arcs of this length or more share a bias
 _HAN_WORD = re.compile(f"[{tokens.HAN}]+")
@@ -66,7 +66,7 @@ def features_of(word: str) -> list[str]:
     ]
 
 
-@kernel
+@inlined
 def _sweep(network: Network, layer: int, way: int, below: Array, above: Array, work: Array) -> None:
     size = above.shape[1] // 2
     gates = work[: 4 * size]

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tiaoxu.util.kernels import inlined
+from tiaoxu.util.arrays import Array
+from tiaoxu.util.kernels import inlined, subroutine
 
 type Hash = Any  # a 64-bit unsigned integer that wraps around
 KEY_BITS = 31
@@ -30,3 +31,25 @@ def bucket(key: Hash, size: int) -> int:
 def short_key(key: Hash) -> int:
     """The `KEY_BITS` of a hash that a classifier stores."""
     return int(np.int64(key >> np.uint64(64 - KEY_BITS)))
+
+
+@subroutine
+def number_distinct(keys: Array) -> tuple[Array, Array]:
+    """Number some hashes in order, equal ones alike. Also return where each number comes first."""
+    size = 2
+    while size < 2 * len(keys):
+        size *= 2
+    slots = np.zeros(size, np.int32)  # a number plus one
+    numbers = np.empty(len(keys), np.int32)
+    firsts = np.empty(len(keys), np.int32)
+    count = 0
+    for place in range(len(keys)):
+        slot = bucket(keys[place], size)
+        while slots[slot] and keys[firsts[slots[slot] - 1]] != keys[place]:
+            slot = (slot + 1) & (size - 1)
+        if not slots[slot]:
+            firsts[count] = place
+            count += 1
+            slots[slot] = count
+        numbers[place] = slots[slot] - 1
+    return numbers, firsts[:count]

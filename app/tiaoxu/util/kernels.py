@@ -2,7 +2,8 @@
 
 `@kernel` is the default: callable from Python, without the GIL, and without Numba's runtime, so
 it counts no references and cannot allocate. `@allocating` may make arrays. `@inlined` is a helper
-for other kernels only: it costs them nothing to call, and a call from Python crashes.
+for other kernels only: it costs them nothing to call, and a call from Python crashes. A
+`@subroutine` is such a helper that may make arrays. Both are much quicker to compile.
 
 A kernel cannot read a name that was imported with `lazy`.
 """
@@ -14,13 +15,15 @@ from typing import Any, cast
 import numba
 
 from tiaoxu.util.kernel_cache import KernelCache
+from tiaoxu.util.kernel_compiler import KernelCompiler
 
 _ANY_ORDER = {"reassoc", "contract", "nsz", "nnan", "arcp"}
 
 
 def _compile[F: Callable[..., Any]](function: F, **options: object) -> F:
     jit: Any = numba.njit
-    return cast(F, jit(error_model="numpy", no_cfunc_wrapper=True, **options)(function))
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    return cast(F, jit(pipeline_class=KernelCompiler, **options)(function))
 
 
 def _compile_cached[F: Callable[..., Any]](function: F, **options: object) -> F:
@@ -48,3 +51,8 @@ def vectorised[F: Callable[..., Any]](function: F) -> F:
 def inlined[F: Callable[..., Any]](function: F) -> F:
     """A helper that only kernels can call."""
     return _compile(function, forceinline=True, no_cpython_wrapper=True, _nrt=False)
+
+
+def subroutine[F: Callable[..., Any]](function: F) -> F:
+    """A helper that only allocating kernels can call, and that may make arrays."""
+    return _compile(function, no_cpython_wrapper=True, _nrt=True)

@@ -24,7 +24,7 @@ class Autoencoder(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """One thread's scratch, which remembers merges while the weights stay the same."""
+    """One thread's scratch, which remembers merges and strings while the weights stay the same."""
 
     keys: Array  # of the strings that are left to merge, and then of the remembered merges
     vectors: Array  # likewise
@@ -116,6 +116,27 @@ def encode(encoder: Autoencoder, scratch: Scratch, words: Array, seed: Hash) -> 
             scratch.errors[place] = scratch.errors[row]
             assign(scratch.vectors[place], scratch.vectors[row])
         scratch.errors[best] = scratch.errors[max(best - 1, 0)] = -1
+
+
+@inlined
+def hash_string(seed: Hash, words: Array) -> Hash:
+    """Of some words."""
+    key = mix(seed, 0)
+    for place in range(len(words)):
+        key = mix(key, words[place])
+    return key
+
+
+@inlined
+def row_of_string(encoder: Autoencoder, scratch: Scratch, words: Array, seed: Hash) -> int:
+    """The row that holds a string's vector, which is not found again if it was met lately."""
+    key = hash_string(seed, words)
+    row = LONGEST + bucket(key, _SLOTS)
+    if scratch.keys[row] != key:
+        encode(encoder, scratch, words, seed)
+        scratch.keys[row] = key
+        assign(scratch.vectors[row], scratch.vectors[0])
+    return row
 
 
 def autoencoders_in(arrays: dict[str, Array]) -> tuple[Autoencoder, Autoencoder]:

@@ -113,7 +113,7 @@ def _hash(
     return key
 
 
-@kernel
+@inlined
 def feature_key(templates: Array, instance: Record, sides: tuple[Array, Array], place: int) -> int:
     """A hash of a template's words in one instance; `NO_KEY` if its pattern lacks the template."""
     template = templates[instance.pattern, place]

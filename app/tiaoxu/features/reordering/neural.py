@@ -6,14 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, autoencoders_in, encode
+from tiaoxu.features.reordering.autoencoder import (
+    Autoencoder,
+    Scratch,
+    autoencoders_in,
+    hash_string,
+    row_of_string,
+)
 from tiaoxu.features.reordering.patterns import CLASS_LABELS, SOURCE_STRINGS, STRINGS, string_of
-from tiaoxu.nn.layers import add, add_product, affine, assign, rectify, row_of
+from tiaoxu.nn.batches import add_products
+from tiaoxu.nn.layers import add, assign, rectify, row_of
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.hashing import bucket, mix
-from tiaoxu.util.kernels import allocating, inlined, kernel
+from tiaoxu.util.hashing import number_distinct
+from tiaoxu.util.kernels import allocating, inlined, subroutine
 
-_SLOTS = 1 << 9  # few enough to stay in the CPU's cache
+_AT_ONCE = 1024  # instances, which bounds the memory
 
 
 class Layers(NamedTuple):
@@ -26,77 +33,77 @@ class Layers(NamedTuple):
     softmax_biases: Array
 
 
-class Memory(NamedTuple):
-    """What each string met lately, and each word at the end of one, adds to the hidden layer."""
-
-    scratch: Scratch
-    keys: Array
-    additions: Array
+@inlined
+def _add_by_kind(out: Array, vectors: Array, matrices: Array, kinds: Array) -> None:
+    """Multiply each vector by the matrix of its kind. Those of a kind lie together."""
+    start = 0
+    for end in range(1, len(kinds) + 1):
+        if end == len(kinds) or kinds[end] != kinds[start]:
+            add_products(out[start:end], vectors[start:end], matrices[kinds[start]])
+            start = end
 
 
 @inlined
-def _add_word(
-    encoder: Autoencoder, matrix: Array, memory: Memory, role: int, word: int, out: Array
-) -> None:
-    """Many strings start or end with the same word."""
-    key = mix(mix(np.uint64(1), role), word)
-    slot = _SLOTS + bucket(key, _SLOTS)
-    if memory.keys[slot] != key:
-        memory.keys[slot] = key
-        memory.additions[slot] = 0
-        add_product(memory.additions[slot], encoder.words[row_of(word, len(encoder.words))], matrix)
-    add(out, memory.additions[slot])
+def _read_string(encoder: Autoencoder, scratch: Scratch, words: Array, side: int, out: Array) -> None:
+    row = row_of_string(encoder, scratch, words, np.uint64(side))
+    assign(out[0], scratch.vectors[row])
+    assign(out[1], encoder.words[row_of(words[0], len(encoder.words))])
+    assign(out[2], encoder.words[row_of(words[-1], len(encoder.words))])
 
 
-@kernel
-def _project(
-    encoder: Autoencoder, matrices: Array, memory: Memory, string: int, words: Array, out: Array
-) -> None:
-    encode(encoder, memory.scratch, words, np.uint64(string < SOURCE_STRINGS))
-    out[:] = 0
-    add_product(out, memory.scratch.vectors[0], matrices[0])
-    _add_word(encoder, matrices[1], memory, 2 * string, words[0], out)
-    _add_word(encoder, matrices[2], memory, 2 * string + 1, words[-1], out)
+@subroutine
+def _additions(
+    encoders: tuple[Autoencoder, Autoencoder],
+    scratch: Scratch,
+    layers: Array,
+    instances: Array,
+    sides: tuple[Array, Array],
+) -> tuple[Array, Array]:
+    """What each distinct string adds to the hidden layer; and for each string of each instance,
+    which of those it is."""
+    count = len(instances)
+    keys = np.empty(len(layers) * count, np.uint64)
+    for string in range(len(layers)):
+        words = sides[int(string >= SOURCE_STRINGS)]
+        for number in range(count):
+            start, end = string_of(instances[number], string)
+            keys[string * count + number] = hash_string(np.uint64(string), words[start:end])
+    rows, firsts = number_distinct(keys)
 
-
-@inlined
-def _add_string(
-    encoder: Autoencoder, layers: Layers, memory: Memory, string: int, words: Array, hidden: Array
-) -> None:
-    key = mix(np.uint64(0), string)
-    for word in words:
-        key = mix(key, word)
-    slot = bucket(key, _SLOTS)
-    if memory.keys[slot] != key:
-        memory.keys[slot] = key
-        _project(encoder, layers.strings[string], memory, string, words, memory.additions[slot])
-    add(hidden, memory.additions[slot])
+    inputs = np.zeros((len(firsts), 3, scratch.vectors.shape[1]), np.float32)
+    strings = np.empty(len(firsts), np.int32)
+    for row in range(len(firsts)):
+        strings[row], number = divmod(firsts[row], count)
+        start, end = string_of(instances[number], strings[row])
+        side = int(strings[row] >= SOURCE_STRINGS)
+        if start < end:
+            _read_string(encoders[side], scratch, sides[side][start:end], side, inputs[row])
+    additions = np.zeros((len(firsts), layers.shape[2]), np.float32)
+    _add_by_kind(additions, inputs.reshape(len(firsts), -1), layers, strings)
+    return additions, rows
 
 
 @allocating
 def _logits(
     encoders: tuple[Autoencoder, Autoencoder],
+    scratch: Scratch,
     layers: Layers,
-    memory: Memory,
     instances: Array,
+    patterns: Array,
     sides: tuple[Array, Array],
-    head: int,
 ) -> Array:
-    logits = np.empty((len(instances), layers.softmaxes.shape[3]), np.float32)
-    hidden = np.empty(layers.hidden_biases.shape[1], np.float32)
+    """The layers are those of one head. `patterns` are the instances', and in order."""
+    additions, rows = _additions(encoders, scratch, layers.strings, instances, sides)
+    hidden = np.empty((len(instances), additions.shape[1]), np.float32)
+    logits = np.empty((len(instances), layers.softmaxes.shape[2]), np.float32)
     for number in range(len(instances)):
-        pattern = instances[number].pattern
-        assign(hidden, layers.hidden_biases[pattern])
-        for string in range(STRINGS if head else SOURCE_STRINGS):
-            start, end = string_of(instances[number], string)
-            if start < end:
-                side = int(string >= SOURCE_STRINGS)
-                _add_string(encoders[side], layers, memory, string, sides[side][start:end], hidden)
-        rectify(hidden)
-        softmax = layers.softmaxes[head, pattern]
-        bias = layers.softmax_biases[head, pattern]
-        affine(logits[number], hidden, softmax, bias)
-    return logits[:, :CLASS_LABELS].copy()
+        assign(hidden[number], layers.hidden_biases[patterns[number]])
+        for place in range(number, len(rows), len(instances)):
+            add(hidden[number], additions[rows[place]])
+        rectify(hidden[number])
+        assign(logits[number], layers.softmax_biases[patterns[number]])
+    _add_by_kind(logits, hidden, layers.softmaxes, patterns)
+    return logits
 
 
 class Neural:
@@ -104,14 +111,23 @@ class Neural:
 
     def __init__(self, arrays: dict[str, Array]) -> None:
         self._encoders = autoencoders_in(arrays)
-        self._layers = Layers(*(arrays[name] for name in Layers._fields))
+        strings, hidden_biases, softmaxes, biases = (arrays[name] for name in Layers._fields)
+        strings = strings.reshape(STRINGS, -1, strings.shape[-1])
+        self._heads = [
+            Layers(strings[:read], hidden_biases, softmaxes[head], biases[head])
+            for head, read in enumerate((SOURCE_STRINGS, STRINGS))
+        ]
         self._threads = threading.local()
 
     def logits(self, instances: Array, source: Array, target: Array, full: bool) -> Array:
         """[instance, label]; only a `full` one reads the target."""
-        if not hasattr(self._threads, "memory"):
-            *_, size, hidden = self._layers.strings.shape
-            remembered = np.zeros(2 * _SLOTS, np.uint64), np.zeros((2 * _SLOTS, hidden), np.float32)
-            self._threads.memory = Memory(Scratch.allocate(size), *remembered)
-        memory = self._threads.memory
-        return _logits(self._encoders, self._layers, memory, instances, (source, target), int(full))
+        if not hasattr(self._threads, "scratch"):
+            self._threads.scratch = Scratch.allocate(len(self._encoders[0].merging_bias))
+        model = self._encoders, self._threads.scratch, self._heads[full]
+        logits = np.empty((len(instances), CLASS_LABELS), np.float32)
+        for first in range(0, len(instances), _AT_ONCE):
+            order = first + instances["pattern"][first : first + _AT_ONCE].argsort(kind="stable")
+            own = instances.take(order)
+            found = _logits(*model, own, own["pattern"].copy(), (source, target))
+            logits[order] = found[:, :CLASS_LABELS]
+        return logits

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 
-from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, autoencoders_in, encode
+from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, autoencoders_in, row_of_string
 from tiaoxu.features.reordering.patterns import (
     CLASS_LABELS,
     RULE_STRINGS,
@@ -38,9 +38,10 @@ def _logits(
             start, end = string_of(instance, _READ[place])
             if start < end:
                 side = int(_READ[place] >= SOURCE_STRINGS)
-                encode(encoders[side], scratch, sides[side][start:end], np.uint64(side))
+                words = sides[side][start:end]
+                row = row_of_string(encoders[side], scratch, words, np.uint64(side))
                 rows = softmaxes[instance.pattern][place * size : (place + 1) * size]
-                add_product(logits[number], scratch.vectors[0], rows)
+                add_product(logits[number], scratch.vectors[row], rows)
     return logits[:, :CLASS_LABELS].copy()
 
 
