@@ -15,7 +15,7 @@ from tiaoxu.network.guide import ORDER, add_rewards, advance
 from tiaoxu.network.pieces import END
 from tiaoxu.network.transformer import ROOT, add_prefix, decode, new_prefixes
 from tiaoxu.proposals.rounds import Round
-from tiaoxu.util.kernels import kernel
+from tiaoxu.util.kernels import allocating, kernel
 
 
 class Hypothesis(NamedTuple):
@@ -29,6 +29,16 @@ class Hypothesis(NamedTuple):
 @kernel
 def _add_prefix(prefixes, node, parent, piece):
     add_prefix(prefixes, node, parent, piece)
+
+
+@allocating
+def _new_prefixes(weights, capacity):
+    return new_prefixes(weights, capacity)
+
+
+@allocating
+def _decode(weights, source, prefixes, first, end):
+    return decode(weights, source, prefixes, first, end)
 
 
 @dataclass(frozen=True)
@@ -61,7 +71,7 @@ class Walk:
 
     def search(self, grammar, weights, source, guide, settings):
         """The pieces of up to `width` translations."""
-        prefixes = new_prefixes(weights, self.width * (settings.longest + 1) + 1)
+        prefixes = _new_prefixes(weights, self.width * (settings.longest + 1) + 1)
         column = Column.first(grammar, self.widths.margin)
         alive = [Hypothesis(0.0, (), ROOT, column, np.zeros(len(guide.pieces), np.uint8))]
         matches = np.zeros(len(weights.biases), np.uint8)
@@ -69,7 +79,7 @@ class Walk:
         while alive and len(alive[0].pieces) <= settings.longest:
             free = alive[-1].node + 1
             choices = []
-            logs = decode(weights, source, prefixes, alive[0].node, free)
+            logs = _decode(weights, source, prefixes, alive[0].node, free)
             for parent, scores in zip(alive, logs, strict=True):
                 scores += settings.gains[0] + parent.score
                 add_rewards(scores, guide, parent.guided, settings.rewards, matches)

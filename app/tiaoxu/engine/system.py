@@ -263,7 +263,8 @@ class System:
             if made:
                 grammars = self._with_rules(grammars, made)
             if prunes:
-                prune(graph, grammars, self.scoring, _FIRST_MARGIN * margin)
+                usual = self.features.usual_scores
+                prune(graph, grammars, self.scoring, usual, _FIRST_MARGIN * margin)
             lists = list_rules(graph, grammars, self.scoring)
             context.score_edges(graph, grammars, lists)
             if restrictions:

@@ -1,7 +1,7 @@
 """What a feature must do. A new one subclasses `ClauseFeature` or `SentenceFeature`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from tiaoxu.model.bundle import Bundle
@@ -32,6 +32,9 @@ class Feature[Source, Reading](ABC):
 
     names: ClassVar[tuple[str, ...]]
     starting_weights: ClassVar[Weights] = frozendict()  # that every newly trained system gets
+    # What a value tends to be for a rule with no, one and two variables. The first pruning needs it
+    # before any is scored, or it would favour rules that the feature then makes to pay.
+    usual_values: ClassVar[Mapping[str, tuple[float, float, float]]] = frozendict()
     reranks: ClassVar[bool] = False  # whether it has a `rescore`
     # What makes its files, as "module:function": a name, since serving must not import training.
     trainer: ClassVar[str | None] = None

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tiaoxu.features.base import ClauseFeature, Decision, Feature, SentenceFeature
 from tiaoxu.features.registry import features_used
 from tiaoxu.model.bundle import Bundle
@@ -66,11 +68,14 @@ class FeatureSet:
         self.in_clauses: list[tuple[ClauseFeature[Any], slice]] = []
         self.in_sentences: list[tuple[SentenceFeature[Any], slice]] = []
         self.reranks = False
+        self.usual_scores = np.zeros(3)  # of them all, by a rule's number of variables
         for kind in features_used(system, weights):
             feature = kind(bundle, system)
             rows = slice(len(self.names), len(self.names) + len(feature.names))
             self.names += feature.names
             self.reranks |= feature.reranks
+            for name, values in feature.usual_values.items():
+                self.usual_scores += weights.get(name, 0.0) * np.array(values)
             if isinstance(feature, ClauseFeature):
                 self.in_clauses.append((feature, rows))
             else:

@@ -46,7 +46,7 @@ class _View(NamedTuple):
     counts: Array
 
 
-@allocating
+@subroutine
 def new_prefixes(weights: Weights, capacity: int) -> Prefixes:
     """A tree that holds only its root."""
     layers, width = weights.decoder.own.memory.steps.shape
@@ -198,7 +198,7 @@ def _log_softmax(logits: Array, room: Array) -> None:
         logits[place] -= shift
 
 
-@allocating
+@subroutine
 def decode(weights: Weights, source: Encoded, prefixes: Prefixes, first: int, end: int) -> Array:
     """For each of the nodes `first:end`, the log probability of every piece that could follow.
     Their ancestors must be among them, or decoded already."""

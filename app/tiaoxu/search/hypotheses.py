@@ -19,23 +19,24 @@ UNEXPLORED = -2
 
 HYPOTHESIS = np.dtype(
     [
+        # What a parent reads comes first, to share a line of the CPU's cache. Indexes are unsigned
+        # where they can be, which spares kernels a test of the sign.
         ("score", "f8"),
+        ("right", "u4"),
+        ("left", "u4"),
+        ("runner_up", "i4"),  # the winner of the node's next item
+        ("whole", "?"),
         ("key", "u8"),  # equal within an item
         ("yield_hash", "u8"),  # a polynomial hash of its yield: all its words
         ("shift", "u8"),  # the polynomial's base to the power of their number
-        # Indexes are unsigned where they can be, which spares kernels a test of the sign.
         ("node", "u4"),
         ("edge", "u4"),
         ("rank", "u4"),  # the rule, as a place in its grammar's `ranked`
         ("first_child", "u4"),
         ("lm", "f4"),  # what this step added to the language model's log probability
         ("correction", "f4"),  # and to the feature that reads end words
-        ("right", "u4"),
-        ("left", "u4"),
-        ("runner_up", "i4"),  # the winner of the node's next item
         ("recombined", "i4"),
         ("next_best", "i4"),  # the item's next derivation with other words
-        ("whole", "?"),
     ],
     align=True,
 )

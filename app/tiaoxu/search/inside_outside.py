@@ -9,9 +9,11 @@ import numpy as np
 from tiaoxu.search.grammars import PARSE, Grammar, Scoring, score_rule, with_estimate
 from tiaoxu.search.hypergraph import Hypergraph
 from tiaoxu.util.arrays import Array, Record
-from tiaoxu.util.kernels import allocating, inlined
+from tiaoxu.util.kernels import allocating, inlined, subroutine
+from tiaoxu.util.prefetch import prefetch
 
 _GLANCE = 2  # rules that stand for an unranked edge; tables hold the commonest first
+_AHEAD = 8  # edges, whose rules are asked for before they are needed
 
 
 @inlined
@@ -35,10 +37,24 @@ def best_heuristic(grammar: Grammar, scoring: Scoring, first: int, end: int) -> 
 
 
 @inlined
+def _prefetch_rules(grammars: tuple[Grammar, ...], edge: Record) -> None:
+    grammar = grammars[edge.grammar]
+    if len(grammar.ranked):
+        prefetch(grammar.ranked, edge.first_rule)
+    else:
+        prefetch(grammar.features, edge.first_rule)
+        prefetch(grammar.features, edge.first_rule + _GLANCE)
+        prefetch(grammar.estimates, edge.first_rule)
+        prefetch(grammar.symbols, grammar.first_symbol[edge.first_rule])
+
+
+@inlined
 def _estimate_edges(
     graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, heuristics: Array
 ) -> None:
     for place in range(len(heuristics)):
+        if place + _AHEAD < len(heuristics):
+            _prefetch_rules(grammars, graph.edges[place + _AHEAD])
         edge = graph.edges[place]
         best = best_heuristic(grammars[edge.grammar], scoring, edge.first_rule, edge.end_rule)
         heuristics[place] = best + scoring.context_weights[PARSE] * edge.parse
@@ -66,28 +82,39 @@ def _measure(
                 gaps[graph.tails[tail]] = min(gaps[graph.tails[tail]], edge_gaps[place])
 
 
+@subroutine
+def _gaps(graph: Hypergraph, heuristics: Array) -> tuple[Array, Array]:
+    gaps = np.empty(graph.size[0].nodes)
+    edge_gaps = np.empty(len(heuristics))
+    _measure(graph, heuristics, np.empty(len(gaps)), gaps, edge_gaps)
+    return gaps, edge_gaps
+
+
 @allocating
 def inside_outside(
     graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring
 ) -> tuple[Array, Array, Array]:
     """Each edge's score with its best rule and without its tails; then each node's gap, and each
     edge's."""
-    nodes = graph.size[0].nodes
-    edges = graph.size[0].edges
-    heuristics = np.empty(edges)
-    gaps = np.empty(nodes)
-    edge_gaps = np.empty(edges)
+    heuristics = np.empty(graph.size[0].edges)
     _estimate_edges(graph, grammars, scoring, heuristics)
-    _measure(graph, heuristics, np.empty(nodes), gaps, edge_gaps)
+    gaps, edge_gaps = _gaps(graph, heuristics)
     return heuristics, gaps, edge_gaps
 
 
 @allocating
 def prune(
-    graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, margin: float
+    graph: Hypergraph, grammars: tuple[Grammar, ...], scoring: Scoring, usual: Array, margin: float
 ) -> None:
-    """Drop the edges whose gap passes `margin`, before any context feature scores them."""
-    edge_gaps = inside_outside(graph, grammars, scoring)[2]
+    """Drop the edges whose gap passes `margin`, before any context feature scores them. `usual` is
+    what those features tend to add, by a rule's number of variables."""
+    heuristics = np.empty(graph.size[0].edges)
+    _estimate_edges(graph, grammars, scoring, heuristics)
+    for place in range(len(heuristics)):
+        edge = graph.edges[place]
+        if edge.arity < len(usual) and grammars[edge.grammar].per_edge:
+            heuristics[place] += usual[edge.arity]
+    edge_gaps = _gaps(graph, heuristics)[1]
     count = 0
     for node in graph.nodes[: graph.size[0].nodes]:
         first = count

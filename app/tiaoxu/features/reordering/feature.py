@@ -34,6 +34,7 @@ _COHESION = _NAMES.index("cohesion")
 _ORDER_OF_ONE = _NAMES.index("order_of_one")
 _ORDER_OF_TWO = _NAMES.index("order_of_two")
 _TWO_VARIABLES = _NAMES.index("two_variables")
+_USUAL_LOG = -1.2
 
 
 @inlined
@@ -131,6 +132,12 @@ class Reordering(ClauseFeature[Array]):
     """A classifier's log probabilities. Its weights start from those in the decoder's spec."""
 
     names = _NAMES
+    usual_values = frozendict(
+        cohesion=(0, _USUAL_LOG, _USUAL_LOG),
+        order_of_one=(0, _USUAL_LOG, 0),
+        order_of_two=(0, 0, _USUAL_LOG),
+        two_variables=(0, 0, 1),
+    )
     reranks = True
     trainer = "tiaoxu.training.trainers:classifiers"
 

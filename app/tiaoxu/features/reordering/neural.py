@@ -46,9 +46,10 @@ def _add_by_kind(out: Array, vectors: Array, matrices: Array, kinds: Array) -> N
 @inlined
 def _read_string(encoder: Autoencoder, scratch: Scratch, words: Array, side: int, out: Array) -> None:
     row = row_of_string(encoder, scratch, words, np.uint64(side))
-    assign(out[0], scratch.vectors[row])
-    assign(out[1], encoder.words[row_of(words[0], len(encoder.words))])
-    assign(out[2], encoder.words[row_of(words[-1], len(encoder.words))])
+    count, size = encoder.words.shape
+    assign(out[:size], scratch.vectors[row])
+    assign(out[size : 2 * size], encoder.words[row_of(words[0], count)])
+    assign(out[2 * size :], encoder.words[row_of(words[-1], count)])
 
 
 @subroutine
@@ -70,7 +71,7 @@ def _additions(
             keys[string * count + number] = hash_string(np.uint64(string), words[start:end])
     rows, firsts = number_distinct(keys)
 
-    inputs = np.zeros((len(firsts), 3, scratch.vectors.shape[1]), np.float32)
+    inputs = np.zeros((len(firsts), layers.shape[1]), np.float32)
     strings = np.empty(len(firsts), np.int32)
     for row in range(len(firsts)):
         strings[row], number = divmod(firsts[row], count)
@@ -79,7 +80,7 @@ def _additions(
         if start < end:
             _read_string(encoders[side], scratch, sides[side][start:end], side, inputs[row])
     additions = np.zeros((len(firsts), layers.shape[2]), np.float32)
-    _add_by_kind(additions, inputs.reshape(len(firsts), -1), layers, strings)
+    _add_by_kind(additions, inputs, layers, strings)
     return additions, rows
 
 
