@@ -50,9 +50,10 @@ def with_network(bundled):
     return bundled_model()
 
 
-def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels):
-    remove(kernels, "length._weigh_lengths", "feature._score_steps")
-    run_helper(toy.FROZEN, "search", "hiero/neural")
+@pytest.mark.parametrize("task", ["default", "hiero/neural"])
+def test_a_helper_compiles_the_kernels_that_the_real_model_calls(kernels, task):
+    remove(kernels, "length._weigh_lengths", "feature._score_steps", "neural._logits")
+    run_helper(toy.FROZEN, "search", task)
     translate_from_cache(toy.FROZEN)
 
 

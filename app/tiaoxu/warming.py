@@ -5,6 +5,7 @@ it. *Helpers* are processes that do so into the shared cache. They need not wait
 unpacked: a stand-in with no rules calls nearly all the same kernels.
 """
 
+import gc
 import logging
 import os
 import shutil
@@ -44,9 +45,17 @@ _TEXT = "欧阳鬻鑫說，他在2019年买了3本<b>书</b>。"  # reaches ever
 # A helper's task is a system's name, or one of these.
 _SEARCH = "search"  # the largest kernel, which a translation reaches late
 _NETWORK = "network"  # which it reaches last
+_DEFAULT = "default"  # all of a translation by the default system, and no more
 _EVERYTHING = "everything"  # with the model itself, since a few kernels need real rules
+# The other helpers end on one core, since their kernels come in order. The network's can fill in.
+_SPARE_TIME = 5
+_GARBAGE = 200_000  # objects between collections; the compiler makes millions, and keeps most
 _log = logging.getLogger(__name__)
 _helpers: list[subprocess.Popen[bytes]] = []  # each ends when this process closes its pipe
+
+
+def _warm_up_default(model: LoadedModel) -> None:
+    Job.create(model, Options(format="html")).translate(_TEXT)
 
 
 def _warm_up_system(model: LoadedModel, system: SystemName) -> None:
@@ -94,7 +103,7 @@ def open_model(folder: Path | None) -> LoadedModel:
         _log.info("Compiling the search for this machine; this happens once.")
         if CORES > 1 and is_writable():
             _start_helper(folder, [_SEARCH])
-            _start_helper(folder, ["/".join(manifest.systems()[0])])
+            _start_helper(folder, [_DEFAULT])
             if manifest.network:
                 _start_helper(folder, [_NETWORK])
     return LoadedModel(folder)
@@ -113,7 +122,7 @@ def warm_up_from_cache(model: LoadedModel) -> bool:
 def start_warming(model: LoadedModel) -> bool:
     """Get the default system ready to translate, and leave helpers to compile the rest. Return
     whether all is ready already."""
-    Job.create(model, Options(format="html")).translate(_TEXT)
+    _warm_up_default(model)
     systems = model.bundle.manifest.systems()
     for system in systems:
         model.system(system)
@@ -159,12 +168,14 @@ def _help(original: Path, tasks: Sequence[str]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
+    gc.set_threshold(_GARBAGE)
     with tempfile.TemporaryDirectory() as folder:
         threading.Thread(target=end_with_parent, daemon=True).start()
         if _EVERYTHING in tasks:
             _warm_up_all(LoadedModel(original))
             return
         if _NETWORK in tasks:
+            os.nice(_SPARE_TIME)
             warm_up_network(Network(original / NETWORK))
             return
         _write_stand_in(original, Path(folder))
@@ -173,6 +184,8 @@ def _help(original: Path, tasks: Sequence[str]) -> None:
             if task == _SEARCH:
                 system, options = model.resolve(SearchOptions())
                 system.search([], options, Constraints(), 1, Cancellation())
+            elif task == _DEFAULT:
+                _warm_up_default(model)
             else:
                 _warm_up_system(model, SystemName(*task.split("/")))
 

@@ -68,11 +68,11 @@ def _encode(values: Array, sorted_runs: bool) -> dict[str, Array]:
 
 
 def _decode(parts: dict[str, Array], sorted_runs: bool) -> Array:
-    widths = parts["widths"]
-    zigzag = np.zeros(len(widths), np.int64)
-    for byte in range(4):
-        zigzag[widths >= byte] |= parts[f"byte{byte}"].astype(np.int64) << 8 * byte
-    numbers = zigzag >> 1 ^ -(zigzag & 1)
+    zigzag = parts["byte0"].astype(np.uint32)
+    for byte in (1, 2, 3):
+        if len(plane := parts[f"byte{byte}"]):
+            zigzag[np.flatnonzero(parts["widths"] >= byte)] |= plane.astype(np.uint32) << 8 * byte
+    numbers = (zigzag >> 1 ^ -(zigzag & 1)).view(np.int32)
     if sorted_runs:
         restarts = numbers < 0
         totals = np.cumsum(np.where(restarts, ~numbers, numbers))

@@ -30,7 +30,7 @@ class Shortlist(NamedTuple):
         listed = logs.max(axis=0) > LEAST_LOG
         listed[:FIRST_TEXT_PIECE] = listed[guide.pieces] = True
         pieces = np.flatnonzero(listed)
-        return cls(pieces, float(np.log(np.exp(logs[:, pieces]).sum() / len(logs))))
+        return cls(pieces, float(np.log(np.exp(logs.take(pieces, axis=1)).sum() / len(logs))))
 
     def search(
         self, weights: Weights, source: Encoded, guide: Guide, settings: beam.Settings
@@ -38,11 +38,11 @@ class Shortlist(NamedTuple):
         """`beam.search` among them. They divide `log_share` at every step, so the `log` of each
         written piece is an estimate."""
         pieces = self.pieces
-        vectors = Table(*(frozen(each[pieces]) for each in weights.vectors))
+        vectors = Table(*(frozen(each.take(pieces, axis=0)) for each in weights.vectors))
         narrow = with_vocabulary(weights, vectors, weights.biases[pieces])
         guide = guide._replace(pieces=pieces.searchsorted(guide.pieces).astype(np.int16))
         gains = np.zeros((len(settings.gains), len(narrow.biases)), np.float32)
-        gains[:, : len(pieces)] = settings.gains[:, pieces] + self.log_share
+        gains[:, : len(pieces)] = settings.gains.take(pieces, axis=1) + self.log_share
         written = beam.search(narrow, source, guide, settings._replace(gains=gains))
         written["piece"] = pieces[written["piece"]]
         written["log"] += self.log_share

@@ -126,7 +126,7 @@ class Neural:
             self._threads.scratch = Scratch.allocate(len(self._encoders[0].merging_bias))
         model = self._encoders, self._threads.scratch, self._heads[full]
         logits = np.empty((len(instances), CLASS_LABELS), np.float32)
-        for first in range(0, len(instances), _AT_ONCE):
+        for first in range(0, len(instances) or 1, _AT_ONCE):  # a stand-in model compiles it too
             order = first + instances["pattern"][first : first + _AT_ONCE].argsort(kind="stable")
             own = instances.take(order)
             found = _logits(*model, own, own["pattern"].copy(), (source, target))
