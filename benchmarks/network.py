@@ -2,7 +2,7 @@
 
 python -m benchmarks.network SET... [--model DIR] [--per-word NATS] [--walk] [--every N]
 
-Alone, the network has no guide, no guards and no check. It still carries numbers and protected
+Alone, the network has no guide, shortlist, guards or check. It still carries numbers and protected
 spans, and gains `--per-word` for each word, since it would stop short without. It takes the
 rules' best translation only where it scores that above all of its own.
 
@@ -20,6 +20,7 @@ from benchmarks.walk.search import Walk
 
 from tiaoxu.engine.model import LoadedModel
 from tiaoxu.formats.pairs import read_test_pairs
+from tiaoxu.network import shortlist
 from tiaoxu.proposals import proposer
 from tiaoxu.proposals.proposer import Proposer
 from tiaoxu.proposals.rounds import Round
@@ -68,7 +69,7 @@ def main():
         return
     for title, job in jobs.items():
         report(title, job, sets)
-    with patch.object(Round, "ranked", unscreened):
+    with patch.object(Round, "ranked", unscreened), patch.object(shortlist, "LEAST_LOG", -1e3):
         report("network alone", unguided(model, arguments.per_word), sets)
     lines = [chinese for pairs in sets for chinese, _ in pairs]
     row("words/s", *speeds(list(jobs.values()), lines[5::20], lines[::10]))

@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 import torch
 
-from tiaoxu.network import beam
+from tiaoxu.network import beam, shortlist
 from tiaoxu.network.guide import ORDER, Guide
 from tiaoxu.network.model import Network
 from tiaoxu.network.pieces import CARRIERS, END, FIRST_TEXT_PIECE, TEXT
 from tiaoxu.network.shape import Shape
 from tiaoxu.network.transformer import encode
 from tiaoxu.network.weights import IMPOSSIBLE
+from tiaoxu.nn.batches import add_products
 from tiaoxu.nn.layers import exponentiate
 from tiaoxu.nn.products import multiply, new_matrix
 from tiaoxu.training.network import batches
@@ -50,7 +51,7 @@ def encoded(network, pieces, carriers):
 
 
 def follow(network, source, guide, pieces):
-    return beam.follow(network.weights, source, guide, np.array([*pieces, END], np.int16))
+    return beam.follow(network.weights, source, guide, np.array([*pieces, END], np.int16))[0]
 
 
 def examples_of(pairs):
@@ -78,6 +79,22 @@ def test_a_product_is_near_numpys_and_the_same_in_any_company(rows):
     assert found[:, :37] == pytest.approx(vectors @ levels.T * steps, rel=1e-5, abs=2)
     assert (multiply(vectors[-1:], matrix) == found[-1]).all()
     assert not multiply(0 * vectors, matrix).any()
+
+
+@pytest.mark.parametrize("rows", range(10))
+@pytest.mark.parametrize("inputs", [5, 32, 70])
+def test_float_products_are_numpys_and_the_same_in_any_company(rows, inputs):
+    rng = np.random.default_rng(rows)
+    shapes = (rows + 1, 48), (rows + 1, inputs), (inputs, 48)
+    before, vectors, matrix = (rng.normal(size=shape).astype(np.float32) for shape in shapes)
+    out = before.copy()
+    add_products(out[:rows], vectors[:rows], matrix)
+    assert out[:rows] == pytest.approx((before + vectors @ matrix)[:rows], abs=1e-4)
+    assert (out[rows] == before[rows]).all()
+    for row in range(rows):
+        alone = before[row : row + 1].copy()
+        add_products(alone, vectors[row : row + 1], matrix)
+        assert (alone == out[row]).all()
 
 
 def test_exponentials_are_near_numpys():
@@ -158,3 +175,32 @@ def test_a_wide_search_ranks_as_brute_force_does(random_network, seed, ordered):
     # Of the longest translations, the search itself must find the best one first.
     longest = next(tuple(each["piece"][:-1]) for each in found if len(each) == 5)
     assert longest == max((each for each in expected if len(each) == 4), key=expected.get)
+
+
+def test_a_shortlist_has_the_likely_pieces_the_guides_and_the_special_ones():
+    first = FIRST_TEXT_PIECE
+    chances = np.full((2, first + 9), 1e-9, np.float32)
+    chances[0, first + 1], chances[1, first + 5] = 0.9, 0.7
+    found = shortlist.Shortlist.of(np.log(chances), guide_of([[first + 3]], [1]))
+    assert found.pieces.tolist() == [*range(first), first + 1, first + 3, first + 5]
+    assert np.exp(found.log_share) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_search_among_a_shortlist_divides_its_share_as_the_network_would(random_network, seed):
+    (network, _), rng = random_network, random.Random(seed)
+    words = sorted(rng.sample(range(FIRST_TEXT_PIECE, len(network.texts)), 3))
+    listed = shortlist.Shortlist(np.array([*range(FIRST_TEXT_PIECE), *words]), -0.25)
+    source, guide = encoded(network, WORDS, [0, 0, 0]), guide_of([words[::-1]], [1])
+    gains = np.zeros((2, len(network.weights.biases)), np.float32)
+    gains[:, :FIRST_TEXT_PIECE], gains[:, END] = IMPOSSIBLE, 0
+    settings = beam.Settings(100, 1000.0, 2, gains, np.zeros(ORDER + 1, np.float32), 0, 0)
+    found = beam.translations(listed.search(network.weights, source, guide, settings))
+    assert {tuple(each["piece"][:-1]) for each in found} == {
+        pieces for size in range(3) for pieces in itertools.product(words, repeat=size)
+    }
+    for written in found:
+        whole, logs = beam.follow(network.weights, source, guide, written["piece"].copy())
+        shares = np.log(np.exp(logs[:, listed.pieces]).sum(axis=1))
+        assert written["log"] == pytest.approx(whole["log"] - shares - 0.25, abs=1e-3)
+        assert (written["agreement"] == whole["agreement"]).all()

@@ -105,7 +105,8 @@ def test_gradients_through_the_trees_match_finite_differences(name):
 
 
 @pytest.mark.parametrize("name", SCORERS)
-def test_the_kernel_matches_torch_whatever_it_remembers(name):
+def test_the_kernel_matches_torch_whatever_it_remembers(name, monkeypatch):
+    monkeypatch.setattr("tiaoxu.features.reordering.neural._AT_ONCE", 128)
     trained, served = SCORERS[name]
     torch.manual_seed(1)
     scorer, (found, source, target) = trained((WORDS, WORDS)).eval(), random_instances(1, 300)

@@ -16,6 +16,7 @@ from tiaoxu.lm.binding import LanguageModel
 from tiaoxu.search.cube_pruning import BeamSettings
 from tiaoxu.search.grammars import NO_FEATURE, Grammar, Scoring, estimate_rules, rank_grammar
 from tiaoxu.search.hypergraph import add_edge, add_tail, close_node
+from tiaoxu.search.inside_outside import prune
 from tiaoxu.search.rule_lists import list_rules, rank_per_edge
 from tiaoxu.search.searcher import Searcher, beam_settings
 from tiaoxu.util.arrays import frozen, offsets
@@ -96,16 +97,7 @@ class RandomGraph:
             for words, score in found[-1]
         }
 
-    def search(
-        self,
-        count,
-        contextual=False,
-        capacity=1 << 12,
-        before=lambda: None,
-        cancellation=None,
-        settings=None,
-    ):
-        searcher = Searcher(self.model, capacity)
+    def build(self, searcher):
         starts = frozen(offsets([len(target) for target, _ in self.rules]))
         symbols = frozen([symbol for target, _ in self.rules for symbol in target], np.int32)
         features = frozen([[own] for _, own in self.rules], np.float32)
@@ -116,18 +108,57 @@ class RandomGraph:
         )
         edges = np.array([row for row, _ in self.rows], float)
         tails = np.array([[*tails, 0, 0, 0, 0][:4] for _, tails in self.rows])
-        graph, grammars = searcher.graph(lambda graph: fill(graph, edges, tails))[0], (grammar,) * 4
+        return searcher.graph(lambda graph: fill(graph, edges, tails))[0], (grammar,) * 4
+
+    def search(
+        self,
+        count,
+        contextual=False,
+        capacity=1 << 12,
+        before=lambda: None,
+        cancellation=None,
+        settings=None,
+    ):
+        searcher = Searcher(self.model, capacity)
+        graph, grammars = self.build(searcher)
         if contextual:
             lists = list_rules(graph, grammars, self.scoring)
             lists.values[1] = np.sin(lists.ranked["rule"])
             grammars = rank_per_edge(graph, grammars, self.scoring, lists)
         else:
-            groups = np.append(0, edges[:, 1]).astype(np.int32)
-            grammars = (rank_grammar(grammar, self.scoring, groups),) * 4
+            groups = np.array([0, *(row[1] for row, _ in self.rows)], np.int32)
+            grammars = (rank_grammar(grammars[0], self.scoring, groups),) * 4
         before()
         settings = settings or beam_settings(None, self.scoring)
         cancellation = cancellation or Cancellation()
         return searcher.search(graph, grammars, self.scoring, settings, count, cancellation)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pruning_keeps_the_edges_of_derivations_within_its_margin(tmp_path, seed):
+    made, usual, margin = RandomGraph(tmp_path, seed), [0, -1.5, 2.5], 3.0
+    graph, grammars = made.build(Searcher(made.model))
+
+    def rule_score(rule):
+        target, own = made.rules[rule]
+        words = sum(symbol > END for symbol in target)
+        return own - WEIGHTS[1] * words + WEIGHTS[0] * grammars[0].estimates[rule]
+
+    derivations = []  # of each node: a score, and the first rule of each edge that is used
+    for edges in made.nodes:
+        own = []
+        for number, tails, _, bonus in edges:
+            first, end = made.rows[number][0][:2]
+            score = max(map(rule_score, range(first, end))) + WEIGHTS[3] * bonus
+            score += usual[len(tails)] if len(tails) < len(usual) else 0
+            for children in itertools.product(*(derivations[tail] for tail in tails)):
+                used = {first}.union(*(each for _, each in children))
+                own.append((score + sum(each for each, _ in children), used))
+        derivations.append(own)
+    best = max(score for score, _ in derivations[-1])
+    expected = set().union(*(used for score, used in derivations[-1] if score >= best - margin))
+    prune(graph, grammars, made.scoring, np.array(usual), margin)
+    assert set(graph.edges[: graph.size[0]["edges"]]["first_rule"].tolist()) == expected
 
 
 def test_a_search_with_too_many_hypotheses_is_made_with_a_narrower_beam(tmp_path):

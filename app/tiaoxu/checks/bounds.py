@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from tiaoxu.checks.claims import Claim, Doubt, Kind, added, any_word
+from tiaoxu.checks.claims import NOT, Claim, Doubt, Kind, added, any_word
 from tiaoxu.checks.measures import is_quantity
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import MONEY, NAME, NUMBER_CLASSES
 
-_NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
 _MORE = (
     any_word(
         "over above or_more and_more exceed* excess beyond surpass* past greater higher larger "
@@ -24,8 +23,8 @@ _AT_MOST = r"\b(?:most|maximum|max|up to|limit\w*|cap\w*|as (?:many|much|high|lo
 _LOWER_BOUND = re.compile(rf"{_MORE}|{_AT_LEAST}")
 _UPPER_BOUND = re.compile(rf"{_LESS}|{_AT_MOST}")
 # After a negated comparison, the opposite word must not be there without its "not".
-_NOT_LESS = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_LEAST}|\bor (?:{_MORE})))|{_NOT}.*{_LESS}")
-_NOT_MORE = re.compile(rf"^(?!.*{_NOT})(?:.*(?:{_AT_MOST}|{_LESS}))|{_NOT}.*(?:{_MORE})")
+_NOT_LESS = re.compile(rf"^(?!.*{NOT})(?:.*(?:{_AT_LEAST}|\bor (?:{_MORE})))|{NOT}.*{_LESS}")
+_NOT_MORE = re.compile(rf"^(?!.*{NOT})(?:.*(?:{_AT_MOST}|{_LESS}))|{NOT}.*(?:{_MORE})")
 _NEWER = any_word("later newer above higher up greater onward* plus beyond")
 _OLDER = any_word("earlier older below lower before prior under")
 _ABOUT = any_word(
@@ -33,10 +32,10 @@ _ABOUT = any_word(
 )
 _NEARLY = re.compile(rf"{_ABOUT.pattern}|\b(?:the (?:last|past)|recent)")  # 近三年 is either
 _SHORT_OF = re.compile(
-    rf"{_LESS}|{_NOT} (?:even|yet|quite|enough|reach)|\b(?:insufficient|lack\w*|barely|before)\b"
+    rf"{_LESS}|{NOT} (?:even|yet|quite|enough|reach)|\b(?:insufficient|lack\w*|barely|before)\b"
 )
 _INFERIOR = re.compile(
-    rf"{_NOT}|\b(?:less|inferior|worse|rather|behind|lower|(?:may|might) as well"
+    rf"{NOT}|\b(?:less|inferior|worse|rather|behind|lower|(?:may|might) as well"
     r"|better (?:to|off)|had better|(?:how|what) about)\b"
 )
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
+
 
 class Kind(StrEnum):
     """What may have changed, as `checks` names it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from tiaoxu.checks import bounds, direction, gender, measures, verb
+from tiaoxu.checks import bounds, comparisons, direction, gender, measures, negated_phrases, verb
 from tiaoxu.checks.claims import Doubt, lost
 from tiaoxu.checks.polarity import Negativity, Polarity, negativity
 from tiaoxu.checks.senses import Senses
@@ -52,9 +52,10 @@ class ClauseCheck:
         self.sentence = sentence
         limits = list(bounds.claims(words, checker.senses.bounds))
         self._bounded = bool(limits)
-        self._claims = [*limits, *direction.claims(words, checker.senses), *measures.claims(words)]
-        self._claims += verb.claims(words)
-        claimed = {place for claim in limits for place in range(claim.start, claim.end)}
+        negating = [*limits, *negated_phrases.claims(words)]
+        self._claims = [*negating, *direction.claims(words, checker.senses)]
+        self._claims += [*measures.claims(words), *comparisons.claims(words), *verb.claims(words)]
+        claimed = {place for claim in negating for place in range(claim.start, claim.end)}
         self._polarity = Polarity.read(words, checker.senses, claimed)
 
     def could_fail(self, english: Iterable[str]) -> bool:

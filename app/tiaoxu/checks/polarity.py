@@ -30,6 +30,7 @@ _WAIVING = tuple(map(stem_of, ("free", "exempt", "exemption", "waive", "spare"))
 # These ask, and so negate nothing, though their English may: "isn't it?"
 _ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不行"))
 _MAY_NEGATE = re.compile("[不没未无]")  # unlike the 非 of 非常
+_DOUBLE = re.compile("不(?:无|[得能可]不)")  # "not without"
 _WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
 _REACH = 2  # English words after a "not", that it surely negates
@@ -178,7 +179,9 @@ class Polarity(NamedTuple):
             licences = self.senses.licences.get(chinese, ())
             marked = chinese in _ASKING or _MAY_NEGATE.search(chinese)
             licensed = [each for each in strong if licence_of(*each) in licences]
-            if licensed and place not in self.needed:
+            if _DOUBLE.fullmatch(chinese):
+                spare += 2
+            elif licensed and place not in self.needed:
                 strong.remove(licensed[0])
             elif marked or place in self.needed:
                 spare += 1

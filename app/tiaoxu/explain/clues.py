@@ -1,14 +1,11 @@
 """What confidence reads of a word under `quality: best`, besides the features that chose it."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tiaoxu.grammar.columns import Column
-from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY, Vocabulary
-from tiaoxu.model.bundle import Bundle
-from tiaoxu.proposals.evidence import content_stem
+from tiaoxu.grammar.vocabulary import Vocabulary
+from tiaoxu.proposals.evidence import Counterparts, content_stem
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text.segmenter import is_of_substance
 from tiaoxu.text.tokens import TokenKind, Word
@@ -34,27 +31,13 @@ def _rarity(word: str, vocabulary: Vocabulary) -> float:
     return math.log(min(vocabulary.ids.get(word, _RAREST), _RAREST) + 1, _RAREST + 1)
 
 
-def _translations(bundle: Bundle, word: str) -> Mapping[str, float]:
-    """The probability of each stem of substance, by a source word's own rules."""
-    settings = bundle.manifest.main_decoder()
-    table = bundle.table(settings.table)
-    rules = table.rules_of([bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
-    column = settings.columns.index(Column.TARGET_GIVEN_SOURCE)
-    chances = defaultdict[str, float](float)
-    for rule, log in zip(
-        rules, table.features[rules.start : rules.stop, column].tolist(), strict=True
-    ):
-        for stem in {content_stem(bundle.target.words[each]) for each in table.target_of(rule)} - {
-            ""
-        }:
-            chances[stem] += math.exp(log)
-    return chances
-
-
-def clues_of(words: Sequence[Word], passage: Passage, bundle: Bundle) -> Iterator[Clues]:
+def clues_of(
+    words: Sequence[Word], passage: Passage, counterparts: Counterparts
+) -> Iterator[Clues]:
     """For each word of a passage's English."""
+    bundle = counterparts.bundle
     chinese = [token.word for token in passage.tokens if token.kind == TokenKind.WORD]
-    tables = {word: _translations(bundle, word) for word in chinese}
+    tables = {word: counterparts.chances(word) for word in chinese}
     tops = [max(tables[word].values(), default=0) for word in chinese if is_of_substance(word)]
     for word in words:
         stem = content_stem(word.text)

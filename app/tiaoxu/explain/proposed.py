@@ -97,7 +97,7 @@ def describe_contest(contest: Contest, rank: int, root: Node) -> None:
         node.features = np.zeros(len(NAMES))
     for passage, candidate in zip(contest.passages, contest.choices[rank], strict=True):
         rows = iter(candidate.values)
-        clues = clues_of(candidate.words, passage, contest.rules.system.bundle)
+        clues = clues_of(candidate.words, passage, candidate.evidence.counterparts)
         for node in nodes_of(root, passage):
             _share_out(node, rows, clues)
             if candidate.rank is None:

@@ -6,8 +6,8 @@ the evidence here: a word's own, those of a compound's parts, and those that the
 
 import re
 import string
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, pairwise
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.engine.nbest import NBest
-from tiaoxu.grammar.columns import AdaptedColumn
+from tiaoxu.grammar.columns import AdaptedColumn, Column
 from tiaoxu.grammar.vocabulary import OUT_OF_VOCABULARY
 from tiaoxu.model.bundle import Bundle
 from tiaoxu.proposals.passages import Passage
@@ -49,21 +49,33 @@ class Counterparts:
     """Looks source words up in a model's table. Safe to share between threads."""
 
     def __init__(self, bundle: Bundle) -> None:
-        settings = next(iter(bundle.manifest.decoders.values()))
-        self._bundle = bundle
+        settings = bundle.manifest.main_decoder()
+        self.bundle = bundle
         self._table = bundle.table(settings.table)
         self._own_only = np.array([name == AdaptedColumn.OWN_ONLY for name in settings.columns])
+        self._columns = settings.columns
         self.entry = lru_cache(_REMEMBERED_WORDS)(self._entry)
 
     def _translations(self, word: str) -> tuple[range, list[set[str]]]:
         """A word's own rules, and the stems in each."""
-        table, words = self._table, self._bundle.target.words
-        rules = table.rules_of([self._bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
+        table, words = self._table, self.bundle.target.words
+        rules = table.rules_of([self.bundle.source.ids.get(word, OUT_OF_VOCABULARY)])
         starts = table.first_symbol[rules.start : rules.stop + 1]
         symbols = table.symbols[starts[0] : starts[-1]].tolist()
         stems = [content_stem(words[symbol]) for symbol in symbols]
         sides = pairwise((starts - starts[0]).tolist())
         return rules, [set(filter(None, stems[start:end])) for start, end in sides]
+
+    def chances(self, word: str) -> Mapping[str, float]:
+        """The probability of each stem, by a word's own rules."""
+        rules, own = self._translations(word)
+        column = self._columns.index(Column.TARGET_GIVEN_SOURCE)
+        logs = self._table.features[rules.start : rules.stop, column]
+        chances = defaultdict[str, float](float)
+        for stems, chance in zip(own, np.exp(logs, dtype=float).tolist(), strict=True):
+            for stem in stems:
+                chances[stem] += chance
+        return chances
 
     def _entry(self, word: str) -> Entry:
         rules, own = self._translations(word)
@@ -145,6 +157,7 @@ class Evidence:
         tokens = passage.sentence.tokens
         places = [p for p in range(passage.start, passage.end) if p not in passage.carriers]
         entries = {place: counterparts.entry(tokens[place].word) for place in places}
+        self.counterparts = counterparts
         self._stems = {place: entry.stems for place, entry in entries.items()}
         self._terms = frozenset[str]().union(*(entry.terms for entry in entries.values()))
         self._guessed = {place for place in places if tokens[place].kind != TokenKind.WORD}

@@ -8,9 +8,9 @@ import numpy as np
 
 from tiaoxu.search.grammars import PARSE, Grammar, Scoring, score_rule, with_estimate
 from tiaoxu.search.hypergraph import Hypergraph
+from tiaoxu.search.prefetch import prefetch
 from tiaoxu.util.arrays import Array, Record
 from tiaoxu.util.kernels import allocating, inlined, subroutine
-from tiaoxu.util.prefetch import prefetch
 
 _GLANCE = 2  # rules that stand for an unranked edge; tables hold the commonest first
 _AHEAD = 8  # edges, whose rules are asked for before they are needed

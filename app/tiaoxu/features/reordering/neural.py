@@ -44,7 +44,9 @@ def _add_by_kind(out: Array, vectors: Array, matrices: Array, kinds: Array) -> N
 
 
 @inlined
-def _read_string(encoder: Autoencoder, scratch: Scratch, words: Array, side: int, out: Array) -> None:
+def _read_string(
+    encoder: Autoencoder, scratch: Scratch, words: Array, side: int, out: Array
+) -> None:
     row = row_of_string(encoder, scratch, words, np.uint64(side))
     count, size = encoder.words.shape
     assign(out[:size], scratch.vectors[row])

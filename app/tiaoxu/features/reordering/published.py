@@ -5,7 +5,12 @@ import threading
 
 import numpy as np
 
-from tiaoxu.features.reordering.autoencoder import Autoencoder, Scratch, autoencoders_in, row_of_string
+from tiaoxu.features.reordering.autoencoder import (
+    Autoencoder,
+    Scratch,
+    autoencoders_in,
+    row_of_string,
+)
 from tiaoxu.features.reordering.patterns import (
     CLASS_LABELS,
     RULE_STRINGS,
