@@ -15,7 +15,7 @@ from tiaoxu.network.transformer import Encoded
 from tiaoxu.network.weights import Table, Weights, with_vocabulary
 from tiaoxu.util.arrays import Array, frozen
 
-LEAST_LOG = -8.0  # of a piece's probability
+LEAST_LOG = -6.0  # of a piece's probability
 
 
 class Shortlist(NamedTuple):

@@ -82,14 +82,18 @@ def _add_vector(state: Array, table: Table, row: int) -> None:
         state[place] += step * np.float32(table.levels[row, place])
 
 
+@vectorised
+def _normalise(out: Array, state: Array) -> None:
+    scale = np.float32(1 / np.sqrt(dot(state, state) / len(state) + EPSILON))
+    for place in range(len(state)):
+        out[place] = state[place] * scale
+
+
 @subroutine
 def _normalised(states: Array) -> Array:
     out = np.empty_like(states)
     for row in range(len(states)):
-        state = states[row]
-        scale = np.float32(1 / np.sqrt(dot(state, state) / len(state) + EPSILON))
-        for place in range(len(state)):
-            out[row, place] = state[place] * scale
+        _normalise(out[row], states[row])
     return out
 
 

@@ -15,7 +15,7 @@ from numba.extending import intrinsic
 
 from tiaoxu.nn.emitter import REAL, WHOLE, Emitter
 from tiaoxu.util.arrays import Array
-from tiaoxu.util.kernels import allocating, inlined, kernel, vectorised
+from tiaoxu.util.kernels import allocating, inlined, vectorised
 
 BLOCK = 16  # vectors that are stored side by side; every size must be a multiple of it
 RUN = 256
@@ -187,7 +187,7 @@ def _type_tile(context, out, left, left_steps, right, right_steps, starts, first
 _tile = intrinsic(_type_tile)
 
 
-@kernel
+@vectorised
 def _take_offset_off(levels: Array, starts: Array) -> None:
     """From a run of a right block; and note what the left one's offset will add to its sums."""
     for quad in range(len(levels)):
@@ -209,7 +209,7 @@ def right_operand(rounded: Rounded) -> Signed:
     return Signed(quads, rounded.steps, starts)
 
 
-@kernel
+@vectorised
 def multiply(left: Rounded, right: Signed, out: Array) -> None:
     """Set `out` to the product of each left vector with each right one."""
     for own in range(len(left.quads)):
