@@ -63,6 +63,8 @@ def kinds(chinese, english, rest=""):
         ("negation", "从 N 到 N 不 等 。", "from N to N .", "not from N to N ."),
         ("negation", "长度 不 等", "the lengths are not equal", "length not wait"),
         ("negation", "我 不 等 他", "i won't wait for him", "i wait for him"),
+        ("negation", "我 不 等 。", "i won't wait .", "i may vary ."),
+        ("negation", "程序 不 等 N 秒", "it does not wait N seconds", "it may vary N seconds"),
         ("bound", "两 者 一样 。", "the two are the same .", "both ."),
         ("bound", "比 去年 多 N", "N more than last year", "more than N last year"),
         ("bound", "比 他 少 了 N", "N less than him", "less than N him"),

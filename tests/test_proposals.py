@@ -76,10 +76,10 @@ def insist(monkeypatch):
     """Makes the network propose one translation."""
 
     def propose(english, capital=0):
-        def search(self):
+        def search(self, _shortlist):
             words = words_of(english)
             spelt = self._judge.spell(words)
-            written = self._follow(self._spelling(words))
+            written, _ = self._follow(self._spelling(words))
             links = [self._passage.places.index(*word.sources or [None]) for word in words]
             written["link"] = np.repeat([*links, 0], list(map(len, spelt)))
             written["capital"] = capital  # it never saw such English, and would guess

@@ -41,6 +41,7 @@ from tiaoxu.util.arrays import Array, frozen, offsets
 from tiaoxu.util.cancellation import Cancellation
 
 _FIRST_MARGIN = 0.7  # the share of the search's margin that edges need before features score them
+_MOST_FORESEEN = 0.21  # and that a guess of those scores may take, since it can be wrong
 
 
 class System:
@@ -263,7 +264,7 @@ class System:
             if made:
                 grammars = self._with_rules(grammars, made)
             if prunes:
-                usual = self.features.usual_scores
+                usual = np.maximum(self.features.usual_scores, -_MOST_FORESEEN * margin)
                 prune(graph, grammars, self.scoring, usual, _FIRST_MARGIN * margin)
             lists = list_rules(graph, grammars, self.scoring)
             context.score_edges(graph, grammars, lists)
