@@ -3,7 +3,7 @@
 python -m benchmarks.moses2 MOSES2_BINARY SYSTEM_FOLDER [--model DIR]
 
 The folder holds moses.ini and the files that it names, input.zh, and moses2-1000.nbest. Last, the
-bundled model translates the same sentences as raw text. Each time is the best of three.
+bundled model translates the same sentences as raw text. Times and ratios are medians.
 """
 
 import argparse
@@ -11,8 +11,11 @@ import re
 import subprocess
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import mean
+
+import numpy as np
 
 from tiaoxu import Translator
 from tiaoxu.engine.model import LoadedModel
@@ -21,7 +24,7 @@ from tiaoxu.options import SearchOptions
 from tiaoxu.training.moses.importer import import_moses
 
 BEAMS = (*range(40, 100, 2), *range(200, 700, 20), 800, 1000, 1500, 2000)
-REPEATS = 3
+ROUNDS = 5
 
 
 def read_n_best(path):
@@ -57,8 +60,19 @@ def run_raw(model, lines):
     translator.translate("欧阳鬻鑫說，他在2019年买了3本书。")
     start = time.perf_counter()
     raw = [re.sub(r"(?<![A-Za-z\d]) | (?![A-Za-z\d])", "", line) for line in lines]
-    translator.translate(raw, quality="fast")
-    return time.perf_counter() - start
+    english = translator.translate(raw, quality="fast")
+    return english, time.perf_counter() - start
+
+
+def compare(moses, runs):
+    """They take turns, since a shared host's speed changes from one minute to the next."""
+    theirs, *ours = np.transpose(
+        [[run()[1] for run in (moses, *runs.values())] for _ in range(ROUNDS)]
+    )
+    print(f"  Moses2: {np.median(theirs):.2f} s")
+    for title, times in zip(runs, ours, strict=True):
+        least, middle, most = np.quantile(theirs / times, [0, 0.5, 1])
+        print(f"  {title}: {np.median(times):.2f} s; {middle:.1f}x ({least:.1f} to {most:.1f})")
 
 
 def main():
@@ -73,25 +87,18 @@ def main():
         beams = list(BEAMS)
         import_moses(arguments.folder / "moses.ini", scratch / "model")
         for pop_limit in (50, 200):
-            goal, their_time = min(
-                run_moses(arguments.binary, arguments.folder, pop_limit, scratch)
-                for _ in range(REPEATS)
-            )
+            moses = partial(run_moses, arguments.binary, arguments.folder, pop_limit, scratch)
+            goal, _ = moses()
             while True:
-                best, our_time = run_ours(scratch / "model", lines, beams[0])
+                best, _ = run_ours(scratch / "model", lines, beams[0])
                 if (reached := mean(score for _, score in best)) >= goal or len(beams) == 1:
                     break
                 beams.pop(0)
-            our_time = min(
-                our_time,
-                *(run_ours(scratch / "model", lines, beams[0])[1] for _ in range(1, REPEATS)),
-            )
-            print(
-                f"pop limit {pop_limit}: {goal:.3f} in {their_time:.2f} s; "
-                f"beam {beams[0]}: {reached:.3f} in {our_time:.2f} s; {their_time / our_time:.1f}x"
-            )
-        raw = min(run_raw(arguments.model, lines) for _ in range(REPEATS))
-        print(f"raw text at default settings: {raw:.2f} s; {their_time / raw:.1f}x")
+            print(f"pop limit {pop_limit}: {goal:.3f}; beam {beams[0]}: {reached:.3f}")
+            runs = {"tokens": partial(run_ours, scratch / "model", lines, beams[0])}
+            if pop_limit == 200:
+                runs["raw text"] = partial(run_raw, arguments.model, lines)
+            compare(moses, runs)
         ours, _ = run_ours(scratch / "model", lines, 2000)
     theirs = read_n_best(arguments.folder / "moses2-1000.nbest")
     same = sum(

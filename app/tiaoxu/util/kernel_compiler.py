@@ -35,7 +35,8 @@ class _Library(JITCodeLibrary):  # type: ignore[misc]
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self.codegen._data_layout
-        _run(self, module, "sroa", "simplify_cfg", "refprune")
+        # Without the third, a record would be copied byte by byte.
+        _run(self, module, "sroa", "simplify_cfg", "mem_copy_opt", "refprune")
 
     def _optimize_final_module(self) -> None:
         if self._flags.no_cpython_wrapper:  # a helper, which its callers will optimise
