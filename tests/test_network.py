@@ -12,7 +12,8 @@ from tiaoxu.network import beam, shortlist
 from tiaoxu.network.guide import ORDER, Guide
 from tiaoxu.network.model import Network
 from tiaoxu.network.pieces import CARRIERS, END, FIRST_TEXT_PIECE, TEXT
-from tiaoxu.network.shape import Shape
+from tiaoxu.network.rotary import TURNS, turn_heads
+from tiaoxu.network.shape import HEAD, Shape
 from tiaoxu.network.transformer import encode
 from tiaoxu.network.weights import IMPOSSIBLE
 from tiaoxu.nn.batches import add_products
@@ -27,17 +28,21 @@ from tiaoxu.util.arrays import offsets
 WORDS = range(FIRST_TEXT_PIECE, FIRST_TEXT_PIECE + 3)
 
 
-@pytest.fixture(scope="module")
-def random_network(tmp_path_factory):
+def new_network(folder, rotary=True):
     """Its kernels, and the same rounded weights in torch."""
     torch.manual_seed(0)
     pieces = learn_pieces(["abc", "def", "ghi"], np.arange(3), 70, english=True)
-    network = Transformer(Shape(len(pieces), len(pieces), 128, 192, 2, 2))
+    network = Transformer(Shape(len(pieces), len(pieces), 128, 192, 2, 2, rotary))
     for parameter in network.parameters():
         parameter.data += 0.05 * torch.randn_like(parameter)  # some start at zero
-    path = tmp_path_factory.mktemp("network") / "network.npz"
+    path = folder / "network.npz"
     save_network(path, Trainable(network, pieces, pieces))
     return Network(path), load_network(path).network.eval()
+
+
+@pytest.fixture(scope="module")
+def random_network(tmp_path_factory):
+    return new_network(tmp_path_factory.mktemp("network"))
 
 
 def guide_of(lines, posteriors):
@@ -105,8 +110,23 @@ def test_exponentials_are_near_numpys():
     assert (top, total) == pytest.approx((9, np.exp(logits - 9).sum()), rel=1e-5)
 
 
-def test_the_kernels_give_what_torch_gives_for_examples_packed_together(random_network):
-    network, twin = random_network
+def test_turned_vectors_meet_by_their_distance_and_not_their_length():
+    query, key = np.random.default_rng(0).normal(size=(2, HEAD)).astype(np.float32)
+
+    def logit(first, second, scale=1):
+        turned = scale * query, key.copy()
+        for vector, position in zip(turned, (first, second), strict=True):
+            turn_heads(vector, TURNS[position])
+        return np.dot(*turned)
+
+    assert logit(3, 0) == pytest.approx(logit(100, 97, scale=50), abs=1e-3)
+    assert logit(3, 0) != pytest.approx(logit(0, 3), abs=0.1)
+
+
+@pytest.mark.parametrize("rotary", [True, False])
+def test_the_kernels_give_what_torch_gives_for_examples_packed_together(tmp_path, rotary):
+    network, twin = new_network(tmp_path, rotary)
+    assert twin.shape.rotary == rotary
     rng = np.random.default_rng(0)
     pairs = [
         (

@@ -10,14 +10,14 @@ from tiaoxu.network.shape import Shape
 from tiaoxu.training.network import batches, fitting, shortcuts
 from tiaoxu.training.network.rough_products import (
     NEAREST,
-    UNBIASED,
     multiply,
     right_operand,
     round_columns,
     round_rows,
+    unbiased,
 )
 from tiaoxu.training.network.starting_vectors import start_vectors
-from tiaoxu.training.network.transformer import Transformer, same_owner
+from tiaoxu.training.network.transformer import Attention, Transformer, same_owner
 
 with_avx2 = pytest.mark.skipif(
     not torch.cpu.get_capabilities().get("avx2"), reason="8-bit products need AVX2"
@@ -60,13 +60,14 @@ def test_a_rough_product_is_near_numpys_at_any_scale(rounded, size):
 
 @with_avx2
 @pytest.mark.parametrize("rounded", [by_rows, by_columns])
-@pytest.mark.parametrize("nudges", [NEAREST, UNBIASED], ids=["nearest", "unbiased"])
+@pytest.mark.parametrize("nudges", [lambda: NEAREST, unbiased], ids=["nearest", "unbiased"])
 def test_the_largest_sums_do_not_overflow(rounded, nudges):
     """A sum is kept in two halves, so the worst vectors have all their length in one."""
     places = np.arange(256)
     vectors = np.array([(places % 4 < 2) & (places < 17 * n) for n in range(16)], float)
     vectors[::2] *= -1
-    found = product(rounded(vectors, nudges), rounded(vectors))
+    torch.manual_seed(0)
+    found = product(rounded(vectors, nudges()), rounded(vectors))
     assert found == pytest.approx(vectors @ vectors.T, rel=0.08, abs=0.05)
 
 
@@ -77,8 +78,39 @@ def test_a_gradients_small_entries_count(rounded):
     slopes[:, 0] = 1
     others = np.tile(np.arange(256) > 0, (16, 1))
     assert not product(rounded(slopes), rounded(others)).any()
-    found = product(rounded(slopes, UNBIASED), rounded(others))
-    assert found.mean() == pytest.approx(255 * 0.003, rel=0.05)
+    torch.manual_seed(0)
+    found = [product(rounded(slopes, unbiased()), rounded(others)) for _ in range(100)]
+    assert np.mean(found) == pytest.approx(255 * 0.003, rel=0.02)
+
+
+@with_avx2
+def test_the_errors_of_a_layers_gradient_do_not_add_up_over_steps():
+    """Ones are rounded alike, so only the slopes' rounding makes the entries' errors differ."""
+    torch.manual_seed(0)
+    weight = torch.ones(32, 32, requires_grad=True)
+    inputs = torch.ones(256, 32)
+
+    def relative_errors():
+        slopes = 0.001 * torch.rand(256, 32)
+        slopes[0], slopes[1] = 1, -1  # so that the rest are far below a level
+        (found,) = torch.autograd.grad(shortcuts.Linear.apply(inputs, weight), weight, slopes)
+        return found[:, 0] / slopes.sum(dim=0) - 1
+
+    errors = torch.stack([relative_errors() for _ in range(400)])
+    assert errors.mean(dim=0).std() < 0.1 * errors.std()
+
+
+def test_the_quick_turn_is_torchs(monkeypatch):
+    torch.manual_seed(0)
+    attention = Attention(Shape(size=128))
+    vectors = (torch.randn(3, 20, 128) * 10 ** torch.randn(3, 20, 1).clamp(-1)).requires_grad_()
+    positions = torch.randint(128, (3, 20))
+    found = []
+    for suited in (True, False):
+        monkeypatch.setattr(shortcuts, "_SUITED", suited)
+        turned = attention._turned(vectors, positions)
+        found.append([turned, *gradients(turned, vectors)])
+    torch.testing.assert_close(*found, atol=1e-3, rtol=0)
 
 
 @pytest.mark.parametrize("causal", [False, True])

@@ -9,7 +9,7 @@ from tiaoxu.grammar.columns import SyntaxColumn
 from tiaoxu.model.style import Style
 from tiaoxu.util.validation import near_match
 
-FORMAT = 6
+FORMAT = 7
 MAX_BEAM = 2000
 NO_REORDERING = "none"  # the name of a system with no reordering model
 

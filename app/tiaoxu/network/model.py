@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from tiaoxu.network.pieces import CARRIERS, END, FIRST_TEXT_PIECE, WORD_START, Pieces
-from tiaoxu.network.weights import IMPOSSIBLE, SOURCE_PIECES, TARGET_PIECES, read_weights
+from tiaoxu.network.weights import IMPOSSIBLE, SOURCE_PIECES, TARGET_PIECES, read_weights, upgraded
 from tiaoxu.text.tokens import HAN_CHARACTER
 from tiaoxu.util.arrays import Array
 
@@ -18,7 +18,7 @@ class Network:
 
     def __init__(self, path: Path) -> None:
         with np.load(path) as archive:
-            arrays = dict(archive)
+            arrays = upgraded(archive)
         self.weights = read_weights(arrays)
         source = Pieces(arrays[SOURCE_PIECES].tobytes())
         target = Pieces(arrays[TARGET_PIECES].tobytes())

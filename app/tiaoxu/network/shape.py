@@ -15,3 +15,4 @@ class Shape(NamedTuple):
     inner: int = 768  # of a feed-forward block
     encoders: int = 4  # layers; they run once for a sentence, so most of the depth is here
     decoders: int = 2
+    rotary: bool = True  # see `rotary.py`; false before model format 7

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tiaoxu.network.pieces import END, NOT_CARRIED, WIDTH
-from tiaoxu.network.shape import EPSILON, HEAD
+from tiaoxu.network.rotary import inverse_length, turn_heads
+from tiaoxu.network.shape import HEAD
 from tiaoxu.network.weights import Attention, Layers, Table, Weights
 from tiaoxu.nn.layers import add, assign, dot, exponentiate
 from tiaoxu.nn.products import multiply, multiply_in_layer
@@ -40,10 +41,11 @@ class Prefixes(NamedTuple):
 
 
 class _View(NamedTuple):
-    """For each state, the rows of a memory that it may attend to."""
+    """For each state, the rows of a memory that it may attend to, and its own position."""
 
     rows: Array
     counts: Array
+    positions: Array  # zeros, between the two languages
 
 
 @subroutine
@@ -84,7 +86,7 @@ def _add_vector(state: Array, table: Table, row: int) -> None:
 
 @vectorised
 def _normalise(out: Array, state: Array) -> None:
-    scale = np.float32(1 / np.sqrt(dot(state, state) / len(state) + EPSILON))
+    scale = inverse_length(state)
     for place in range(len(state)):
         out[place] = state[place] * scale
 
@@ -119,10 +121,26 @@ def _attend(out: Array, query: Array, memory: Array, rows: Array, shares: Array)
 
 
 @subroutine
+def _turn(vectors: Array, size: int, block: Attention, view: _View) -> None:
+    """Each row starts with a query or a key of this size."""
+    if len(block.turns):
+        for row in range(len(vectors)):
+            turn_heads(vectors[row, :size], block.turns[view.positions[row]])
+
+
+@subroutine
+def _remember(inputs: Array, block: Attention, layer: int, view: _View) -> Array:
+    memory = multiply_in_layer(inputs, block.memory, layer)
+    _turn(memory, inputs.shape[1], block, view)
+    return memory
+
+
+@subroutine
 def _add_attention(
     states: Array, inputs: Array, block: Attention, layer: int, memory: Array, view: _View
 ) -> None:
     queries = multiply_in_layer(inputs, block.query, layer)
+    _turn(queries, inputs.shape[1], block, view)
     mixed = np.zeros_like(states)
     shares = np.empty((2, WIDTH), np.float32)
     for row in range(len(states)):
@@ -145,11 +163,12 @@ def _add_feed_forward(states: Array, layers: Layers, layer: int) -> None:
 
 @subroutine
 def _whole_view(states: int, length: int) -> _View:
+    """With every position at zero."""
     rows = np.empty((states, length), np.int32)
     for row in range(states):
         for place in range(length):
             rows[row, place] = place
-    return _View(rows, np.full(states, length, np.int32))
+    return _View(rows, np.full(states, length, np.int32), np.zeros(states, np.int32))
 
 
 @allocating
@@ -157,23 +176,25 @@ def encode(weights: Weights, pieces: Array, carriers: Array) -> Encoded:
     """A source, with its opening and closing pieces."""
     size = weights.vectors.levels.shape[1]
     states = np.zeros((len(pieces), size), np.float32)
+    view = _whole_view(len(pieces), len(pieces))
     for place in range(len(states)):
+        view.positions[place] = place
         state = states[place]
         _add_vector(state, weights.source_vectors, pieces[place])
         _add_vector(state, weights.source_positions, place)
         if carriers[place] != NOT_CARRIED:
             _add_vector(state, weights.vectors, carriers[place])
-    view = _whole_view(len(pieces), len(pieces))
     layers = weights.encoder
     for layer in range(len(layers.widen.steps)):
         inputs = _normalised(states)
-        memory = multiply_in_layer(inputs, layers.own.memory, layer)
+        memory = _remember(inputs, layers.own, layer, view)
         _add_attention(states, inputs, layers.own, layer, memory, view)
         _add_feed_forward(states, layers, layer)
     states = _normalised(states)
     memories = np.empty((len(weights.cross.memory.steps), len(pieces), 2 * size), np.float32)
+    whole = _whole_view(len(pieces), len(pieces))
     for layer in range(len(memories)):
-        memory = multiply_in_layer(states, weights.cross.memory, layer)
+        memory = _remember(states, weights.cross, layer, whole)
         assign(memories[layer].ravel(), memory.ravel())
     return Encoded(memories, multiply(states, weights.link_key))
 
@@ -207,16 +228,18 @@ def decode(weights: Weights, source: Encoded, prefixes: Prefixes, first: int, en
     """For each of the nodes `first:end`, the log probability of every piece that could follow.
     Their ancestors must be among them, or decoded already."""
     states = np.zeros((end - first, weights.vectors.levels.shape[1]), np.float32)
+    positions = np.empty(len(states), np.int32)
     for row in range(len(states)):
+        positions[row] = prefixes.lengths[first + row] - 1
         _add_vector(states[row], weights.vectors, prefixes.pieces[first + row])
-        _add_vector(states[row], weights.positions, prefixes.lengths[first + row] - 1)
-    view = _View(prefixes.paths[first:end], prefixes.lengths[first:end])
+        _add_vector(states[row], weights.positions, positions[row])
+    view = _View(prefixes.paths[first:end], prefixes.lengths[first:end], positions)
     whole = _whole_view(len(states), len(source.link_keys))
     layers = weights.decoder
     for layer in range(len(prefixes.memories)):
         inputs = _normalised(states)
         memory = prefixes.memories[layer]
-        fresh = multiply_in_layer(inputs, layers.own.memory, layer)
+        fresh = _remember(inputs, layers.own, layer, view)
         assign(memory[first:end].ravel(), fresh.ravel())
         _add_attention(states, inputs, layers.own, layer, memory, view)
         inputs = _normalised(states)
@@ -224,6 +247,9 @@ def decode(weights: Weights, source: Encoded, prefixes: Prefixes, first: int, en
         _add_feed_forward(states, layers, layer)
     states = _normalised(states)
     _label(weights, source, states, prefixes, first)
+    for row in range(len(states)):
+        for place, gain in enumerate(weights.gains):
+            states[row, place] *= gain
     logs = multiply(states, weights.scorer)
     room = np.empty(logs.shape[1], np.float32)
     for row in range(len(logs)):

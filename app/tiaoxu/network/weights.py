@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiaoxu.network.rotary import TURNS
 from tiaoxu.nn.products import LANES, Matrix, new_matrix
 from tiaoxu.nn.weights import STEPS
 from tiaoxu.util.arrays import Array, frozen
 
 NETWORK = "network.npz"
-# Besides these two SentencePiece models, the file has each parameter under its name in torch.
-SOURCE_PIECES = "source_pieces"
+# Besides these, the file has each parameter under its name in torch.
+SOURCE_PIECES = "source_pieces"  # a SentencePiece model
 TARGET_PIECES = "target_pieces"
+ROTARY = "rotary"  # see `Shape`
 IMPOSSIBLE = -1e9  # in place of a log probability
 
 
@@ -22,6 +24,7 @@ class Attention(NamedTuple):
     query: Matrix
     memory: Matrix  # keys, and then values
     output: Matrix
+    turns: Array  # see `rotary.py`; empty if queries and keys stay as they are
 
 
 class Layers(NamedTuple):
@@ -49,11 +52,18 @@ class Weights(NamedTuple):
     encoder: Layers
     decoder: Layers
     cross: Attention
+    gains: Array
     scorer: Matrix
     biases: Array
     link_query: Matrix
     link_key: Matrix
     capital: Matrix
+
+
+def upgraded(arrays: Mapping[str, Array]) -> dict[str, Array]:
+    """A file's arrays, and those that it lacks if it is from before model format 7."""
+    size = arrays["scorer.vectors"].shape[1]
+    return {ROTARY: np.array([False]), "scorer.gains": np.ones(size, np.float32), **arrays}
 
 
 def count_layers(arrays: Mapping[str, Array], side: str) -> int:
@@ -87,8 +97,12 @@ def read_weights(arrays: Mapping[str, Array]) -> Weights:
         return new_matrix(np.stack(levels), np.stack(steps))
 
     def attention(side: str, name: str) -> Attention:
-        memory = stack(side, f"{name}.key", f"{name}.value")
-        return Attention(stack(side, f"{name}.query"), memory, stack(side, f"{name}.output"))
+        return Attention(
+            query=stack(side, f"{name}.query"),
+            memory=stack(side, f"{name}.key", f"{name}.value"),
+            output=stack(side, f"{name}.output"),
+            turns=TURNS if arrays[ROTARY][0] else TURNS[:0],
+        )
 
     def layers(side: str) -> Layers:
         return Layers(attention(side, "own"), stack(side, "widen"), stack(side, "narrow"))
@@ -101,6 +115,7 @@ def read_weights(arrays: Mapping[str, Array]) -> Weights:
         encoder=layers("encoder"),
         decoder=layers("decoder"),
         cross=attention("decoder", "cross"),
+        gains=frozen(arrays["scorer.gains"]),
         scorer=new_matrix(*table("scorer.vectors")),
         biases=_padded(arrays["scorer.biases"]),
         link_query=new_matrix(*table("link_query.weight")),

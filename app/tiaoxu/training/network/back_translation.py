@@ -33,10 +33,11 @@ def _sample(network: Transformer, batch: Batch, steps: int) -> Tensor:
     pasts = [Memory(*each.keys.new_empty(2, *size)) for each in memories]
     written: Tensor = batch.source.new_full((len(source), steps + 1), END)
     for step in range(steps):
-        states = network.embed(written[:, step, None], written.new_full((1,), step))
+        positions = written.new_full((len(source), 1), step)
+        states = network.embed(written[:, step, None], positions)
         for layer, memory, past in zip(network.decoder, memories, pasts, strict=True):
             so_far = Memory(*(each[:, : step + 1] for each in past))
-            states = layer(states, None, memory, visible, so_far)
+            states = layer(states, positions, None, memory, visible, so_far)
         logits = network.scorer.logits(normalised(states[:, 0]))
         logits[:, CARRIERS.stop : FIRST_TEXT_PIECE] = -torch.inf  # classes that nothing carries
         chances = (logits / _TEMPERATURE).softmax(dim=-1)

@@ -26,7 +26,7 @@ from tiaoxu.util.arrays import Array
 from tiaoxu.util.folders import staged
 from tiaoxu.util.progress import bar
 
-_DECAY = 0.05
+_DECAY = 0.1
 _MOMENTUM = 0.95
 _WARM_UP = 0.02  # of the run
 _COOL_DOWN = 0.7  # of the run; a rate that falls to nothing does what averaging checkpoints would
@@ -83,7 +83,8 @@ class _Muon(torch.optim.Optimizer):
             momentum = state.setdefault("momentum", torch.zeros_like(gradients))
             momentum.lerp_(gradients, 1 - _MOMENTUM)
             updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM)).float().contiguous()
-            like_adam = 0.2 * max(updates.shape[1:]) ** 0.5  # so that both take the same rate
+            # As large as Adam's in a square matrix, and with the same effect on each output in any.
+            like_adam = 0.2 * updates.shape[1] ** 0.5
             torch._foreach_mul_(matrices, 1 - group["lr"] * _DECAY)
             torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * like_adam)
 

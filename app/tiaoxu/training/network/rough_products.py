@@ -8,6 +8,7 @@ way. That is over three times as fast as floats, and adds about 4% of noise, whi
 from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -32,10 +33,10 @@ _LANES = 8  # right vectors in a register
 _BYTES = ir.VectorType(ir.IntType(8), 4 * _LANES)
 _SHORTS = ir.VectorType(ir.IntType(16), 2 * _LANES)
 _REALS = ir.VectorType(REAL, _LANES)
-# What is added to a number before it is rounded down. Gradients take evenly spread amounts, or else
-# their many small entries would always be lost.
+_STARTS = 1 << 18
+# Nudges: what is added to each number before it is rounded down.
 NEAREST = np.full(_MOST_COLUMNS + RUN, 0.5, np.float32)
-UNBIASED = (np.arange(len(NEAREST)) * _GOLDEN_RATIO % 1).astype(np.float32)
+_SPREAD = (np.arange(_STARTS + len(NEAREST)) * _GOLDEN_RATIO % 1).astype(np.float32)
 
 
 class Rounded(NamedTuple):
@@ -51,6 +52,15 @@ class Signed(NamedTuple):
     quads: Array
     steps: Array
     starts: Array  # for each step, two 16-bit sums that cancel the other operand's offset
+
+
+def unbiased() -> Array:
+    """Evenly spread nudges for a gradient, whose many small entries would otherwise be lost.
+
+    They must be drawn anew each time. Fixed ones leave the same faint error in every step, and
+    Muon, which takes any steady direction at full speed, lets that swamp the weights.
+    """
+    return _SPREAD[int(torch.randint(_STARTS, ())) :]
 
 
 @inlined

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import Function
 
-from tiaoxu.nn.layers import add, exponentiate
+from tiaoxu.network.rotary import HALF, TURNS, inverse_length, turn_heads
+from tiaoxu.network.shape import HEAD
+from tiaoxu.nn.layers import add, dot, exponentiate
 from tiaoxu.training.models.networks.descent import array, has_short_floats
 from tiaoxu.training.network import sparse_attention
 from tiaoxu.training.network.batches import UNLABELLED
@@ -15,13 +17,13 @@ from tiaoxu.training.network.rough_products import (
     BLOCK,
     NEAREST,
     RUN,
-    UNBIASED,
     Rounded,
     Signed,
     multiply,
     right_operand,
     round_columns,
     round_rows,
+    unbiased,
 )
 from tiaoxu.training.network.sparse_attention import Triple
 from tiaoxu.util.arrays import Array
@@ -64,8 +66,8 @@ class Linear(Function):
         inputs, weight = ctx.saved_tensors
         slope = array(slopes[0])
         return (
-            _product(round_rows(slope, UNBIASED), _columns(weight)),
-            _product(round_columns(slope, UNBIASED), _columns(inputs)),
+            _product(round_rows(slope, unbiased()), _columns(weight)),
+            _product(round_columns(slope, unbiased()), _columns(inputs)),
         )
 
 
@@ -88,6 +90,49 @@ class Attention(Function):
         out = Triple(*map(array, found))
         sparse_attention.add_gradient(inputs, visible, shares, array(slopes[0]), out)
         return *found, None
+
+
+@vectorised
+def _turn_rows(vectors: Array, turns: Array, positions: Array) -> None:
+    for row, position in enumerate(positions):
+        turn_heads(vectors[row], turns[position])
+
+
+@vectorised
+def _turn_back(slopes: Array, vectors: Array, turns: Array, positions: Array) -> None:
+    """Replace the gradient of the turned vectors by that of `vectors`."""
+    for row, position in enumerate(positions):
+        turn = turns[position]
+        for start in range(0, vectors.shape[1], HEAD):
+            slope, head = slopes[row, start : start + HEAD], vectors[row, start : start + HEAD]
+            scale = inverse_length(head)
+            for place in range(HALF):
+                across, up = slope[place] * scale, slope[HALF + place] * scale
+                cosine, sine = turn[place], turn[HALF + place]
+                slope[place] = across * cosine + up * sine
+                slope[HALF + place] = up * cosine - across * sine
+            along = np.float32(dot(slope, head) * scale * scale / HEAD)  # which changes nothing
+            for place in range(HEAD):
+                slope[place] -= along * head[place]
+
+
+class Turn(Function):
+    """Of a matrix of queries or keys, and the position of each row."""
+
+    @staticmethod
+    @override
+    def forward(ctx: Any, vectors: Tensor, positions: Tensor) -> Tensor:
+        ctx.kept = array(vectors), TURNS, array(positions)
+        turned = vectors.clone()
+        _turn_rows(turned.numpy(), TURNS, array(positions))
+        return turned
+
+    @staticmethod
+    @override
+    def backward(ctx: Any, *slopes: Tensor) -> tuple[Tensor | None, ...]:
+        found = slopes[0].clone(memory_format=torch.contiguous_format)
+        _turn_back(found.numpy(), *ctx.kept)
+        return found, None
 
 
 @vectorised
@@ -129,9 +174,9 @@ class Entropy(Function):
         for own, right in zip(*parts, strict=True):
             logits = _product(round_rows(array(own), NEAREST), by_piece)
             loss += _to_errors(logits.numpy(), array(biases), array(right), smoothing)
-            of_states.append(_product(round_rows(logits.numpy(), UNBIASED), by_dimension))
+            of_states.append(_product(round_rows(logits.numpy(), unbiased()), by_dimension))
             of_biases += logits.sum(dim=0)
-            errors.append(round_columns(logits.numpy(), UNBIASED))
+            errors.append(round_columns(logits.numpy(), unbiased()))
         joined = Rounded(*(np.concatenate(each, axis=1) for each in zip(*errors, strict=True)))
         of_vectors = _product(joined, _columns(states))
         ctx.found = torch.cat(of_states), of_vectors[:pieces], of_biases[:pieces]

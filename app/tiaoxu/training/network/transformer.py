@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tiaoxu.network.pieces import NOT_CARRIED, WIDTH
+from tiaoxu.network.rotary import TURNS
 from tiaoxu.network.shape import EPSILON, HEAD, Shape
 from tiaoxu.training.network import shortcuts
 from tiaoxu.training.network.batches import UNLABELLED, Batch
@@ -53,28 +54,44 @@ def _heads(states: Tensor) -> Tensor:
     return torch.unflatten(states, -1, (-1, HEAD)).transpose(1, 2)
 
 
-def _positions(size: int) -> nn.Parameter:
-    """They start as waves, so that positions which are seldom trained still make sense."""
+def _positions(size: int) -> nn.Buffer:
+    """Waves. They are not trained, since they would grow until they hid the pieces' vectors."""
     angles = torch.arange(WIDTH)[:, None] * 1000 ** -torch.linspace(0, 1, size // 2)
-    return nn.Parameter(torch.cat([angles.sin(), angles.cos()], dim=1) * size**-0.5)
+    return nn.Buffer(torch.cat([angles.sin(), angles.cos()], dim=1) * size**-0.5)
 
 
 class Attention(nn.Module):
-    """Multi-head attention."""
+    """Multi-head attention. Between two languages, every position is given as zero."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, shape: Shape) -> None:
         super().__init__()
+        size = shape.size
         self.query = _linear(size, size)
         self.key = _linear(size, size)
         self.value = _linear(size, size)
         self.output = _linear(size, size, scale=0)
+        self.rotary = shape.rotary
+        self.turns = nn.Buffer(torch.tensor(TURNS), persistent=False)
 
-    def remember(self, states: Tensor) -> Memory:
+    def _turned(self, vectors: Tensor, positions: Tensor) -> Tensor:
+        if not self.rotary:
+            return vectors
+        if shortcuts.apply_to(self, vectors):
+            turned: Tensor = shortcuts.Turn.apply(vectors.flatten(0, 1), positions.flatten())
+            return turned.view(vectors.shape)
+        across, up = normalised(torch.unflatten(vectors, -1, (-1, HEAD))).chunk(2, dim=-1)
+        cosines, sines = self.turns[positions, None].chunk(2, dim=-1)
+        turned = torch.cat([across * cosines - up * sines, across * sines + up * cosines], dim=-1)
+        return turned.flatten(2).to(vectors.dtype)
+
+    def remember(self, states: Tensor, positions: Tensor) -> Memory:
         """What there is to attend to in some states."""
-        return Memory(self.key(states), self.value(states))
+        return Memory(self._turned(self.key(states), positions), self.value(states))
 
-    def forward(self, states: Tensor, memory: Memory, visible: Tensor | None) -> Tensor:
-        inputs = self.query(states), *memory
+    def forward(
+        self, states: Tensor, positions: Tensor, memory: Memory, visible: Tensor | None
+    ) -> Tensor:
+        inputs = self._turned(self.query(states), positions), *memory
         if shortcuts.apply_to(self, states):
             mixed = shortcuts.Attention.apply(*inputs, visible)
         else:
@@ -90,8 +107,8 @@ class Layer(nn.Module):
 
     def __init__(self, shape: Shape, dropout: float, decodes: bool) -> None:
         super().__init__()
-        self.own = Attention(shape.size)
-        self.cross = Attention(shape.size) if decodes else None
+        self.own = Attention(shape)
+        self.cross = Attention(shape) if decodes else None
         self.widen = _linear(shape.size, shape.inner)
         self.narrow = _linear(shape.inner, shape.size, scale=0)
         self.dropout = nn.Dropout(dropout)
@@ -99,6 +116,7 @@ class Layer(nn.Module):
     def forward(
         self,
         states: Tensor,
+        positions: Tensor,
         visible: Tensor | None,
         source: Memory | None = None,
         source_visible: Tensor | None = None,
@@ -106,13 +124,14 @@ class Layer(nn.Module):
     ) -> Tensor:
         """To decode one step, give the `past`, whose last column is then filled in."""
         inputs = normalised(states)
-        memory = self.own.remember(inputs)
+        memory = self.own.remember(inputs, positions)
         if past is not None:
             past.keys[:, -1:], past.values[:, -1:] = memory
             memory = past
-        states = states + self.dropout(self.own(inputs, memory, visible))
+        states = states + self.dropout(self.own(inputs, positions, memory, visible))
         if self.cross is not None:
-            states = states + self.dropout(self.cross(normalised(states), source, source_visible))
+            read = self.cross(normalised(states), 0 * positions, source, source_visible)
+            states = states + self.dropout(read)
         inner = self.widen(normalised(states)).relu()
         return torch.add(states, self.dropout(self.narrow(inner * inner)))
 
@@ -125,17 +144,20 @@ class Scorer(nn.Module):
         # These are also the decoder's inputs.
         self.vectors = nn.Parameter(torch.randn(pieces, size) * size**-0.5)
         self.biases = nn.Parameter(torch.zeros(pieces))
+        # With equal signs a state would predict the piece just read, until the layers drowned it.
+        self.gains = nn.Parameter((-1.0) ** torch.arange(size))
 
     def logits(self, states: Tensor) -> Tensor:
         """One for each piece."""
-        return functional.linear(states, self.vectors, self.biases)
+        return functional.linear(states * self.gains, self.vectors, self.biases)
 
     def forward(self, states: Tensor, outputs: Tensor) -> Tensor:
         smoothing = _SMOOTHING if self.training else 0.0
         if not shortcuts.apply_to(self, states):
             return _entropy(self.logits(states), outputs, smoothing)
+        gained = states.flatten(0, 1) * self.gains
         loss: Tensor = shortcuts.Entropy.apply(
-            states.flatten(0, 1), self.vectors, self.biases, outputs.flatten(), smoothing
+            gained, self.vectors, self.biases, outputs.flatten(), smoothing
         )
         return loss
 
@@ -188,12 +210,13 @@ class Transformer(nn.Module):
         states = states * self.shape.size**0.5
         visible = same_owner(batch.source_owners, batch.source_owners)
         for layer in self.encoder:
-            states = layer(states, visible)
+            states = layer(states, batch.source_positions, visible)
         return normalised(states)
 
     def remember(self, source: Tensor) -> list[Memory]:
         """What each of the decoder's layers attends to in the source's states."""
-        return [cast(Attention, layer.cross).remember(source) for layer in self.decoder]
+        zeros = source.new_zeros(source.shape[:2], dtype=torch.long)
+        return [cast(Attention, layer.cross).remember(source, zeros) for layer in self.decoder]
 
     def embed(self, inputs: Tensor, positions: Tensor) -> Tensor:
         """The decoder's first states."""
@@ -207,7 +230,7 @@ class Transformer(nn.Module):
         visible = same_owner(batch.owners, batch.owners).tril()
         source_visible = same_owner(batch.owners, batch.source_owners)
         for layer, memory in zip(self.decoder, self.remember(source), strict=True):
-            states = layer(states, visible, memory, source_visible)
+            states = layer(states, batch.positions, visible, memory, source_visible)
         return normalised(states)
 
     def link_logits(self, batch: Batch, source: Tensor, states: Tensor) -> Tensor:
