@@ -65,6 +65,23 @@ def kinds(chinese, english, rest=""):
         ("negation", "我 不 等 他", "i won't wait for him", "i wait for him"),
         ("negation", "我 不 等 。", "i won't wait .", "i may vary ."),
         ("negation", "程序 不 等 N 秒", "it does not wait N seconds", "it may vary N seconds"),
+        ("negation", "他 无意 辞职", "he has no plan to resign", "he accidentally resigned"),
+        ("negation", "他 无意 发现 了 它", "he found it by chance", "he never found not it"),
+        ("negation", "宁可 走 也 不 坐", "would rather walk than sit", "would rather walk not sit"),
+        ("bound", "十点 前 睡觉", "sleep by ten", "sleep at ten"),
+        ("bound", "N 点 以后 来", "come after N", "come at N"),
+        ("bound", "⟦year⟧ 前 完成", "finish before ⟦year⟧", "finish ⟦year⟧ years ago"),
+        ("bound", "周五 之后", "from friday", "before friday"),
+        ("bound", "保存 后 退出", "save and exit", "exit to save"),
+        ("bound", "北京 以外 的 人", "people outside beijing", "people in beijing"),
+        ("bound", "我 没有 他 高", "i am not as tall as him", "i don't have his height"),
+        (
+            "bound",
+            "效率 提高 N 左右",
+            "efficiency is up about N",
+            "about the efficiency is now up by N",
+        ),
+        ("quantity", "失败 过 一次 。", "it failed once .", "it failed ."),
         ("bound", "两 者 一样 。", "the two are the same .", "both ."),
         ("bound", "比 去年 多 N", "N more than last year", "more than N last year"),
         ("bound", "比 他 少 了 N", "N less than him", "less than N him"),
@@ -108,6 +125,19 @@ def kinds(chinese, english, rest=""):
 def test_each_check_passes_the_right_and_fails_the_wrong(kind, chinese, right, wrong):
     assert kinds(chinese, right) == []
     assert kind in kinds(chinese, wrong)
+
+
+@pytest.mark.parametrize(
+    ("chinese", "english"),
+    [
+        ("三 天 前", "three days ago"),
+        ("这 是 一次 失败", "this is a failure"),
+        ("他 没有 好 朋友", "he has no good friends"),
+        ("前 总统", "the former president"),
+    ],
+)
+def test_a_word_in_another_sense_claims_nothing(chinese, english):
+    assert kinds(chinese, english) == []
 
 
 def test_a_pronoun_may_have_its_gender_from_another_clause():
@@ -217,6 +247,7 @@ def test_only_numbered_placeholders_move(toy_model):
         ("12岁以下的儿童免票。", r"under|below|less|younger", None),
         ("利润下降了5%。", r"fell|fall|down|drop|declin|decreas|reduc", None),
         ("需要3.2及以上版本。", r"later|above|higher|newer", "older"),
+        ("这辆车通不过。", r"not|n't|unable", r"though|however"),
         ("每天三片。", "three", None),
         ("她举起了手。", "she", r"\bhis\b"),
         ("你去不去？", "go", r"n't|(?<!or )not"),

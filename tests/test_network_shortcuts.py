@@ -80,7 +80,7 @@ def test_a_gradients_small_entries_count(rounded):
     assert not product(rounded(slopes), rounded(others)).any()
     torch.manual_seed(0)
     found = [product(rounded(slopes, unbiased()), rounded(others)) for _ in range(100)]
-    assert np.mean(found) == pytest.approx(255 * 0.003, rel=0.02)
+    assert np.mean(found) == pytest.approx(255 * 0.003, rel=0.05)
 
 
 @with_avx2

@@ -276,6 +276,13 @@ def test_an_idiom_is_no_number(text):
         ("方案一比方案二好", ["1", "2"]),
         ("现阶段三大任务", []),
         ("这些方法一样", []),
+        ("三季度利润", ["third quarter"]),
+        ("前三季度利润", []),
+        ("很多90后喜欢它", ["post-90s"]),
+        ("输入90后回车", ["90"]),
+        ("5号电池", ["No. 5"]),
+        ("他15号去北京", ["the 15th"]),
+        ("上世纪八十年代", ["1980s"]),
     ],
 )
 def test_the_words_around_a_numeral_settle_its_reading(text, literals):

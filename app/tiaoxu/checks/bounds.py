@@ -2,8 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
-from tiaoxu.checks.claims import NOT, Claim, Doubt, Kind, added, any_word
+from tiaoxu.checks.claims import (
+    NOT,
+    Claim,
+    Doubt,
+    Kind,
+    Wording,
+    added,
+    any_word,
+    phrase_claim,
+    worded,
+)
 from tiaoxu.checks.measures import is_quantity
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import MONEY, NAME, NUMBER_CLASSES
@@ -49,46 +60,51 @@ GLOSSES = {
     "no more than": _NOT_MORE,
 }
 
-type _Bound = tuple[re.Pattern[str], str]  # what its English must match, and its plain English
+
+def _glossed(words: str, gloss: str) -> dict[str, Wording]:
+    return worded(words, GLOSSES[gloss], gloss)
 
 
-def _glossed(words: str, gloss: str) -> dict[str, _Bound]:
-    return dict.fromkeys(words.split(), (GLOSSES[gloss], gloss))
-
-
-_GREATER = frozenset("超过 超出 高于 大于 多于 多过".split())
-_SMALLER = frozenset("低于 小于 少于".split())
+_GREATER = "超过 超出 高于 大于 多于 多过"
+_SMALLER = "低于 小于 少于"
 _MODALS = "不 不能 不得 不可 不可以 不应 不要 不会 不许 不宜 未 没有 没".split()
-_NEGATED = re.compile(f"(?:{'|'.join(_MODALS)})(?P<comparison>{'|'.join(_GREATER | _SMALLER)})")
+_NEGATED = {
+    modal + comparison: wording
+    for modal in _MODALS
+    for comparison, wording in (
+        _glossed(_GREATER, "no more than") | _glossed(_SMALLER, "no less than")
+    ).items()
+}
 # Words that make a bound wherever they are, and those that do so only before or after a quantity.
 _ANYWHERE = {
-    **dict.fromkeys(_GREATER, (_LOWER_BOUND, "more than")),
-    **dict.fromkeys(_SMALLER, (_UPPER_BOUND, "less than")),
+    **_glossed(_GREATER, "more than"),
+    **_glossed(_SMALLER, "less than"),
     **_glossed("至少 起码", "at least"),
-    **dict.fromkeys(("不如", "不及", "比不上", "不比"), (_INFERIOR, "not as good as")),
+    **worded("不如 不及 比不上 不比", _INFERIOR, "not as good as"),
 }
 _BEFORE = {
     **_glossed("逾 超", "more than"),
     **_glossed("最少", "at least"),
     **_glossed("不下 不下于 不亚于", "no less than"),
-    "不止": (re.compile(rf"{_MORE}|not (?:just|only)"), "more than"),
+    **worded("不止", rf"{_MORE}|not (?:just|only)", "more than"),
     **_glossed("最多 至多 顶多 充其量", "at most"),
-    **dict.fromkeys(("不到", "不足", "未满", "不满"), (_SHORT_OF, "less than")),
-    **dict.fromkeys(("约", "大约", "约为", "约有", "大概"), (_ABOUT, "about")),
-    **dict.fromkeys(("近", "将近", "接近"), (_NEARLY, "nearly")),
+    **worded("不到 不足 未满 不满", _SHORT_OF, "less than"),
+    **worded("约 大约 约为 约有 大概", _ABOUT, "about"),
+    **worded("近 将近 接近", _NEARLY, "nearly"),
 }
 _AFTER = {
-    **dict.fromkeys(("以上", "之上", "或以上", "及以上"), (_LOWER_BOUND, "or more")),
-    **dict.fromkeys(("以下", "以内", "或以下", "及以下"), (_UPPER_BOUND, "or less")),
-    **dict.fromkeys(("之内",), (re.compile(rf"{_UPPER_BOUND.pattern}|\bin\b"), "or less")),
-    **dict.fromkeys(("左右", "上下", "前后"), (_ABOUT, "or so")),
-    **dict.fromkeys(("出头", "开外"), (_LOWER_BOUND, "plus")),
+    **worded("以上 之上 或以上 及以上", _LOWER_BOUND, "or more"),
+    **worded("以下 以内 或以下 及以下", _UPPER_BOUND, "or less"),
+    **worded("之内", rf"{_UPPER_BOUND.pattern}|\bin\b", "or less"),
+    **worded("左右 上下 前后", _ABOUT, "or so"),
+    **worded("出头 开外", _LOWER_BOUND, "plus"),
 }
 _OF_VERSIONS = {"or more": (_NEWER, "or later"), "or less": (_OLDER, "or earlier")}
 _AND = ("及", "或", "及其", "或者", "和")
-_STARTING = (any_word("from start* up upward* minimum"), "and up")
+_STARTING = Wording(any_word("from start* up upward* minimum"), "and up")
 _CUES = frozenset(("起", *_ANYWHERE, *_BEFORE, *_AFTER))
 _REACH = 3  # words between a quantity and its bound
+_ENGLISH_REACH = 3
 
 _AMOUNT = "|".join(NUMBER_CLASSES)
 _SAID = {
@@ -105,26 +121,7 @@ _HINTS = {
 WORDS = frozenset(("than", "least", "most", "up", "less"))
 
 
-def _negated(words: Sequence[str], place: int) -> Claim | None:
-    """不超过, as one word or several."""
-    for end in range(place + 1, min(place + 3, len(words)) + 1):
-        if found := _NEGATED.fullmatch("".join(words[place:end])):
-            greater = found["comparison"] in _GREATER
-            plain = "more than" if greater else "less than"
-            parts = ["no", *[""] * (end - place - 2), plain] if end > place + 1 else [f"no {plain}"]
-            return Claim(Kind.BOUND, place, end, _NOT_MORE if greater else _NOT_LESS, parts)
-    return None
-
-
-def _superlative(words: Sequence[str], place: int) -> Claim | None:
-    """最多 or 最少 before a quantity, where the segmenter has cut it in two."""
-    bound = _BEFORE.get("".join(words[place : place + 2]))
-    if bound and any(map(is_quantity, words[place + 2 : place + 3])):
-        return Claim(Kind.BOUND, place, place + 2, bound[0], bound[1].split())
-    return None
-
-
-def _after_quantity(words: Sequence[str], place: int) -> _Bound | None:
+def _after_quantity(words: Sequence[str], place: int) -> Wording | None:
     pattern, plain = _AFTER[words[place]]
     before = words[max(place - _REACH, 0) : place]
     joined = bool(before) and before[-1] in _AND
@@ -136,14 +133,14 @@ def _after_quantity(words: Sequence[str], place: int) -> _Bound | None:
         pattern, plain = _OF_VERSIONS[plain]
     elif not (bounded or named or len(words[place]) > 2):
         return None
-    return pattern, plain.removeprefix("or ") if joined else plain
+    return Wording(pattern, plain.removeprefix("or ") if joined else plain)
 
 
-def _bound(words: Sequence[str], place: int, glossed: Mapping[str, str]) -> _Bound | None:
+def _bound(words: Sequence[str], place: int, glossed: Mapping[str, str]) -> Wording | None:
     word = words[place]
     if word not in _CUES:
         counted = word in glossed and any(map(is_quantity, words[place + 1 : place + 2]))
-        return (GLOSSES[glossed[word]], glossed[word]) if counted else None
+        return Wording(GLOSSES[glossed[word]], glossed[word]) if counted else None
     if word in _AFTER:
         return _after_quantity(words, place)
     if word == "起":  # "from", after a price
@@ -158,19 +155,40 @@ def _bound(words: Sequence[str], place: int, glossed: Mapping[str, str]) -> _Bou
     return _ANYWHERE[word]
 
 
+@cache
+def _beside_number(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    bound, number = f"(?:{pattern.pattern})", f"(?:{_AMOUNT})"
+    between = rf"\S*(?: \S+){{0,{_ENGLISH_REACH}}} "
+    return re.compile(f"{bound}{between}{number}|{number}{between}{bound}")
+
+
+def _placed(pattern: re.Pattern[str], words: Sequence[str], place: int) -> re.Pattern[str]:
+    """An "about" is on the wrong word, if it is far from every number."""
+    near = (
+        words[max(place - _REACH, 0) : place]
+        if words[place] in _AFTER
+        else words[place + 1 : place + 2]
+    )
+    rough = pattern in (_ABOUT, _NEARLY)
+    return _beside_number(pattern) if rough and not NUMBER_CLASSES.isdisjoint(near) else pattern
+
+
 def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
     """One for each bound or comparison. `glossed` are the dictionaries' bounds."""
     done = 0
     for place, word in enumerate(words):
         if place < done:
             continue
-        if word[0] in "不未没" and (negated := _negated(words, place)):
+        if word[0] in "不未没" and (negated := phrase_claim(Kind.BOUND, words, place, _NEGATED)):
             done = negated.end
             yield negated
-        elif word == "最" and (superlative := _superlative(words, place)):
-            yield superlative
+        elif word == "最" and (cut := phrase_claim(Kind.BOUND, words, place, _BEFORE)):
+            if any(map(is_quantity, words[cut.end : cut.end + 1])):
+                yield cut
         elif bound := _bound(words, place, glossed):
-            yield Claim(Kind.BOUND, place, place + 1, bound[0], [bound[1]])
+            yield Claim(
+                Kind.BOUND, place, place + 1, _placed(bound.pattern, words, place), [bound.plain]
+            )
 
 
 def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:

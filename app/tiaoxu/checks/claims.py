@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from typing import NamedTuple
 
 NOT = r"(?:\b(?:not?|never|cannot|without|none)\b|n't\b)"
+_MOST_PARTS = 3  # of a phrase
 
 
 class Kind(StrEnum):
@@ -30,6 +31,29 @@ class Claim(NamedTuple):
     end: int
     pattern: re.Pattern[str]  # in lower-case words with spaces between them
     plain: Sequence[str]  # for each word, English that is safe, if rough
+
+
+class Wording(NamedTuple):
+    """What a phrase's English must match, and its plain English."""
+
+    pattern: re.Pattern[str]
+    plain: str
+
+
+def worded(chinese: str, pattern: str | re.Pattern[str], plain: str) -> dict[str, Wording]:
+    """The same wording for each of some phrases, which spaces divide."""
+    return dict.fromkeys(chinese.split(), Wording(re.compile(pattern), plain))
+
+
+def phrase_claim(
+    kind: Kind, words: Sequence[str], start: int, phrases: Mapping[str, Wording]
+) -> Claim | None:
+    """For the phrase that starts there, whether or not the segmenter has cut it up."""
+    for end in range(start + 1, min(start + _MOST_PARTS, len(words)) + 1):
+        if wording := phrases.get("".join(words[start:end])):
+            plain = wording.plain.split(maxsplit=end - start - 1)
+            return Claim(kind, start, end, wording.pattern, plain)
+    return None
 
 
 class Doubt(NamedTuple):

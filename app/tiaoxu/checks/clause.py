@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 
-from tiaoxu.checks import bounds, comparisons, direction, gender, measures, negated_phrases, verb
+from tiaoxu.checks import (
+    bounds,
+    comparisons,
+    direction,
+    gender,
+    limits,
+    measures,
+    negated_phrases,
+    verb,
+)
 from tiaoxu.checks.claims import Doubt, lost
 from tiaoxu.checks.polarity import Negativity, Polarity, negativity
 from tiaoxu.checks.senses import Senses
@@ -50,11 +59,12 @@ class ClauseCheck:
         self._words = words
         self._own = own
         self.sentence = sentence
-        limits = list(bounds.claims(words, checker.senses.bounds))
-        self._bounded = bool(limits)
-        negating = [*limits, *negated_phrases.claims(words)]
+        bounding = list(bounds.claims(words, checker.senses.bounds))
+        self._bounded = bool(bounding)
+        negating = [*bounding, *negated_phrases.claims(words)]
         self._claims = [*negating, *direction.claims(words, checker.senses)]
-        self._claims += [*measures.claims(words), *comparisons.claims(words), *verb.claims(words)]
+        for kind in (measures, comparisons, limits, verb):
+            self._claims += kind.claims(words)
         claimed = {place for claim in negating for place in range(claim.start, claim.end)}
         self._polarity = Polarity.read(words, checker.senses, claimed)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tiaoxu.checks.claims import Claim, Kind, any_word
 from tiaoxu.checks.measures import is_quantity
+from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import NUMBER_CLASSES
 
 _THAN = "比"
@@ -12,6 +13,10 @@ _DIFFERING = re.compile("[多少高低大小长短][了出]?$")
 _NO_BOUND = re.compile(rf"^(?!.*\b(?:more|less|\w+er) than (?:{'|'.join(NUMBER_CLASSES)}))")
 _ALIKE = frozenset(("一样", "一模一样"))
 _LIKE = re.compile("[像和跟与同如似及]")
+_LONGEST_COMPARISON = 4  # words
+_NOT_AS = any_word("as so than less like")
+_SO = frozenset(("那么", "这么"))
+_PRONOUNS = frozenset("我 你 您 他 她 它 我们 你们 他们 她们".split())
 _SAME = any_word("same alike equal* identical as like similar* differ* too also so either")
 
 
@@ -25,6 +30,15 @@ def _difference(words: Sequence[str]) -> Iterator[Claim]:
             yield Claim(Kind.BOUND, than, place + 1, _NO_BOUND, [])
 
 
+def _falls_short(words: Sequence[str], place: int) -> bool:
+    """Whether a 没有 compares, as in 我没有他高 and 今天没昨天那么冷."""
+    rest = [word for word in words[place + 1 :] if word.isalpha()]
+    if len(rest) < 2 or len(rest) > _LONGEST_COMPARISON:
+        return False
+    has_degree = not _SO.isdisjoint(rest[1:-1])
+    return part_of_speech(rest[-1]) == "a" and (has_degree or rest[0] in _PRONOUNS)
+
+
 def claims(words: Sequence[str]) -> Iterator[Claim]:
     """Rules drop 一样, as they may after "like". With no such word before it, it is the verb."""
     if _THAN in words:
@@ -32,3 +46,5 @@ def claims(words: Sequence[str]) -> Iterator[Claim]:
     for place, word in enumerate(words):
         if word in _ALIKE and not _LIKE.search("".join(words[:place])):
             yield Claim(Kind.BOUND, place, place + 1, _SAME, ["the same"])
+        elif word in ("没", "没有") and _falls_short(words, place):
+            yield Claim(Kind.BOUND, place, place + 1, _NOT_AS, ["not as"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from tiaoxu.checks.claims import Claim, Doubt, Kind, added
+from tiaoxu.checks.claims import Claim, Doubt, Kind, added, any_word
 from tiaoxu.text.segmenter import MEASURE_WORD
 from tiaoxu.text.tokens import NUMBER, NUMBER_CLASSES, ONE, SLOT
 
@@ -104,6 +104,10 @@ _CURRENCIES = [
     Measure("港元|港币", r"hong kong|\bhkd?\b", "hong kong dollars"),
 ]
 _YUAN = Measure("元|块钱", r"yuan|rmb|renminbi|cny", "yuan")
+_ONCE = any_word(
+    "once one time again single every each per another first last daily weekly monthly yearly "
+    "hourly annual*"
+)
 _SMALL_NUMERAL = re.compile(
     f"[半一二两三四五六七八九十百千万几]{{1,2}}(?:{MEASURE_WORD}|个小时|斤)?"
 )
@@ -165,8 +169,17 @@ def _follows_number(words: Sequence[str], place: int) -> bool:
     )
 
 
+def _once(words: Sequence[str]) -> Iterator[Claim]:
+    """一次 counts times at the end of a clause. Before a noun it is only "a"."""
+    last = max(place for place, word in enumerate(words) if word.isalpha() and word != "了")
+    if words[last] == "一次":
+        yield Claim(Kind.QUANTITY, last, last + 1, _ONCE, ["once"])
+
+
 def claims(words: Sequence[str]) -> Iterator[Claim]:
     """One for each numeral, unit and currency."""
+    if "一次" in words:
+        yield from _once(words)
     for place, meaning in enumerate(map(_meaning, words)):
         if meaning and (not meaning.only_if_counted or _follows_number(words, place)):
             yield Claim(meaning.kind, place, place + 1, meaning.pattern, [meaning.plain])

@@ -1,11 +1,9 @@
 """Set phrases with a negator, that are not a plain negation. Counting negations cannot tell "not
 only" from "not", nor "cannot but" from "cannot"."""
 
-import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from tiaoxu.checks.claims import NOT, Claim, Kind, any_word
+from tiaoxu.checks.claims import NOT, Claim, Kind, any_word, phrase_claim, worded
 from tiaoxu.text.segmenter import part_of_speech
 from tiaoxu.text.tokens import CLASSES
 
@@ -14,44 +12,46 @@ _ONLY = any_word("only just merely simply solely alone limited both besides beyo
 _OBLIGED = any_word("must have_to has_to had_to having_to forced obliged compelled")
 _UNDOING = r"\b(?:help \w+ing|but|fail|avoid)"  # after a "cannot"
 _RANGING = any_word("rang* vary* varie* differ* from between to")
-_UNEQUAL = "不等"
 _ONE_WHO_WAITS = ("r", "d")  # the segmenter's tags for pronouns, and for adverbs such as 就
-
-
-class _Phrase(NamedTuple):
-    pattern: str
-    plain: str  # at least two words, one for each part that the segmenter may cut it into
-
-
-_MUST = _Phrase(rf"{_NO_NEGATION}|{_OBLIGED.pattern}|{NOT}.*(?:{_UNDOING}|{NOT})", "have to")
+_ACHIEVED = tuple("到见现")  # at the end of a verb
 _PHRASES = {
-    **dict.fromkeys(
-        "不但 不仅 不仅仅 不光 不单 不单单 不只".split(), _Phrase(_ONLY.pattern, "not only")
+    **worded("不但 不仅 不仅仅 不光 不单 不单单 不只", _ONLY, "not only"),
+    **worded(
+        "不得不 不能不 不可不",
+        rf"{_NO_NEGATION}|{_OBLIGED.pattern}|{NOT}.*(?:{_UNDOING}|{NOT})",
+        "have to",
     ),
-    **dict.fromkeys(("不得不", "不能不", "不可不"), _MUST),
-    "不无": _Phrase(rf"{_NO_NEGATION}|{NOT}.*(?:{NOT}|\bun|less\b)", "not without"),
-    "不乏": _Phrase(rf"{_NO_NEGATION}|\b(?:lack|short|without|uncommon)", "has many"),
-    _UNEQUAL: _Phrase(rf"{_NO_NEGATION}.*{_RANGING.pattern}|(?:un|not )equal", "may vary"),
+    **worded("不无", rf"{_NO_NEGATION}|{NOT}.*(?:{NOT}|\bun|less\b)", "not without"),
+    **worded("不乏", rf"{_NO_NEGATION}|\b(?:lack|short|without|uncommon)", "has many"),
+    **worded("不等", rf"{_NO_NEGATION}.*{_RANGING.pattern}|(?:un|not )equal", "may vary"),
+    **worded("无意", rf"{NOT}|\bunwilling", "does not intend to"),
 }
+_RATHER = frozenset(("宁", "宁愿", "宁可", "宁肯"))
+_THAN = worded("不 不要 不愿 不想 不肯 不愿意", r"\brather\b.*\bthan\b|\bprefer", "than")
 
 
-def _waits(words: Sequence[str], start: int, end: int) -> bool:
-    """不等 is "not wait" if it has an object, or if there is nothing before it that could vary."""
-    if start == 0 or part_of_speech(words[start - 1]).startswith(_ONE_WHO_WAITS):
-        return True
-    return any(
-        each in CLASSES or (each.isalpha() and each != "的") for each in words[end : end + 1]
-    )
+def _has_other_sense(words: Sequence[str], claim: Claim) -> bool:
+    following = "".join(words[claim.end : claim.end + 1])
+    match "".join(words[claim.start : claim.end]):
+        case "不等":  # "not wait", with an object or with nothing before it that could vary
+            before = part_of_speech(words[claim.start - 1]) if claim.start else "r"
+            has_object = following in CLASSES or (following.isalpha() and following != "的")
+            return before.startswith(_ONE_WHO_WAITS) or has_object
+        case "无意":  # "by accident", unless a verb follows of what has not been done
+            done = following.endswith(_ACHIEVED)
+            return (
+                done or "了" in words[claim.end :] or not part_of_speech(following).startswith("v")
+            )
+    return False
 
 
 def claims(words: Sequence[str]) -> Iterator[Claim]:
-    """One for each such phrase, whether it is one word or two."""
+    """One for each such phrase."""
     for start, word in enumerate(words):
-        if word[0] != "不":
+        if word[0] not in "不无":
             continue
-        end = start + 1 if word in _PHRASES else start + 2
-        chinese = "".join(words[start:end])
-        if chinese in _PHRASES and not (chinese == _UNEQUAL and _waits(words, start, end)):
-            pattern, plain = _PHRASES[chinese]
-            parts = plain.split(maxsplit=end - start - 1)
-            yield Claim(Kind.NEGATION, start, end, re.compile(pattern), parts)
+        # In 宁愿走路也不坐车, the negator is the "than" of "would rather".
+        preferring = start and words[start - 1] == "也" and not _RATHER.isdisjoint(words[:start])
+        claim = phrase_claim(Kind.NEGATION, words, start, _THAN if preferring else _PHRASES)
+        if claim and not _has_other_sense(words, claim):
+            yield claim

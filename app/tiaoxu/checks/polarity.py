@@ -30,7 +30,6 @@ _WAIVING = tuple(map(stem_of, ("free", "exempt", "exemption", "waive", "spare"))
 # These ask, and so negate nothing, though their English may: "isn't it?"
 _ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不行"))
 _MAY_NEGATE = re.compile("[不没未无]")  # unlike the 非 of 非常
-_DOUBLE = re.compile("不(?:无|[得能可]不)")  # "not without"
 _WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
 _REACH = 2  # English words after a "not", that it surely negates
@@ -105,6 +104,7 @@ class Polarity(NamedTuple):
 
     words: Sequence[str]
     needed: dict[int, Sense]  # by place
+    claimed: Collection[int]
     senses: Senses
 
     @classmethod
@@ -117,7 +117,7 @@ class Polarity(NamedTuple):
             and (word in senses.negative or word in _FORBIDDING or NEGATOR.fullmatch(word))
         ]
         needed = {place: sense for place in places if (sense := _sense(words, place, senses))}
-        return cls(words, needed, senses)
+        return cls(words, needed, claimed, senses)
 
     def doubts(self, english: Sequence[str], degrees: Sequence[Negativity]) -> list[Doubt]:
         """`degrees` are those of the English words."""
@@ -179,8 +179,8 @@ class Polarity(NamedTuple):
             licences = self.senses.licences.get(chinese, ())
             marked = chinese in _ASKING or _MAY_NEGATE.search(chinese)
             licensed = [each for each in strong if licence_of(*each) in licences]
-            if _DOUBLE.fullmatch(chinese):
-                spare += 2
+            if place in self.claimed:  # 不无 may be "not without"
+                spare += len(_MAY_NEGATE.findall(chinese))
             elif licensed and place not in self.needed:
                 strong.remove(licensed[0])
             elif marked or place in self.needed:

@@ -17,6 +17,8 @@ MEASURE_WORD = (
 _COUNTED = re.compile(f"(?!四周|三国)[二两三四五六七八九十](?={MEASURE_WORD}$)")
 # The dictionary has signs such as 禁止停车 as words, too rare for a corpus to teach.
 _FORBIDDING = re.compile("(?:禁止|严禁|请勿|切勿|不许|不准(?![确时]))(?=[^性])")
+# Cuts that keep a negation or a bound out of a commoner word, as in 从未|来过 and 低至|少于.
+_HIDDEN_CUT = re.compile("(?<=未)(?=来过(?![程渡度])|来得及)|(?<=[低降减短小]至)(?=少于)")
 _OF_SUBSTANCE = ("n", "v", "a", "t", "s", "i", "l", "j", "b", "z")  # the dictionary's tags
 _CONTEXT = 6  # characters enough to settle a word's edges
 _LONGEST_RUN = 200  # bounds the segmenter's time on text with no punctuation
@@ -57,6 +59,11 @@ def last_word(text: str) -> str:
     return str(rjieba.cut(text, False)[-1]) if text else ""
 
 
+def word_at(text: str, place: int) -> str:
+    """The dictionary's word that the text from there on starts with."""
+    return "".join(rjieba.cut(text[place : place + _CONTEXT], False)[:1])
+
+
 def part_of_speech(word: str) -> str:
     """The dictionary's tag for a word that it lists."""
     return str(rjieba.tag(word, False)[0][1]) if rjieba.has_word(word) else ""
@@ -91,6 +98,8 @@ def _refine(word: str, segmentation: str) -> tuple[str, ...]:
 
 
 def _completes_name(name: str, word: str) -> bool:
+    if name[:2] not in COMPOUND_SURNAMES:
+        return False
     unfinished = len(name) == 2 or not rjieba.has_word(name)
     spare = len(word) == 1 or not rjieba.has_word(word)
     return unfinished and spare and looks_like_name(name + word)
@@ -105,13 +114,25 @@ def _with_progressive(words: list[str]) -> list[str]:
     return words
 
 
+def _denies(verb: str, word: str) -> bool:
+    """Whether a word is the 不过 of 躲不过, "cannot dodge", and so is no "however"."""
+    if word != "不过" or len(verb) > 1 or verb in "是有来":
+        return False
+    return part_of_speech(verb) == "v" and bool(rjieba.has_word(verb + "过"))
+
+
+def _cut(run: str) -> Iterator[str]:
+    for part in _HIDDEN_CUT.split(run):
+        for start in range(0, len(part), _LONGEST_RUN):
+            yield from rjieba.cut(part[start : start + _LONGEST_RUN], True)
+
+
 def segment(run: str, segmentation: str) -> list[str]:
     """The words of a run of Chinese characters, at one of the model's grains."""
     words: list[str] = []
-    for start in range(0, len(run), _LONGEST_RUN):
-        for word in rjieba.cut(run[start : start + _LONGEST_RUN], True):
-            if words and words[-1][:2] in COMPOUND_SURNAMES and _completes_name(words[-1], word):
-                words[-1] += word
-            else:
-                words += _refine(word, segmentation)
+    for word in _cut(run):
+        if words and (_completes_name(words[-1], word) or _denies(words[-1], word)):
+            words[-1] += word
+        else:
+            words += _refine(word, segmentation)
     return _with_progressive(words)

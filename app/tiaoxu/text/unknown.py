@@ -45,6 +45,17 @@ def _romanised(word: str, start: int, personal: bool) -> Token:
     return Token(word, start, start + len(word), kind, literal)
 
 
+def _unable(word: str, start: int, known: Callable[[str], bool]) -> list[Token]:
+    """通不过 is 不能 and 通过, where its own parts would be 通 and "however"."""
+    verb = word[0] + word[2]
+    if not (word[1] == "不" and word[0] != word[2] and known("不能") and known(verb)):
+        return []
+    return [
+        Token("不能", start, start + 2, TokenKind.SPLIT),
+        Token(verb, start + 2, start + 3, TokenKind.SPLIT),
+    ]
+
+
 def resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
     """The tokens that take the place of an unknown word."""
     tokens = _resolve(token, known)
@@ -59,6 +70,8 @@ def _resolve(token: Token, known: Callable[[str], bool]) -> list[Token]:
         return [Token(word, start, token.end, TokenKind.UNKNOWN, _ESSENTIALS[word])]
     if len(word) == 1:
         return [_romanised(word, start, personal=False)]
+    if len(word) == 3 and (unable := _unable(word, start, known)):
+        return unable
     parts = _parts(word, known)
     tag = part_of_speech(word)
     whole_words = all(len(part) > 1 for part in parts)

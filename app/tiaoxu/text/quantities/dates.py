@@ -3,7 +3,7 @@
 import re
 
 from tiaoxu.text import tokens
-from tiaoxu.text.quantities.numerals import MONTHS, ordinal, spelt_digits, whole_number
+from tiaoxu.text.quantities.numerals import MONTHS, ORDINALS, ordinal, spelt_digits, whole_number
 from tiaoxu.text.quantities.pieces import (
     DIGIT,
     NUMERAL,
@@ -30,12 +30,18 @@ _RELATIVE = {
     "上上个月": "the month before last",
 }
 _THIRDS = {"上": "early ", "中": "mid-", "下": "late "}  # of a month
+_LAST_CENTURY = 20
 _ERA = "|".join(_ERAS)
 _WESTERN_YEAR = rf"(?:\d{{4}}|{DIGIT}{{4}})"
 _YEAR = (
     rf"(?:(?:中华)?(?P<era>{_ERA}) ?(?P<of_era>元|\d{{1,3}}|{NUMERAL}{{1,5}})"
     rf"|(?P<year>{_WESTERN_YEAR}))"
 )
+# 号 also numbers things.
+_AFTER_DAY = (
+    "[上中下]午|[早晚]上|凌晨|[当那]天|[之以]?[前后](?![门排座卫锋台])|[去起]|出发|开始|回[来去]"
+)
+_PEOPLE = re.compile("们|[男女]|年轻|青年|员工|一代|群体")
 _LASTING = re.compile(
     "(?:为期|历时|持续|连续|长达|耗时|需要?|[共每满]|超过|不足|期限为?|(?<!日)期为"
     "|停[业课工产]|[放休请]假|休息|拘留|延[期长]|推迟|提前|逾期|等待)$"
@@ -60,6 +66,26 @@ def _year(found: re.Match[str]) -> Reading | None:
     if not year or found[0].isascii():  # digits may count years, too
         return None
     return Reading(number_class(year), year, year)
+
+
+def _limiting_year(found: re.Match[str]) -> Reading | None:
+    """2025年前 is "before 2025", where the segmenter sees "years ago". A round number may be."""
+    year = spelt_digits(found["year"])
+    return Reading(tokens.YEAR, year, year) if "1900" < year < "2100" and year != "2000" else None
+
+
+def _quarter(found: re.Match[str]) -> Reading:
+    """三季度 is the third, and not three of them."""
+    return Reading(PHRASE, f"{ORDINALS[int(spelt_digits(found[1]))]} quarter")
+
+
+def _generation(found: re.Match[str]) -> Reading | None:
+    """90后 were born in the 1990s, unless it is the "after" of 输入90后."""
+    before = text_before(found)[-1:]
+    named = not before.isalpha() or before in "是位名个些多的和与"
+    if not (named or _PEOPLE.match(found.string, found.end())):
+        return None
+    return Reading(PHRASE, f"post-{found[1]}s")
 
 
 def _duration(found: re.Match[str]) -> Reading | None:
@@ -101,7 +127,7 @@ def _day(found: re.Match[str]) -> Reading | None:
 
 def _decade(found: re.Match[str]) -> Reading | None:
     text = found["decade"]
-    century = whole_number(found["century"], 1, 99)
+    century = _LAST_CENTURY if found["last"] else whole_number(found["century"], 1, 99)
     decade = whole_number(text if "十" in text else spelt_digits(text), 0, 9990)
     if decade is None or decade % 10:
         return None
@@ -125,9 +151,17 @@ READERS = [
         r"(?P<day>[1-9]\d?) ?日(?![元圆币内间以之游均]|年化|[前后](?!往))",
         _day,
     ),
-    Reader(rf"(?:(?P<century>{SMALL}) ?世纪 ?)?(?P<decade>{_WESTERN_YEAR}|{SMALL}) ?年代", _decade),
+    Reader(rf"(?<![第A-Za-z])(?P<day>[1-9]\d?) ?号(?={_AFTER_DAY})", _day),
+    Reader(
+        rf"(?:(?:(?P<century>{SMALL})|(?P<last>上个?)) ?世纪的? ?)?"
+        rf"(?P<decade>{_WESTERN_YEAR}|{SMALL}) ?年代",
+        _decade,
+    ),
+    Reader(rf"(?P<year>{_WESTERN_YEAR}) ?年(?=[之以]?[前后](?![半期往夕]))", _limiting_year),
     Reader(rf"{_YEAR}(?= ?年)", _year),
+    Reader(r"(?<![第前近续每这那共去后头、至到])([一二三四])季度", _quarter),
+    Reader(r"(?<![\d:.])([06-9][05])后(?![面边台续])", _generation),
     Reader("|".join(_RELATIVE), lambda found: Reading(PHRASE, _RELATIVE[found[0]])),
 ]
-OPENINGS = f"(?:中华)?(?:{_ERA})"
+OPENINGS = f"(?:中华)?(?:{_ERA})|上个?世纪的?"
 WORDS = "|".join([*_RELATIVE, f"(?:{_ERA})元年"])  # that hold no numeral

@@ -22,7 +22,8 @@ _READERS = [
 _OPENINGS = "|".join(kind.OPENINGS for kind in _KINDS)
 # 一 is the commonest numeral by far, and mostly a word like any other.
 _AFTER_ONE = (
-    f"[月点时成折元块毛角美欧英港韩至到斤亩里丈尺寸度号倍幺]|日[元币圆]|.{{1,3}}[半多]|{NUMERAL}"
+    "[月点时成折元块毛角美欧英港韩至到斤亩里丈尺寸度号倍幺]|季度|日[元币圆]"
+    f"|.{{1,3}}[半多]|{NUMERAL}"
 )
 _START = re.compile(
     rf"\d|幺|半[斤亩]|(?!一){NUMERAL}|一(?={_AFTER_ONE})|(?<=[第周期])一|{dates.WORDS}"
