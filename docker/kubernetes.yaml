@@ -27,7 +27,7 @@ spec:
             sizeLimit: 300Mi
       containers:
         - name: tiaoxu
-          image: tiaoxu:0.8.1 # push the image to your registry, and name it here
+          image: tiaoxu:0.9.0 # push the image to your registry, and name it here
           ports:
             - name: http
               containerPort: 8000

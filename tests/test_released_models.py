@@ -4,6 +4,7 @@ import csv
 import shutil
 from collections import defaultdict
 
+import numpy as np
 import pytest
 import sacrebleu
 
@@ -13,7 +14,10 @@ from test_training import share_right
 from tiaoxu import Translator
 from tiaoxu.engine.tokenized import search_line, words_of
 from tiaoxu.formats.pairs import read_test_pairs
+from tiaoxu.network.weights import NETWORK, ROTARY, upgraded
+from tiaoxu.nn.weights import load_weights
 from tiaoxu.options import SearchOptions
+from tiaoxu.training.network.files import load_network, save_network
 
 FORMAT_6 = {"hiero": -2.097, "tree": -1.433, "dependency": -1.473, "treelet": -1.363}  # scores
 
@@ -42,8 +46,9 @@ def test_a_released_format_still_opens_and_tunes(tmp_path, archive, name):
     assert share_right(model) >= 0.95
 
 
-def test_a_stored_network_still_reads_its_classes(tmp_path):
-    shutil.unpack_archive(toy.MODELS / "format-4.tar.xz", tmp_path, filter="data")
+@pytest.mark.parametrize(("archive", "log"), [("format-4", -1.52), ("format-7", -1.38)])
+def test_a_stored_network_still_reads_its_classes(tmp_path, archive, log):
+    shutil.unpack_archive(toy.MODELS / f"{archive}.tar.xz", tmp_path, filter="data")
     (sentence,) = Translator(tmp_path / "network").explain(
         "北京的老师喜欢USB苹果，医生需要 12 汽车。"
     )["sentences"]
@@ -51,7 +56,17 @@ def test_a_stored_network_still_reads_its_classes(tmp_path):
         sentence["translation"]
         == "The teacher from Beijing likes USB apples, the doctor needs 12 cars."
     )
-    assert sentence["features"]["network"]["value"] == pytest.approx(-1.52, abs=0.05)
+    assert sentence["features"]["network"]["value"] == pytest.approx(log, abs=0.05)
+
+
+def test_a_network_of_format_4_goes_through_torch_unchanged(tmp_path):
+    shutil.unpack_archive(toy.MODELS / "format-4.tar.xz", tmp_path, filter="data")
+    stored = tmp_path / "network" / NETWORK
+    save_network(tmp_path / NETWORK, load_network(stored))
+    before, after = (upgraded(load_weights(each)) for each in (stored, tmp_path / NETWORK))
+    assert before.keys() == after.keys()
+    assert not after[ROTARY]
+    assert all(np.allclose(before[name], after[name], atol=1e-3) for name in before)
 
 
 def test_a_memory_of_format_2_is_still_read(tmp_path):
