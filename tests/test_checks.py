@@ -133,6 +133,8 @@ def test_each_check_passes_the_right_and_fails_the_wrong(kind, chinese, right, w
         ("三 天 前", "three days ago"),
         ("这 是 一次 失败", "this is a failure"),
         ("他 没有 好 朋友", "he has no good friends"),
+        ("没有 你 很 难", "it is hard without you"),
+        ("⟦month⟧ 前 N 天", "the first N days of ⟦month⟧"),
         ("前 总统", "the former president"),
     ],
 )

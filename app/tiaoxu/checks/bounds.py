@@ -164,11 +164,8 @@ def _beside_number(pattern: re.Pattern[str]) -> re.Pattern[str]:
 
 def _placed(pattern: re.Pattern[str], words: Sequence[str], place: int) -> re.Pattern[str]:
     """An "about" is on the wrong word, if it is far from every number."""
-    near = (
-        words[max(place - _REACH, 0) : place]
-        if words[place] in _AFTER
-        else words[place + 1 : place + 2]
-    )
+    before, after = words[max(place - _REACH, 0) : place], words[place + 1 : place + 2]
+    near = before if words[place] in _AFTER else after
     rough = pattern in (_ABOUT, _NEARLY)
     return _beside_number(pattern) if rough and not NUMBER_CLASSES.isdisjoint(near) else pattern
 
@@ -186,9 +183,8 @@ def claims(words: Sequence[str], glossed: Mapping[str, str]) -> Iterator[Claim]:
             if any(map(is_quantity, words[cut.end : cut.end + 1])):
                 yield cut
         elif bound := _bound(words, place, glossed):
-            yield Claim(
-                Kind.BOUND, place, place + 1, _placed(bound.pattern, words, place), [bound.plain]
-            )
+            pattern = _placed(bound.pattern, words, place)
+            yield Claim(Kind.BOUND, place, place + 1, pattern, [bound.plain])
 
 
 def additions(words: Sequence[str], english: str) -> Iterator[Doubt]:

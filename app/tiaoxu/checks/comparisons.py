@@ -35,8 +35,9 @@ def _falls_short(words: Sequence[str], place: int) -> bool:
     rest = [word for word in words[place + 1 :] if word.isalpha()]
     if len(rest) < 2 or len(rest) > _LONGEST_COMPARISON:
         return False
-    has_degree = not _SO.isdisjoint(rest[1:-1])
-    return part_of_speech(rest[-1]) == "a" and (has_degree or rest[0] in _PRONOUNS)
+    *other, quality = rest
+    compares = (len(other) > 1 and other[-1] in _SO) or "".join(other) in _PRONOUNS
+    return compares and part_of_speech(quality) == "a"
 
 
 def claims(words: Sequence[str]) -> Iterator[Claim]:

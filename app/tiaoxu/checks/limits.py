@@ -8,8 +8,8 @@ from tiaoxu.checks.measures import is_quantity
 from tiaoxu.text import tokens
 from tiaoxu.text.segmenter import part_of_speech
 
-_BEFORE = any_word("before by prior until till earlier ahead pre* preceding deadline no_later")
-_AFTER = any_word("after* later since from following post* onward* beyond past")
+_BEFORE = any_word("before by prior until till earlier ahead pre preced* deadline no_later")
+_AFTER = any_word("after* later since from following post onward* beyond past")
 _OUTSIDE = re.compile(
     any_word(
         "out outside other_than another* except* besides beyond apart aside addition* exclu* "
@@ -27,6 +27,7 @@ _THEN = re.compile(
     + f"|{_AFTER.pattern}"
 )
 _OUTSIDES = ("以外", "之外")
+_APART = frozenset(("除", "除了"))
 _CUES = frozenset((*_SIDES, *_OUTSIDES))
 _MOMENTS = frozenset((tokens.TIME, tokens.DATE, tokens.MONTH, tokens.DECADE, tokens.YEAR))
 _NAMED_MOMENT = re.compile(
@@ -36,10 +37,12 @@ _NAMED_MOMENT = re.compile(
 
 
 def _follows_moment(words: Sequence[str], place: int) -> bool:
-    """A moment, unlike the length of time in 三天前."""
-    *earlier, last = ["", "", *words[max(place - 2, 0) : place]]
+    """A moment, unlike the length of time in 三天前. Before a count, 前 is "the first"."""
+    if not place or any(map(is_quantity, words[place + 1 : place + 2])):
+        return False
+    last = words[place - 1]
     if last in ("点", "点钟"):
-        return is_quantity(earlier[-1])
+        return place > 1 and is_quantity(words[place - 2])
     return last in _MOMENTS or bool(_NAMED_MOMENT.fullmatch(last))
 
 
@@ -47,9 +50,7 @@ def _joins_acts(words: Sequence[str], place: int) -> bool:
     """As in 保存后退出, which is not "exit to save"."""
     following = "".join(words[place + 1 : place + 2])
     acts = any(part_of_speech(word) == "v" for word in words[:place])
-    return (
-        words[place] in ("后", "之后") and acts and part_of_speech(following).startswith(("v", "p"))
-    )
+    return acts and part_of_speech(following).startswith(("v", "p"))
 
 
 def claims(words: Sequence[str]) -> Iterator[Claim]:
@@ -58,12 +59,10 @@ def claims(words: Sequence[str]) -> Iterator[Claim]:
         return
     for place, word in enumerate(words):
         if word in _OUTSIDES:
-            excepted = any(each in ("除", "除了") for each in words[:place])
-            yield Claim(
-                Kind.BOUND, place, place + 1, _OUTSIDE, ["aside" if excepted else "outside"]
-            )
+            plain = "outside" if _APART.isdisjoint(words[:place]) else "aside"
+            yield Claim(Kind.BOUND, place, place + 1, _OUTSIDE, [plain])
         elif word in _SIDES and _follows_moment(words, place):
             pattern, plain = _SIDES[word]
             yield Claim(Kind.BOUND, place, place + 1, pattern, [plain])
-        elif word in _SIDES and _joins_acts(words, place):
+        elif word in ("后", "之后") and _joins_acts(words, place):
             yield Claim(Kind.BOUND, place, place + 1, _THEN, ["and then"])

@@ -38,10 +38,8 @@ def _has_other_sense(words: Sequence[str], claim: Claim) -> bool:
             has_object = following in CLASSES or (following.isalpha() and following != "的")
             return before.startswith(_ONE_WHO_WAITS) or has_object
         case "无意":  # "by accident", unless a verb follows of what has not been done
-            done = following.endswith(_ACHIEVED)
-            return (
-                done or "了" in words[claim.end :] or not part_of_speech(following).startswith("v")
-            )
+            done = following.endswith(_ACHIEVED) or "了" in words[claim.end :]
+            return done or not part_of_speech(following).startswith("v")
     return False
 
 

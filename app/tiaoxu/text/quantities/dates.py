@@ -41,6 +41,7 @@ _YEAR = (
 _AFTER_DAY = (
     "[上中下]午|[早晚]上|凌晨|[当那]天|[之以]?[前后](?![门排座卫锋台])|[去起]|出发|开始|回[来去]"
 )
+_PART_OF_YEAR = r"[半期往夕两二三四五六七八九十几]| ?\d|一[季个周天]"  # 前三季度 are its first
 _PEOPLE = re.compile("们|[男女]|年轻|青年|员工|一代|群体")
 _LASTING = re.compile(
     "(?:为期|历时|持续|连续|长达|耗时|需要?|[共每满]|超过|不足|期限为?|(?<!日)期为"
@@ -157,9 +158,9 @@ READERS = [
         rf"(?P<decade>{_WESTERN_YEAR}|{SMALL}) ?年代",
         _decade,
     ),
-    Reader(rf"(?P<year>{_WESTERN_YEAR}) ?年(?=[之以]?[前后](?![半期往夕]))", _limiting_year),
+    Reader(rf"(?P<year>{_WESTERN_YEAR}) ?年(?=[之以]?[前后](?!{_PART_OF_YEAR}))", _limiting_year),
     Reader(rf"{_YEAR}(?= ?年)", _year),
-    Reader(r"(?<![第前近续每这那共去后头、至到])([一二三四])季度", _quarter),
+    Reader(r"(?<![第前近续每这那共去后头、至到])(?<!第 )([一二三四])季度(?!一次)", _quarter),
     Reader(r"(?<![\d:.])([06-9][05])后(?![面边台续])", _generation),
     Reader("|".join(_RELATIVE), lambda found: Reading(PHRASE, _RELATIVE[found[0]])),
 ]

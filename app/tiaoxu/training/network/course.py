@@ -42,8 +42,10 @@ def _weighted_size(examples: Examples) -> float:
 def _with_synthetic(
     pairs: Examples, lines: Examples, shape: Shape, seconds: float, kept: Path
 ) -> Examples:
-    sides = {"source_pieces": shape.target_pieces, "target_pieces": shape.source_pieces}
-    reverse = Transformer(_REVERSE_SHAPE._replace(**sides), _REVERSE_DROPOUT)
+    swapped = _REVERSE_SHAPE._replace(
+        source_pieces=shape.target_pieces, target_pieces=shape.source_pieces
+    )
+    reverse = Transformer(swapped, _REVERSE_DROPOUT)
     schedule = Schedule(seconds, _MOST_PASSES, _REVERSE_RATE)
     fit(reverse, reversed_examples(pairs), schedule, kept / "reverse.pt")
     synthetic = back_translate(reverse, lines)
