@@ -15,6 +15,7 @@ SENSES = Senses(
     negative={
         "无罪": Sense("innocent", ["innoce"]),
         "不仅": Sense("not only", []),
+        "不足": Sense("insufficient", ["low"]),
         "不 佳": Sense("not", ["poor"]),
     },
     rising={"上涨": Sense("rose", [])},
@@ -65,6 +66,8 @@ def kinds(chinese, english, rest=""):
         ("negation", "我 不 等 他", "i won't wait for him", "i wait for him"),
         ("negation", "我 不 等 。", "i won't wait .", "i may vary ."),
         ("negation", "程序 不 等 N 秒", "it does not wait N seconds", "it may vary N seconds"),
+        ("negation", "不是 必须 引用", "does not have to be cited", "must not be cited"),
+        ("negation", "内存不足 行为", "out of memory behavior", "memory behavior"),
         ("negation", "他 无意 辞职", "he has no plan to resign", "he accidentally resigned"),
         ("negation", "他 无意 发现 了 它", "he found it by chance", "he never found not it"),
         ("negation", "宁可 走 也 不 坐", "would rather walk than sit", "would rather walk not sit"),
@@ -85,6 +88,8 @@ def kinds(chinese, english, rest=""):
         ("bound", "两 者 一样 。", "the two are the same .", "both ."),
         ("bound", "比 去年 多 N", "N more than last year", "more than N last year"),
         ("bound", "比 他 少 了 N", "N less than him", "less than N him"),
+        ("obscenity", "党 旗", "the party flag", "the ku klux klan flag"),
+        ("obscenity", "天气 不好", "the weather is not good", "the damn weather is not good"),
         ("verb", "你 去 ?", "are you going ?", "are you ?"),
         ("verb", "他 来 了 。", "he's here .", "he's ."),
         ("gender", "他 妻子 说 自己", "his wife said she", "his wife said he"),
@@ -135,6 +140,7 @@ def test_each_check_passes_the_right_and_fails_the_wrong(kind, chinese, right, w
         ("他 没有 好 朋友", "he has no good friends"),
         ("没有 你 很 难", "it is hard without you"),
         ("⟦month⟧ 前 N 天", "the first N days of ⟦month⟧"),
+        ("该死 的 天气", "the damn weather"),
         ("前 总统", "the former president"),
     ],
 )

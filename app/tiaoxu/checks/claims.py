@@ -20,6 +20,7 @@ class Kind(StrEnum):
     CURRENCY = auto()
     GENDER = auto()
     VERB = auto()
+    OBSCENITY = auto()
     PLACEHOLDERS = auto()
 
 

@@ -11,9 +11,10 @@ from tiaoxu.checks import (
     limits,
     measures,
     negated_phrases,
+    obscenity,
     verb,
 )
-from tiaoxu.checks.claims import Doubt, lost
+from tiaoxu.checks.claims import Doubt, Kind, added, lost
 from tiaoxu.checks.polarity import Negativity, Polarity, negativity
 from tiaoxu.checks.senses import Senses
 from tiaoxu.text.tokens import Token
@@ -29,6 +30,7 @@ class Checker:
         self.senses = senses
         affixed = frozenset(senses.affixed)
         self.negativity = lru_cache(_REMEMBERED_WORDS)(lambda word: negativity(word, affixed))
+        self.is_obscene = lru_cache(_REMEMBERED_WORDS)(obscenity.OBSCENE.search)
 
     def must_be_split(self, word: str) -> bool:
         """Whether a Chinese word is negative and has no English that says so. Its parts may."""
@@ -44,7 +46,8 @@ class Checker:
 
     def is_watched(self, word: str) -> bool:
         """Whether an English word could add something to a clause that claims nothing."""
-        return word in _WATCHED or self.negativity(word) > Negativity.IMPLIED
+        negates = self.negativity(word) > Negativity.IMPLIED
+        return negates or word in _WATCHED or bool(self.is_obscene(word))
 
 
 class ClauseCheck:
@@ -90,4 +93,6 @@ class ClauseCheck:
             doubts += measures.additions(words, english)
             if not gender.WORDS.isdisjoint(english):
                 doubts += gender.additions(words, english, self._wrong_pronouns)
+        if obscene := obscenity.unsupported(words, filter(self._checker.is_obscene, english)):
+            doubts.append(added(Kind.OBSCENITY, obscene[0], words, obscene))
         return doubts

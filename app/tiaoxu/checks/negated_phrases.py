@@ -24,6 +24,7 @@ _PHRASES = {
     **worded("不无", rf"{_NO_NEGATION}|{NOT}.*(?:{NOT}|\bun|less\b)", "not without"),
     **worded("不乏", rf"{_NO_NEGATION}|\b(?:lack|short|without|uncommon)", "has many"),
     **worded("不等", rf"{_NO_NEGATION}.*{_RANGING.pattern}|(?:un|not )equal", "may vary"),
+    **worded("不是必须 不必须", rf"^(?!.*\bmust).*(?:{NOT}|\boptional)", "need not"),
     **worded("无意", rf"{NOT}|\bunwilling", "does not intend to"),
 }
 _RATHER = frozenset(("宁", "宁愿", "宁可", "宁肯"))

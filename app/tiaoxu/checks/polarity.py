@@ -30,6 +30,9 @@ _WAIVING = tuple(map(stem_of, ("free", "exempt", "exemption", "waive", "spare"))
 # These ask, and so negate nothing, though their English may: "isn't it?"
 _ASKING = frozenset(("是不是", "有没有", "好不好", "对不对", "行不行"))
 _MAY_NEGATE = re.compile("[不没未无]")  # unlike the 非 of 非常
+_NEGATED_ENDING = re.compile("..+不.")
+_WANTING = tuple(map(stem_of, ("out", "loss", "poor", "bad", "weak", "low")))
+_MAY_BE_NEGATIVE = re.compile(f"{NEGATOR.pattern}|{_NEGATED_ENDING.pattern}")
 _WHETHER = frozenset(("是否", "能否", "可否", "与否"))
 
 _REACH = 2  # English words after a "not", that it surely negates
@@ -85,10 +88,18 @@ def _forbids(words: Sequence[str], place: int) -> bool:
     return words[place] in _FORBIDDING
 
 
+def _of_ending(word: str, senses: Senses) -> Sense | None:
+    """A noun with a negated quality, though a corpus may have 内存不足 as "out of memory"."""
+    if not (_NEGATED_ENDING.fullmatch(word) and part_of_speech(word[:-2]).startswith(("n", "vn"))):
+        return None
+    ending = senses.negative.get(word[-2:], Sense("", ()))
+    return Sense("", (*ending.equivalents, *_WANTING))
+
+
 def _sense(words: Sequence[str], place: int, senses: Senses) -> Sense | None:
     word = words[place]
     # A dictionary's other senses of one character are not in use.
-    listed = senses.negative.get(word) if len(word) > 1 else None
+    listed = (senses.negative.get(word) or _of_ending(word, senses)) if len(word) > 1 else None
     if _forbids(words, place):
         other_words = listed.equivalents if listed and word != "禁用" else ()
         return Sense(_FORBIDDING[word], _WAIVING if word == "免" else other_words)
@@ -114,7 +125,7 @@ class Polarity(NamedTuple):
             place
             for place, word in enumerate(words)
             if place not in claimed
-            and (word in senses.negative or word in _FORBIDDING or NEGATOR.fullmatch(word))
+            and (word in senses.negative or word in _FORBIDDING or _MAY_BE_NEGATIVE.fullmatch(word))
         ]
         needed = {place: sense for place in places if (sense := _sense(words, place, senses))}
         return cls(words, needed, claimed, senses)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tiaoxu.checks.obscenity import CHINESE_OBSCENE, OBSCENE
+from tiaoxu.checks import obscenity
 from tiaoxu.proposals.cutting import TagError, cut, is_anchored
 from tiaoxu.proposals.passages import Passage
 from tiaoxu.text.tokens import ENGLISH_MARKS, WALL, Word
@@ -61,7 +61,7 @@ def is_permitted(passage: Passage, words: Sequence[Word]) -> bool:
     """Whether some English keeps all that it must, and adds no obscenity."""
     chinese = [token.word for token in passage.tokens]
     english = ["-" if word.verbatim else word.text for word in words]
-    if any(map(OBSCENE.search, english)) and not any(map(CHINESE_OBSCENE.search, chinese)):
+    if obscenity.unsupported(chinese, english):
         return False
     source = [ENGLISH_MARKS.get(word, word) for word in chinese]
     kept = _keeps_marks(source, english) and _keeps_walls(passage, words)
