@@ -197,7 +197,7 @@ def test_damage_to_any_file_is_noticed(copy):
     ("spoil", "message"),
     [
         (lambda manifest: manifest["decoders"]["hiero"].update(variant="new"), "variants are none"),
-        (lambda manifest: manifest.update(format=7, novelty=1), "has format 7 .* upgrade"),
+        (lambda manifest: manifest.update(format=8, novelty=1), "has format 8 .* upgrade"),
         (lambda manifest: manifest.pop("beam"), "damaged: beam"),
         (lambda manifest: manifest["decoders"]["hiero"]["weights"]["none"].pop("lm"), "lack lm"),
         (lambda manifest: manifest["decoders"]["hiero"]["columns"].append("lm"), "columns"),

@@ -59,11 +59,6 @@ def last_word(text: str) -> str:
     return str(rjieba.cut(text, False)[-1]) if text else ""
 
 
-def word_at(text: str, place: int) -> str:
-    """The dictionary's word that the text from there on starts with."""
-    return "".join(rjieba.cut(text[place : place + _CONTEXT], False)[:1])
-
-
 def part_of_speech(word: str) -> str:
     """The dictionary's tag for a word that it lists."""
     return str(rjieba.tag(word, False)[0][1]) if rjieba.has_word(word) else ""

@@ -16,7 +16,6 @@ from tiaoxu.text.quantities.pieces import (
     Reading,
     text_before,
 )
-from tiaoxu.text.segmenter import part_of_speech, word_at
 
 NUMBERED = "条章节款项页行列号卷段编目"  # "Article 5", not "the 5th article"
 # After 第 and a number. The others of `NUMBERED` have several senses, so the rules choose.
@@ -71,14 +70,6 @@ def _place(found: re.Match[str]) -> Reading | None:
     return Reading(tokens.NAME, f"{_PLACES[found['place']]} {number}") if number else None
 
 
-def _label(found: re.Match[str]) -> Reading | None:
-    """Before a noun, 11号 is its number, and neither a count nor a day of the month."""
-    noun = word_at(found.string, found.end())
-    number = _digits(found["number"])
-    labels = number and len(noun) > 1 and part_of_speech(noun) == "n"
-    return Reading(tokens.NAME, f"No. {number}") if labels else None
-
-
 def _unit(found: re.Match[str]) -> Reading:
     return Reading(tokens.NAME, f"Unit {found[1]}")
 
@@ -110,7 +101,6 @@ READERS = [
         _part,
     ),
     Reader(rf"(?P<number>{_INDEX}) ?号(?P<place>{'|'.join(_PLACES)})(?![票口子路诊])", _place),
-    Reader(rf"(?<![第月])(?<!第 )(?P<number>{_INDEX}) ?号", _label),
     Reader(r"(?<=[楼栋幢])(\d{1,3}) ?单元", _unit),
     Reader(rf"(?:(?<=第)|(?<=第 ))(?!{NUMERAL}[页行列段]){AMOUNT}(?= ?[{NUMBERED}])", _numbered),
     Reader(rf"第 ?(?P<amount>\d{{1,6}}+(?![-.,/:]\d)|{CHINESE})(?! ?[{NUMBERED}])", _ordinal),
